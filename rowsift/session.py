@@ -1,0 +1,36 @@
+"""Start a quiet Spark session."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+from rowsift.java import select_java
+
+LOOPBACK = "127.0.0.1"
+LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
+
+QUIET = {
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}",
+}
+
+
+def local_session(
+    master: str = "local[*]", settings: Mapping[str, str] | None = None
+) -> SparkSession:
+    """A session on this machine: it listens on loopback only, and its workers run this Python."""
+    os.environ["SPARK_LOCAL_IP"] = LOOPBACK
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    loopback = {"spark.driver.host": LOOPBACK, "spark.driver.bindAddress": LOOPBACK}
+    return session(master, {**loopback, **(settings or {})})
+
+
+def session(master: str, settings: Mapping[str, str]) -> SparkSession:
+    """A session on any master. Addresses and the workers' Python are left to Spark's settings."""
+    select_java()
+    builder = SparkSession.builder.master(master).appName("rowsift")
+    return builder.config(map={**QUIET, **settings}).getOrCreate()

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from rowsift.session import local_session
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def spark(request):
+    """Two cores, and two attempts for each task, so that a test can provoke a retry."""
+    # Workers unpickle functions by the name of their module: a subject's, or a test file's.
+    folders = [ROOT, *sorted({item.path.parent for item in request.session.items})]
+    path = os.pathsep.join(map(str, folders))
+    with local_session("local[2,2]", {"spark.executorEnv.PYTHONPATH": path}) as session:
+        yield session
