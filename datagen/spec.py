@@ -1,0 +1,39 @@
+"""How a subject describes its input: a format, and the fault to plant in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place where a faulty line goes."""
+
+    number: int  # which fault this is, from 0; use it to aim each fault at another key
+    text: str  # the clean line being replaced
+    index: int  # that line's place in the whole input, from 0
+    lines: int  # the size of the whole input, for a fault that must outweigh its group
+    ordinary: Sequence[str]  # clean lines that stay in the input; the same at every site
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A subject's input."""
+
+    format: str  # a module of datagen.formats
+    fault: str  # what is planted, in a few words
+    plant: Callable[[Site], str]
+    faults: int = 1  # how many to plant by default
+    every: int | None = None  # if set, a fault recurs at this interval through the whole input
+
+    def __post_init__(self) -> None:
+        known = sorted(path.stem for path in (_PACKAGE / "formats").glob("[!_]*.py"))
+        if self.format not in known:
+            raise ValueError(f"unknown format {self.format!r}; choose from {', '.join(known)}")
+
+    @property
+    def sources(self) -> list[Path]:
+        """The format's generator, then the modules that all generators share."""
+        return [_PACKAGE / "formats" / f"{self.format}.py", *sorted(_PACKAGE.glob("*.py"))]
