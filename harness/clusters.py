@@ -1,0 +1,137 @@
+"""Start the Spark clusters that experiments run on, and always stop them."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypedDict
+
+import pyspark
+from pyspark.sql import SparkSession
+
+from rowsift.java import select_java
+from rowsift.session import LOOPBACK, local_session, session
+
+ROOT = Path(__file__).parents[1]
+SPARK_HOME = Path(pyspark.__file__).parent
+EXECUTOR_PACKAGES = ("datagen", "harness", "rowsift", "subjects")
+IMPORT_FROM_ROOT = {"spark.executorEnv.PYTHONPATH": str(ROOT)}
+START_TIMEOUT_S = 120
+
+# Runs a command beside a watcher that kills their process group when standard input closes.
+# The kernel closes that pipe however we end, so even SIGKILL leaves no JVM behind.
+TETHER = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@"'
+
+
+class Cluster(TypedDict):
+    master: str
+    """A Spark master URL, or `standalone` for a master and two workers that we start."""
+    settings: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Standalone:
+    url: str
+    master: subprocess.Popen[bytes]
+    workers: list[subprocess.Popen[bytes]]
+    cores: int
+
+    def session(self, settings: Mapping[str, str] | None = None) -> SparkSession:
+        """A session that starts once every worker's executor has joined."""
+        all_executors = {
+            "spark.cores.max": str(self.cores),
+            "spark.scheduler.minRegisteredResourcesRatio": "1",
+            "spark.scheduler.maxRegisteredResourcesWaitingTime": f"{START_TIMEOUT_S}s",
+        }
+        return local_session(self.url, {**IMPORT_FROM_ROOT, **all_executors, **(settings or {})})
+
+
+@contextmanager
+def connect(cluster: Cluster) -> Iterator[SparkSession]:
+    """A session whose executors can import this project."""
+    master, settings = cluster["master"], cluster["settings"]
+    if master == "standalone":
+        with standalone() as started, started.session(settings) as spark:
+            yield spark
+    elif master.startswith("local"):
+        with local_session(master, {**IMPORT_FROM_ROOT, **settings}) as spark:
+            yield spark
+    else:
+        with TemporaryDirectory() as folder, session(master, settings) as spark:
+            spark.sparkContext.addPyFile(str(_zip_sources(Path(folder))))
+            yield spark
+
+
+@contextmanager
+def standalone(workers: int = 2, cores_each: int | None = None) -> Iterator[Standalone]:
+    """A real master and its workers, on free loopback ports. By default they share all cores."""
+    cores = cores_each or max(1, (os.cpu_count() or 1) // workers)
+    select_java()
+    with TemporaryDirectory(prefix="rowsift-cluster-") as scratch, ExitStack() as running:
+        master_home = Path(scratch, "master")
+        master = running.enter_context(_daemon("master.Master", master_home))
+        url = _await_log(master, master_home, r"Starting Spark master at (spark://\S+)\n")[1]
+        homes = [Path(scratch, f"worker-{number}") for number in range(workers)]
+        processes = [
+            running.enter_context(_daemon("worker.Worker", home, "--cores", str(cores), url))
+            for home in homes
+        ]
+        for process, home in zip(processes, homes, strict=True):
+            _await_log(process, home, "Successfully registered with master")
+        yield Standalone(url, master, processes, cores * workers)
+
+
+@contextmanager
+def _daemon(role: str, home: Path, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    home.mkdir()
+    command = [str(SPARK_HOME / "bin" / "spark-class"), f"org.apache.spark.deploy.{role}"]
+    command += ["--host", LOOPBACK, "--port", "0", "--webui-port", "0", *arguments]
+    environment = {
+        **os.environ,
+        "PYSPARK_PYTHON": sys.executable,
+        "SPARK_HOME": str(SPARK_HOME),
+        "SPARK_LOCAL_DIRS": str(home),
+        "SPARK_LOCAL_IP": LOOPBACK,
+        "SPARK_WORKER_DIR": str(home / "work"),
+        # The REST port would take jobs from anyone on this machine, without authentication.
+        "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
+    }
+    with (
+        (home / "log").open("wb") as log,
+        subprocess.Popen(
+            ["sh", "-c", TETHER, "sh", *command],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            start_new_session=True,
+        ) as process,  # Leaving closes standard input, then waits for the process.
+    ):
+        yield process
+
+
+def _await_log(process: subprocess.Popen[bytes], home: Path, pattern: str) -> re.Match[str]:
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while True:
+        log = (home / "log").read_text(errors="replace")
+        if found := re.search(pattern, log):
+            return found
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"Spark's {home.name} did not start:\n{log}")
+        time.sleep(0.1)
+
+
+def _zip_sources(folder: Path) -> Path:
+    archive = folder / "rowsift-sources.zip"
+    with zipfile.ZipFile(archive, "w") as sources:
+        for package in EXECUTOR_PACKAGES:
+            for path in (ROOT / package).rglob("*.py"):
+                sources.write(path, path.relative_to(ROOT))
+    return archive
