@@ -21,7 +21,7 @@ def seeded_faker() -> Faker:
 
 def zipf(rng: np.random.Generator, ranks: int, count: int) -> Integers:
     """Ranks from 0, each drawn with a probability close to inversely proportional to rank + 1."""
-    drawn = np.exp(rng.random(count) * np.log(ranks + 1)).astype(np.int64)
+    drawn: Integers = np.exp(rng.random(count) * np.log(ranks + 1)).astype(np.int64)
     return np.minimum(drawn, ranks) - 1
 
 

@@ -9,7 +9,7 @@ PART_BYTES = 28_000_000
 
 
 def part_spans(lines: int, line_bytes: float) -> list[range]:
-    """Equal parts: 2, 4 or 8, which Spark cuts evenly into 8 partitions, or an even number above."""
+    """Equal parts: 2, 4 or 8, which Spark cuts evenly into 8 partitions, else an even number."""
     needed = ceil(lines * line_bytes / PART_BYTES)
     parts = next((count for count in (2, 4, 8) if count >= needed), needed + needed % 2)
     bounds = [lines * number // parts for number in range(parts + 1)]

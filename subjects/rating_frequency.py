@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "Rating Frequency"
-LINES = 700_000
+LINES = 750_000
 
 
 def ratings(line: str) -> list[list[str]]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "Sequence Count"
-LINES = 400_000
+LINES = 550_000
 
 
 def trigrams(line: str) -> list[str]:

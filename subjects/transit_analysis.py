@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "Transit Analysis"
-LINES = 6_000_000
+LINES = 6_500_000
 
 Key = tuple[str, int]
 
