@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from inspect import getfile
+from inspect import getfile, getmodule
 from pathlib import Path
 from pkgutil import iter_modules
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from datagen import Spec
@@ -27,7 +28,7 @@ class Subject:
     faulty: Callable[[Any], bool]
     lines: int  # input lines at standard size
     data: Spec
-    sources: list[Path]  # the subject's module, then those that make its data
+    sources: list[Path]  # the subject's module, then its generators and helpers
 
 
 def names() -> list[str]:
@@ -48,5 +49,12 @@ def load(name: str) -> Subject:
         faulty=module.faulty,
         lines=module.LINES,
         data=module.DATA,
-        sources=[Path(getfile(module)).resolve(), *module.DATA.sources],
+        sources=[Path(getfile(module)).resolve(), *module.DATA.sources, *_helpers(module)],
     )
+
+
+def _helpers(module: ModuleType) -> list[Path]:
+    """The files of the underscored modules here that a subject imports from."""
+    origins = filter(None, map(getmodule, vars(module).values()))
+    helpers = (origin for origin in origins if origin.__name__.startswith(f"{__name__}._"))
+    return sorted({Path(getfile(helper)).resolve() for helper in helpers})

@@ -31,6 +31,12 @@ def test_sources_name_the_subject_and_its_generator_but_no_other_subject(name):
     assert all(path.is_file() and path.stem not in subjects.names() for path in shared)
 
 
+def test_a_helper_is_a_source_only_of_the_subject_that_uses_it():
+    helper = ROOT / "subjects" / "_zip_codes.py"
+    assert helper in subjects.load("weather_analysis").sources
+    assert helper not in subjects.load("college_student").sources
+
+
 def test_loading_the_subjects_imports_no_large_library():
     code = "import subjects, sys; [*map(subjects.load, subjects.names())]; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
