@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypedDict
 
 import pyspark
 from pyspark.sql import SparkSession
@@ -28,12 +27,6 @@ START_TIMEOUT_S = 120
 # Runs a command beside a watcher that kills their process group when standard input closes.
 # The kernel closes that pipe however we end, so even SIGKILL leaves no JVM behind.
 TETHER = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@"'
-
-
-class Cluster(TypedDict):
-    master: str
-    """A Spark master URL, or `standalone` for a master and two workers that we start."""
-    settings: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -54,9 +47,8 @@ class Standalone:
 
 
 @contextmanager
-def connect(cluster: Cluster) -> Iterator[SparkSession]:
-    """A session whose executors can import this project."""
-    master, settings = cluster["master"], cluster["settings"]
+def connect(master: str, settings: Mapping[str, str]) -> Iterator[SparkSession]:
+    """A session, on a master URL or on `standalone`, whose executors can import this project."""
     if master == "standalone":
         with standalone() as started, started.session(settings) as spark:
             yield spark

@@ -1,0 +1,53 @@
+# Tens of GB for each subject, as in the paper. Point `local`, the headline cluster, at a real
+# one, and data_dir at a shared folder: see docs/clusters.md.
+partitions: 512
+timeout_s: 21600
+
+spark:
+  spark.driver.memory: 8g
+  spark.executor.memory: 8g
+
+experiments:
+  debugging:
+    methods: [original, dd, titian, bigsift, rowsift]
+    explain_all: true
+    repeats: 3
+    warm_up_s: 5
+    data: [{scale: 200}]
+
+  clusters:
+    subjects: [rating_frequency, weather_analysis]
+    clusters: [local, single, standalone]
+    methods: [original, dd, titian, bigsift, rowsift]
+    repeats: 3
+    warm_up_s: 5
+    data: [{scale: 2}]
+
+  ablation:
+    subjects: [weather_analysis, rating_frequency]
+    methods: [original, dd-fast, bigsift, rowsift]
+    ablate: true
+    explain_all: true
+    repeats: 3
+    warm_up_s: 5
+    data: [{scale: 20, faults: 4}]
+
+  scaling:
+    subjects: [rating_frequency]
+    methods: [original, dd, bigsift, rowsift]
+    explain_all: true
+    repeats: 3
+    warm_up_s: 5
+    data:
+      - {sweep: size, scale: 2}
+      - {sweep: size, scale: 20}
+      - {sweep: size, scale: 200}
+      - {sweep: position, scale: 20, position: 0.05}
+      - {sweep: position, scale: 20, position: 0.5}
+      - {sweep: position, scale: 20, position: 0.95}
+      - {sweep: faults, scale: 20, faults: 1}
+      - {sweep: faults, scale: 20, faults: 4}
+      - {sweep: faults, scale: 20, faults: 16}
+
+# The reducers alone: causes of k among n items.
+reducers: {n: 10000, ks: [1, 2, 4, 8, 12, 16, 20], trials: 30}

@@ -1,0 +1,45 @@
+# Every rule on tiny data. It shows that the workflow runs and that the answers are right;
+# its times mean nothing.
+partitions: 2
+timeout_s: 60
+min_lines: 2000
+
+spark:
+  # These JVMs live for seconds, too short for the optimising compiler to pay off.
+  spark.driver.extraJavaOptions: -XX:TieredStopAtLevel=1
+  spark.executor.extraJavaOptions: -XX:TieredStopAtLevel=1
+
+experiments:
+  debugging:
+    methods: [original, dd, titian, bigsift, rowsift]
+    explain_all: true
+    data: [{scale: 0}]
+
+  clusters:
+    subjects: [rating_frequency]
+    clusters: [local, single, standalone]
+    methods: [original, dd, titian, bigsift, rowsift]
+    data: [{scale: 0}]
+
+  ablation:
+    subjects: [weather_analysis]
+    methods: [original, dd-fast, bigsift, rowsift]
+    ablate: true
+    explain_all: true
+    data: [{scale: 0, faults: 2}]
+
+  scaling:
+    subjects: [rating_frequency]
+    methods: [original, bigsift, rowsift]
+    explain_all: true
+    warm_up_s: 1
+    data:
+      - {sweep: size, scale: 0.004}
+      - {sweep: size, scale: 0.04}
+      - {sweep: position, scale: 0, position: 0.05}
+      - {sweep: position, scale: 0, position: 0.95}
+      - {sweep: faults, scale: 0, faults: 1}
+      - {sweep: faults, scale: 0, faults: 2}
+
+# The reducers alone: causes of k among n items.
+reducers: {n: 200, ks: [1, 2, 4], trials: 2}

@@ -1,0 +1,49 @@
+# The committed reference run: sized for two cores.
+partitions: 8
+timeout_s: 300
+
+experiments:
+  debugging:
+    methods: [original, dd, titian, bigsift, rowsift]
+    explain_all: true
+    repeats: 3
+    warm_up_s: 1
+    data: [{scale: 1}]
+
+  clusters:
+    subjects: [rating_frequency]
+    clusters: [local, single, standalone]
+    methods: [original, dd, titian, bigsift, rowsift]
+    repeats: 3
+    warm_up_s: 1
+    data: [{scale: 0.1}]
+
+  ablation:
+    # Weather's traces overlap; Rating Frequency ends in a combiner.
+    subjects: [weather_analysis, rating_frequency]
+    methods: [original, dd-fast, bigsift, rowsift]
+    ablate: true
+    explain_all: true
+    repeats: 3
+    warm_up_s: 1
+    data: [{scale: 0.1, faults: 3}]
+
+  scaling:
+    subjects: [rating_frequency]
+    methods: [original, bigsift, rowsift]
+    explain_all: true
+    repeats: 3
+    warm_up_s: 1
+    data:
+      - {sweep: size, scale: 0.1}
+      - {sweep: size, scale: 0.3}
+      - {sweep: size, scale: 1}
+      - {sweep: position, scale: 0.1, position: 0.05}
+      - {sweep: position, scale: 0.1, position: 0.5}
+      - {sweep: position, scale: 0.1, position: 0.95}
+      - {sweep: faults, scale: 0.1, faults: 1}
+      - {sweep: faults, scale: 0.1, faults: 4}
+      - {sweep: faults, scale: 0.1, faults: 16}
+
+# The reducers alone: causes of k among n items.
+reducers: {n: 10000, ks: [1, 2, 4, 8, 12, 16, 20], trials: 5}

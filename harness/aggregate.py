@@ -1,0 +1,61 @@
+"""Gather judged runs into the result files, and fail the workflow if any is wrong."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from harness.design import HEADLINE_CLUSTER
+from harness.files import read_json, write_text
+
+COLUMNS = (
+    *("subject", "method", "cluster", "repeat", "status", "capture_s", "debug_s", "total_s"),
+    *("probes", "spark_jobs", "input_records", "traced_records", "found_records", "correct"),
+    *("failures", "explain_all_s", "explain_all_probes", "scale", "faults", "position"),
+    *("timeout_s", "driver_peak_mb", "problem"),
+)
+EXTRA_COLUMNS = {"ablation": ("without",), "scaling": ("sweep",)}
+TIMELINE_COLUMNS = ("subject", "method", "repeat", "seconds", "candidates")
+
+Row = dict[str, Any]
+
+
+def write_results(experiment: str, judged: list[str], sweep: list[str], output: str) -> None:
+    """`sweep` adds the other clusters' rows to the headline experiment."""
+    others = [row for row in _rows(sweep) if row["cluster"] != HEADLINE_CLUSTER]
+    _write_csv(output, COLUMNS + EXTRA_COLUMNS.get(experiment, ()), _rows(judged) + others)
+
+
+def write_timelines(judged: list[str], output: str) -> None:
+    points = (
+        {**run["row"], "seconds": seconds, "candidates": candidates}
+        for file in judged
+        for run in read_json(file)
+        if run["row"]["cluster"] == HEADLINE_CLUSTER
+        for seconds, candidates in run["timeline"]
+    )
+    _write_csv(output, TIMELINE_COLUMNS, points)
+
+
+def problems(judged: list[str]) -> list[str]:
+    """One line for each wrong answer or error. A time-out is neither."""
+    return [
+        f"{file}: {row['method']}{' without ' + row['without'] if row['without'] else ''}"
+        f" on {row['cluster']}, repeat {row['repeat']}: {row['problem']}"
+        for file in judged
+        for row in _rows([file])
+        if row.get("problem")
+    ]
+
+
+def _rows(judged: list[str]) -> list[Row]:
+    return [run["row"] for file in judged for run in read_json(file)]
+
+
+def _write_csv(path: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({key: round(v, 6) if isinstance(v, float) else v for key, v in row.items()})
+    write_text(path, text.getvalue())

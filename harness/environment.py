@@ -1,0 +1,92 @@
+"""Record what a trial ran on, with no path, host name or secret of the machine."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import subprocess
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+from datagen import Manifest
+from harness.files import read_json, write_json
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from harness.design import Trial
+
+ROOT = Path(__file__).parents[1]
+PRIVATE_KEY = re.compile(r"secret|password|token|credential|access\.?key|host|address", re.I)
+SHARED = ("cpu", "cores", "memory_gb", "system", "python", "java", "packages")
+
+
+def describe_trial(trial: Trial, spark: SparkSession) -> dict[str, Any]:
+    context: Any = spark.sparkContext
+    manifests = {
+        Path(data["folder"]).name: Manifest.load(data["folder"]) for data in trial["inputs"]
+    }
+    return {
+        "commit": _commit(),
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "cpu": _cpu(),
+        "cores": os.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 1e9, 1),
+        "system": f"{platform.system()} {platform.machine()}",
+        "python": platform.python_version(),
+        "java": context._jvm.System.getProperty("java.version"),
+        "packages": dict(sorted((found.name, found.version) for found in distributions())),
+        "master": re.sub(r"://.*", "://...", trial["cluster"]["master"]),
+        "executor_cores": context.defaultParallelism,
+        "partitions": trial["partitions"],
+        "spark": public_settings(trial["cluster"]["settings"]),
+        "data": {
+            name: {"seed": manifest.seed, "lines": manifest.lines, "sha256": manifest.checksums}
+            for name, manifest in manifests.items()
+        },
+    }
+
+
+def public_settings(settings: Mapping[str, str]) -> dict[str, str]:
+    return {
+        key: "..." if PRIVATE_KEY.search(key) or "/" in value else value
+        for key, value in settings.items()
+    }
+
+
+def write_environment(trial_files: list[str], output: str) -> None:
+    """What all trials share comes first. A resumed run's trials may differ, and then say so."""
+    trials = {
+        "/".join(Path(file).with_suffix("").parts[-3:]): read_json(file)["environment"]
+        for file in trial_files
+    }
+    latest = max(trials.values(), key=lambda trial: trial["finished"])
+    shared = {key: latest[key] for key in ("commit", *SHARED)}
+    own = {
+        name: {key: value for key, value in trial.items() if (key, value) not in shared.items()}
+        for name, trial in trials.items()
+    }
+    write_json(output, {**shared, "trials": own})
+
+
+def _commit() -> str | None:
+    """None outside a git checkout."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.check_output(
+            command, cwd=ROOT, stderr=subprocess.DEVNULL, text=True
+        ).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def _cpu() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return model[1] if model else platform.processor() or platform.machine()

@@ -1,0 +1,127 @@
+"""Time one run of one method, and describe it as a row."""
+
+import time
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+import rowsift
+from harness.answers import Answer, key_of
+from harness.memory import PeakMemory
+from rowsift.report import Report
+from subjects import Subject
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A method, with at most one of its optimisations turned off."""
+
+    method: str
+    without: str | None = None
+
+
+@dataclass
+class Measurement:
+    row: dict[str, Any]
+    answers: list[Answer] = field(default_factory=list)
+    timeline: list[tuple[float, int]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One subject on one input, ready to be run by any method."""
+
+    spark: SparkSession
+    subject: Subject
+    folder: Path
+    partitions: int
+    explain_all: bool
+    timeout_s: float
+
+    def failing_keys(self) -> list[str]:
+        """Run the job on plain PySpark."""
+        lines = self.spark.sparkContext.textFile(str(self.folder), self.partitions)
+        failing = self.subject.job(lines=lines).filter(self.subject.faulty).collect()  # type: ignore[call-arg]
+        return [key_of(output) for output in failing]
+
+    def measure(self, variant: Variant) -> Measurement:
+        self._forget_earlier_runs()
+        try:
+            with PeakMemory() as peak:
+                result = self._original() if variant.method == "original" else self._debug(variant)
+        except Exception as error:  # A row, so that the other methods are still measured.
+            traceback.print_exc()
+            return Measurement({"status": "error", "problem": f"raised {type(error).__name__}"})
+        measurement = self._describe(result) if isinstance(result, Report) else result
+        measurement.row["driver_peak_mb"] = peak.megabytes
+        return measurement
+
+    def _forget_earlier_runs(self) -> None:
+        context: Any = self.spark.sparkContext
+        for rdd in context._jsc.getPersistentRDDs().values():
+            rdd.unpersist(True)
+        # Otherwise the next method would pay for collecting the last one's garbage.
+        context._jvm.System.gc()
+
+    def _original(self) -> Measurement:
+        start = time.perf_counter()
+        failures = len(self.failing_keys())
+        seconds = time.perf_counter() - start
+        return Measurement(
+            {"status": "ok", "capture_s": seconds, "total_s": seconds, "failures": failures}
+        )
+
+    def _debug(self, variant: Variant) -> Report:
+        return rowsift.debug(
+            self.subject.job,
+            inputs={"lines": rowsift.lines(str(self.folder), partitions=self.partitions)},
+            faulty=self.subject.faulty,
+            spark=self.spark,
+            method=variant.method,
+            without=(variant.without,) if variant.without else (),
+            # Plain ddmin is the paper's baseline, which stops at its first cause.
+            explain_all=self.explain_all and variant.method != "dd",
+            timeout=self.timeout_s,
+        )
+
+    def _describe(self, report: Report) -> Measurement:
+        answers = _answers(report)
+        timed_out = report.status == "partial" and not answers
+        debug_s = self.timeout_s if timed_out else report.first.seconds
+        row = {
+            "status": "timeout" if timed_out else "ok",
+            "capture_s": report.capture_seconds,
+            "debug_s": debug_s,
+            "total_s": report.capture_seconds + debug_s,
+            "probes": report.first.probes,
+            "spark_jobs": report.first.spark_jobs,
+            "input_records": report.input_records,
+            "traced_records": report.traced_records,
+            "found_records": len(answers[0]) if answers else None,
+            "failures": len(report.failures),
+            "explain_all_s": report.total.seconds if report.complete else None,
+            "explain_all_probes": report.total.probes if report.complete else None,
+        }
+        return Measurement(row, answers, report.timeline)
+
+
+def _answers(report: Report) -> list[Answer]:
+    if report.method == "titian":
+        return [
+            Answer.trace(
+                repr(trace.failure.key),
+                {str(file): lines for (_, file), lines in trace.lines.items()},
+            )
+            for trace in report.traces
+        ]
+    return [
+        Answer.cause(
+            repr(cause.failure.key),
+            [(str(record.file), record.line, record.text) for record in cause.records],
+        )
+        for cause in report.causes
+        if cause.minimal  # The rest are searches that a time-out cut short.
+    ]

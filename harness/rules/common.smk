@@ -1,0 +1,47 @@
+# Which files each rule reads.
+
+import datagen
+import subjects
+from harness import aggregate
+from harness.environment import write_environment
+from harness.launch import launch
+from harness.sources import harness_sources, measurement_sources, subject_sources
+
+TRIAL = f"{RESULTS}/trials/{{experiment}}/{{subject}}/{{cluster}}.json"
+JUDGED = f"{RESULTS}/judged/{{experiment}}/{{subject}}.json"
+
+
+def trial_of(wildcards):
+    return DESIGN.trials[wildcards.experiment, wildcards.subject, wildcards.cluster]
+
+
+def data_of(wildcards):
+    return DESIGN.folders(wildcards.experiment, wildcards.subject)
+
+
+def trial_files(experiment, subject):
+    clusters = DESIGN.clusters(experiment)
+    return expand(TRIAL, experiment=experiment, subject=subject, cluster=clusters)
+
+
+def judged_files(experiment):
+    return expand(JUDGED, experiment=experiment, subject=DESIGN.subjects(experiment))
+
+
+def judged_for(target):
+    """The measurements behind a target. The headline file also lists the other clusters."""
+    experiments = {
+        "all": DESIGN.experiments,
+        "debugging": ["debugging", "clusters"],
+        "targets": ["debugging", "clusters", "scaling"],
+    }
+    wanted = experiments.get(target, [target])
+    return [file for name in DESIGN.experiments if name in wanted for file in judged_files(name)]
+
+
+def presented_for(target):
+    if target != "all":
+        return PRESENTED[target]
+    files = [file for files in PRESENTED.values() for file in files]
+    tables = expand(f"{RESULTS}/{{name}}.csv", name=[*DESIGN.experiments, "timelines"])
+    return [*files, *tables, f"{RESULTS}/environment.json"]
