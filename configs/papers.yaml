@@ -2,8 +2,8 @@
 # gigabytes, so only ratios are compared, never seconds.
 bigsift:
   credit: >-
-    Gulzar, Interlandi, Han, Li, Condie and Kim, "Automated Debugging in Data-Intensive Scalable
-    Computing", SoCC 2017. The times are from the authors' talk.
+    Gulzar, Interlandi, Han, Li, Condie and Kim, Automated Debugging in Data-Intensive Scalable
+    Computing, SoCC 2017. The times are from the authors' talk.
   # dd_s and bigsift_s leave out the first run of the job. speedup is dd_s / bigsift_s as published.
   subjects:
     movie_histogram: {job_s: 56.2, dd_s: 232.8, bigsift_s: 17.3, speedup: 13.5}

@@ -21,8 +21,8 @@ FIGURE_SOURCES = {
     "scaling": ["scaling"],
     "reducers": ["reducers"],
 }
-TABLE_FILES = multiext(RESULTS + "/tables/{name}", ".csv", ".md", ".tex")
-FIGURE_FILES = multiext(FIGURES + "/{name}", ".pdf", ".png")
+TABLE_FILES = [RESULTS + "/tables/{name}" + suffix for suffix in (".csv", ".md", ".tex")]
+FIGURE_FILES = [FIGURES + "/{name}" + suffix for suffix in (".pdf", ".png")]
 TABLE_CODE = [*sorted(Path("harness/tables").glob("*.py")), "configs/papers.yaml"]
 
 PRESENTED = {

@@ -1,0 +1,1 @@
+"""Figures, made from the result files alone."""

@@ -1,0 +1,29 @@
+"""Write one figure: python -m harness.plots clusters clusters.csv --to clusters.pdf"""
+
+from collections.abc import Callable, Sequence
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from harness.plots import debugging, reducers, style, sweeps
+from harness.tables.command import present
+
+FIGURES: dict[str, Callable[..., Figure]] = {
+    "debugging_time": debugging.debugging_time,
+    "candidates": debugging.candidates,
+    "answer_size": debugging.answer_size,
+    "clusters": sweeps.clusters,
+    "ablation": sweeps.ablation,
+    "scaling": sweeps.scaling,
+    "reducers": reducers.reducers,
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    with mpl.rc_context():
+        style.apply()
+        present("harness.plots", FIGURES, style.save, [".pdf", ".png"], argv)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Estimates on axes: the median as a mark, the range as whiskers, a time-out as an arrowhead."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+
+from matplotlib.axes import Axes
+
+from harness.plots.style import log_scale, look
+from harness.tables.estimates import Estimate
+
+
+def mark(
+    axes: Axes,
+    method: str,
+    place: float,
+    estimate: Estimate,
+    sideways: bool = False,
+    hollow: bool = False,
+) -> None:
+    """Draw an estimate on a log axis: up at x = `place`, or sideways at y = `place`."""
+    label, colour, marker = look(method)
+    if not estimate.known or estimate.value <= 0:
+        if estimate.errors or estimate.value == 0:
+            axes.plot([], [], marker, color=colour, label=label)
+            _note(axes, "error" if estimate.errors else "0", place, colour, sideways)
+        return
+    axes.plot([], [], marker, color=colour, label=label)
+    if estimate.maybe_higher:
+        marker = ">" if sideways else "^"
+        axes.plot([], [], marker, color="black", label="time-out (bound)")
+    span = [estimate.low or estimate.value, estimate.high], [place, place]
+    point = [estimate.value], [place]
+    if estimate.low < estimate.high:
+        axes.plot(*(span if sideways else span[::-1]), color=colour, linewidth=0.8)
+    face = "white" if hollow else colour
+    axes.plot(*(point if sideways else point[::-1]), marker, color=colour, markerfacecolor=face)
+
+
+def curve(axes: Axes, method: str, points: Mapping[float, Estimate]) -> None:
+    values = [each.value if each.value > 0 else math.nan for each in points.values()]
+    axes.plot(list(points), values, color=look(method).colour)
+    for place, estimate in points.items():
+        mark(axes, method, place, estimate)
+
+
+def groups(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Estimate]]) -> None:
+    """A band for each name, holding the methods side by side."""
+    for slot, (method, estimates) in enumerate(series.items()):
+        shift = 0.8 * ((slot + 0.5) / len(series) - 0.5)
+        for band, estimate in enumerate(estimates):
+            mark(axes, method, band + shift, estimate)
+    for band in range(1, len(names)):
+        axes.axvline(band - 0.5, color="#BBBBBB", linewidth=0.5)
+    axes.set_xticks(range(len(names)), [textwrap.fill(name, 10) for name in names])
+    axes.tick_params(axis="x", length=0)
+    axes.set_xlim(-0.5, max(len(names), 1) - 0.5)
+    log_scale(axes, "y")
+
+
+def _note(axes: Axes, text: str, place: float, colour: str, sideways: bool) -> None:
+    """Say at the foot of the axis what has no place on it."""
+    axes.annotate(
+        text,
+        (0.02, place) if sideways else (place, 0.02),
+        xycoords=axes.get_yaxis_transform() if sideways else axes.get_xaxis_transform(),
+        color=colour,
+        fontsize=6,
+        rotation=0 if sideways else 90,
+        ha="left" if sideways else "center",
+        va="center" if sideways else "bottom",
+    )

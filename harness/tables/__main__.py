@@ -1,0 +1,27 @@
+"""Write one table: python -m harness.tables paper debugging.csv --to paper.md paper.tex"""
+
+from collections.abc import Callable, Sequence
+
+from harness.tables import debugging, sweeps, targets
+from harness.tables.command import present
+from harness.tables.table import Table
+
+TABLES: dict[str, Callable[..., Table]] = {
+    "headline": debugging.headline,
+    "paper": debugging.paper,
+    "paper_speedups": debugging.paper_speedups,
+    "overheads": debugging.overheads,
+    "clusters": sweeps.clusters,
+    "ablation": sweeps.ablation,
+    "scaling": sweeps.scaling,
+    "reducers": sweeps.reducers,
+    "targets": targets.targets,
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    present("harness.tables", TABLES, Table.write, [".csv", ".md", ".tex"], argv)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""BigSift's published figures."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from harness.tables.estimates import Estimate
+
+
+@cache
+def _bigsift() -> Any:
+    path = Path(__file__).parents[2] / "configs" / "papers.yaml"
+    return yaml.safe_load(path.read_text(encoding="utf-8"))["bigsift"]
+
+
+def credit() -> str:
+    return f"Published figures: {_bigsift()['credit']}"
+
+
+def subjects() -> list[str]:
+    return list(_bigsift()["subjects"])
+
+
+def figure(subject: str, name: str) -> Estimate:
+    """Unknown for a subject that the paper does not have."""
+    figures = _bigsift()["subjects"].get(subject)
+    return Estimate(figures[name]) if figures else Estimate()

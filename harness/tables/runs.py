@@ -1,0 +1,111 @@
+"""The rows of a result file, and the estimates that tables and figures draw from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from harness.tables import published
+from harness.tables.estimates import Estimate, of_repeats
+
+_ORDER = {
+    "method": ["original", "dd", "dd-fast", "titian", "bigsift", "rowsift"],
+    "cluster": ["single", "local", "standalone"],
+    "sweep": ["size", "position", "faults"],
+    "without": [""],
+}
+# What would have gone on growing, had a run not timed out.
+_CUT_OFF = {"debug_s", "total_s", "probes", "spark_jobs"}
+# The column that each sweep of the scaling experiment varies.
+SWEPT = {"size": "scale", "position": "position", "faults": "faults"}
+
+
+def title(subject: str) -> str:
+    return subject.replace("_", " ").title()
+
+
+def _cut_off_before_all(rows: pd.DataFrame) -> pd.Series:
+    """Which runs were to explain every failing output, and ran out of time.
+
+    Such a run has status `ok` if it found a first cause. That the experiment asked for all causes
+    shows in any run that explained several outputs; dd is never asked.
+    """
+    explained = rows["explain_all_s"].notna()
+    asked = (explained & (rows["failures"] > 1)).any() & ~rows["method"].isin(["original", "dd"])
+    return asked & ~explained & (rows["status"] != "error")
+
+
+@dataclass(frozen=True)
+class Runs:
+    rows: pd.DataFrame
+
+    @classmethod
+    def read(cls, path: Path) -> Runs:
+        rows = pd.read_csv(path, dtype=dict.fromkeys(["subject", *_ORDER], str))
+        if "explain_all_s" in rows:
+            rows["all_cut_off"] = _cut_off_before_all(rows)
+            rows["explain_all_s"] = rows["explain_all_s"].mask(rows.all_cut_off, rows["timeout_s"])
+        return cls(rows.fillna({"without": ""}))
+
+    def where(self, **values: Any) -> Runs:
+        rows = self.rows
+        for column, value in values.items():
+            rows = rows[rows[column] == value]
+        return Runs(rows)
+
+    def headline(self) -> Runs:
+        return self.where(cluster="local")
+
+    def distinct(self, column: str) -> list[Any]:
+        """In a fixed order: subjects as in the paper, and whatever is new to us after the rest."""
+        first = published.subjects() if column == "subject" else _ORDER.get(column, [])
+        present = set(self.rows[column].dropna())
+        return [value for value in first if value in present] + sorted(present - set(first))
+
+    def debuggers(self) -> list[str]:
+        return [method for method in self.distinct("method") if method != "original"]
+
+    def variants(self) -> list[tuple[str, str]]:
+        """The (method, switch turned off) pairs of an ablation, each whole method first."""
+        return [
+            (method, without)
+            for method in self.debuggers()
+            for without in self.where(method=method).distinct("without")
+        ]
+
+    def estimate(self, column: str) -> Estimate:
+        status = self.rows.get("status", pd.Series("ok", self.rows.index))
+        values = self.rows[column]
+        if column == "explain_all_s":
+            cut_off = self.rows["all_cut_off"]
+        else:
+            cut_off = (status == "timeout") & (column in _CUT_OFF)
+        return of_repeats(
+            values[(status != "error") & ~cut_off].dropna().tolist(),
+            values[cut_off].dropna().tolist(),
+            errors=int((status == "error").sum()),
+        )
+
+    def of(self, method: str, column: str) -> Estimate:
+        return self.where(method=method).estimate(column)
+
+    def records(self) -> Estimate:
+        """The size of the input, which even a run that ended in an error knows."""
+        return Estimate(float(self.rows["input_records"].max()))
+
+    def by_records(self) -> dict[float, Runs]:
+        scaled = (self.where(scale=scale) for scale in self.distinct("scale"))
+        return {runs.records().value: runs for runs in scaled}
+
+    def job(self) -> Estimate:
+        return self.of("original", "total_s")
+
+    def per_job(self, method: str, column: str) -> Estimate:
+        return self.of(method, column) / self.job()
+
+    def speedup(self, method: str, column: str) -> Estimate:
+        """Over dd: by `debug_s` as the paper counts, or by `total_s` with the first run."""
+        return self.of("dd", column) / self.of(method, column)
