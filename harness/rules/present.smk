@@ -21,8 +21,8 @@ FIGURE_SOURCES = {
     "scaling": ["scaling"],
     "reducers": ["reducers"],
 }
-TABLE_FILES = [RESULTS + "/tables/{name}" + suffix for suffix in (".csv", ".md", ".tex")]
-FIGURE_FILES = [FIGURES + "/{name}" + suffix for suffix in (".pdf", ".png")]
+TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
+FIGURE_FILES = [f"{FIGURES}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
 TABLE_CODE = [*sorted(Path("harness/tables").glob("*.py")), "configs/papers.yaml"]
 
 PRESENTED = {
@@ -47,9 +47,9 @@ rule count_reducer_probes:
         "harness/reducers.py",
         sorted(Path("rowsift/search").glob("*.py")),
     output:
-        RESULTS + "/reducers.csv",
+        f"{RESULTS}/reducers.csv",
     log:
-        RESULTS + "/logs/reducers.log",
+        f"{RESULTS}/logs/reducers.log",
     params:
         n=config["reducers"]["n"],
         ks=config["reducers"]["ks"],
@@ -68,7 +68,7 @@ rule table:
     output:
         TABLE_FILES,
     log:
-        RESULTS + "/logs/tables/{name}.log",
+        f"{RESULTS}/logs/tables/{{name}}.log",
     wildcard_constraints:
         name="|".join(TABLE_SOURCES),
     run:
@@ -81,11 +81,11 @@ rule table:
 rule plot:
     input:
         results=lambda wildcards: [f"{RESULTS}/{f}.csv" for f in FIGURE_SOURCES[wildcards.name]],
-        code=TABLE_CODE + sorted(Path("harness/plots").glob("*.py")),
+        code=[*TABLE_CODE, *sorted(Path("harness/plots").glob("*.py"))],
     output:
         FIGURE_FILES,
     log:
-        RESULTS + "/logs/plots/{name}.log",
+        f"{RESULTS}/logs/plots/{{name}}.log",
     wildcard_constraints:
         name="|".join(FIGURE_SOURCES),
     run:
