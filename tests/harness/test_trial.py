@@ -1,0 +1,106 @@
+import csv
+from dataclasses import replace
+
+import pytest
+
+import datagen
+import rowsift
+import subjects
+from harness import aggregate
+from harness.check import judged_runs
+from harness.config import load_config
+from harness.design import Design
+from harness.environment import public_settings
+from harness.files import write_json
+from harness.measure import Bench, Measurement, Variant
+from harness.memory import PeakMemory
+from harness.trial import alternate, method_variants, run_trial
+
+SUBJECT = subjects.load("rating_frequency")
+
+
+@pytest.fixture(scope="module")
+def trial(tmp_path_factory):
+    data_dir = str(tmp_path_factory.mktemp("data"))
+    design = Design(load_config({"size": "smoke", "data_dir": data_dir}))
+    (folder,) = design.folders("debugging", SUBJECT.name)
+    datagen.generate(SUBJECT.data, folder, **design.recipes[SUBJECT.name, "scale0"])
+    return design.trials["debugging", SUBJECT.name, "local"]
+
+
+def judge_and_tabulate(spark, result, folder):
+    judged, table = str(folder / "judged.json"), folder / "debugging.csv"
+    write_json(judged, judged_runs(spark.sparkContext, SUBJECT.name, [result]))
+    aggregate.write_results("debugging", [judged], [], str(table))
+    return list(csv.DictReader(table.read_text().splitlines())), aggregate.problems([judged])
+
+
+def test_a_right_answer_passes_and_a_wrong_one_fails_the_run(spark, trial, tmp_path):
+    result = run_trial({**trial, "methods": ["original", "rowsift"]}, spark)
+    (original, found), problems = judge_and_tabulate(spark, result, tmp_path)
+    assert (original["correct"], original["debug_s"]) == ("", "")
+    assert (found["status"], found["correct"], found["found_records"]) == ("ok", "True", "1")
+    assert problems == []
+
+    result["inputs"][0]["answers"][0]["texts"] = ["1:2_3"]
+    (_, found), problems = judge_and_tabulate(spark, result, tmp_path)
+    assert found["correct"] == "False"
+    assert len(problems) == 1
+
+
+def test_a_time_out_is_a_row_with_its_bound_and_does_not_fail_the_run(spark, trial, tmp_path):
+    result = run_trial({**trial, "methods": ["dd"], "timeout_s": 0.001, "repeats": 3}, spark)
+    (row,), problems = judge_and_tabulate(spark, result, tmp_path)
+    assert (row["status"], row["debug_s"], row["correct"]) == ("timeout", "0.001", "")
+    assert problems == []
+
+
+def test_an_error_is_a_row_and_fails_the_run(spark, trial, tmp_path):
+    result = run_trial({**trial, "methods": ["unheard-of", "original"]}, spark)
+    rows, problems = judge_and_tabulate(spark, result, tmp_path)
+    assert [row["status"] for row in rows] == ["error", "ok"]
+    assert len(problems) == 1
+
+
+def test_nothing_cached_serves_the_next_run(spark, trial):
+    caching = replace(SUBJECT, job=lambda lines: SUBJECT.job(lines.cache()))
+    bench = Bench(spark, caching, trial["inputs"][0]["folder"], 2, False, 60)
+    cached = spark.sparkContext._jsc.getPersistentRDDs
+    bench.measure(Variant("original"))
+    assert len(cached()) == 1
+    replace(bench, subject=SUBJECT).measure(Variant("original"))
+    assert len(cached()) == 0
+
+
+def test_methods_alternate_and_a_long_run_is_not_repeated():
+    seconds = {"a": 1, "b": 1, "long": 61}
+
+    def measure(variant):
+        return Measurement({"status": "ok", "total_s": seconds[variant.method]})
+
+    runs = alternate([Variant(method) for method in seconds], 3, measure)
+    order = [(repeat, variant.method) for repeat, variant, _ in runs]
+    assert order == [(1, "a"), (1, "b"), (1, "long"), (2, "b"), (2, "a"), (3, "a"), (3, "b")]
+
+
+def test_ablation_turns_off_each_switch_in_turn():
+    variants = method_variants(["original", "bigsift"], ablate=True)
+    assert [variant.without for variant in variants] == [None, None, *rowsift.SWITCHES["bigsift"]]
+
+
+def test_an_earlier_peak_does_not_leak_into_a_later_one():
+    with PeakMemory() as large:
+        records = [str(number) * 20 for number in range(1_000_000)]
+    del records
+    with PeakMemory() as small:
+        pass
+    assert large.megabytes - small.megabytes > 100
+
+
+def test_recorded_settings_hold_no_secret_or_path():
+    settings = {
+        "spark.authenticate.secret": "s",
+        "spark.local.dir": "/disk",
+        "spark.cores.max": "4",
+    }
+    assert list(public_settings(settings).values()) == ["...", "...", "4"]
