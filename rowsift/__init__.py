@@ -1,0 +1,25 @@
+"""Find the few input records that make a PySpark job crash or give a wrong result."""
+
+from rowsift.api import debug
+from rowsift.errors import UsageError
+from rowsift.inputs.spec import lines, table
+from rowsift.methods import SWITCHES
+from rowsift.oracles.ready import deviations, duplicates, maximum, minimum, missing
+from rowsift.report import Cause, Failure, Record, Report
+
+__all__ = [
+    "SWITCHES",
+    "Cause",
+    "Failure",
+    "Record",
+    "Report",
+    "UsageError",
+    "debug",
+    "deviations",
+    "duplicates",
+    "lines",
+    "maximum",
+    "minimum",
+    "missing",
+    "table",
+]

@@ -15,9 +15,9 @@ Role = Literal["culprit", "witness"]
 
 @dataclass(frozen=True)
 class Failure:
-    """A wrong output of the full run. `key` is None for an output that has none."""
+    """A wrong output or a crash of the full run. `key` is None unless it is an output's."""
 
-    kind: Literal["output"]
+    kind: Literal["output", "crash"]
     summary: str
     key: Any
 
@@ -30,7 +30,36 @@ class Record:
     file: str | None
     line: int
     text: str
+    row: str | None
+    """A table's row as Spark read it, in JSON."""
     role: Role | None
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read an input's records again: their `text` in a format, or "rows" for their `row`."""
+
+    format: str
+    options: dict[str, str]
+    schema: str | None
+
+
+@dataclass(frozen=True)
+class OracleText:
+    """The oracle as text, thresholds filled in, for running the job without rowsift."""
+
+    faulty: str | None = None
+    unique_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one operator made of a cause's records."""
+
+    operator: str
+    values: list[str]
+    more: bool
+    crashed: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +67,11 @@ class Cause:
     failure: Failure
     minimal: bool
     records: list[Record]
+    size: int
+    """Of a search that was cut short, `records` may hold only the first of this many."""
+    by_removal: bool = False
+    """The evidence is that the failure goes when these records are taken out of its group."""
+    steps: list[Step] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -58,6 +92,8 @@ class Cost:
     seconds: float
     probes: int
     spark_jobs: int
+    actions: int
+    """Spark runs one action on a DataFrame as several jobs."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +115,8 @@ class Report:
     timeline: list[tuple[float, int]] = field(repr=False)
     """(seconds since the first run, candidates left), up to the first answer."""
     notes: list[str]
+    readers: dict[str, Reader] = field(repr=False)
+    oracle: OracleText = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -89,7 +127,10 @@ class Report:
                 {
                     "failure": {"kind": cause.failure.kind, "summary": cause.failure.summary},
                     "minimal": cause.minimal,
+                    "size": cause.size,
+                    "by_removal": cause.by_removal,
                     "records": [asdict(record) for record in cause.records],
+                    "steps": [asdict(step) for step in cause.steps],
                 }
                 for cause in self.causes
             ],

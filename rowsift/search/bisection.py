@@ -66,7 +66,7 @@ def _needed(items: S, fails: Callable[[S], bool], limit: int | None) -> S:
         if limit is not None and len(found) > limit:
             raise TooMany
         mean_gap = (len(items) - end) // len(found)
-        stride = end if len(found) == 1 else max(mean_gap, 1)
+        stride = end if len(found) == 1 else mean_gap
     return found
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from rowsift.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,188 @@
+"""`rowsift.debug`: open the inputs, run a method within its budget, and leave no trace behind."""
+
+import inspect
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pyspark import RDD, cloudpickle
+from pyspark.logger import PySparkLogger
+from pyspark.sql import DataFrame, SparkSession
+
+from rowsift import jvm, reporting
+from rowsift.engines.guard import guarded
+from rowsift.engines.spark import SparkEngine
+from rowsift.errors import OutOfTime, UsageError
+from rowsift.frames import catalyst, jobs, settings
+from rowsift.inputs import csvcheck
+from rowsift.inputs.source import Source
+from rowsift.inputs.spec import Input, Opener
+from rowsift.inputs.table import TableSource
+from rowsift.ledger import Ledger, Progress
+from rowsift.methods import METHODS, SWITCHES
+from rowsift.methods.inquiry import Inquiry
+from rowsift.oracles.outputs import Test
+from rowsift.oracles.ready import Ready
+from rowsift.report import Report
+from rowsift.session import local_session
+from rowsift.subset import Subset
+
+Job = Callable[..., Any] | DataFrame | str
+
+_MOST_ROUNDS = 100
+
+
+def debug(
+    job: Job,
+    inputs: Mapping[str, Input] | None = None,
+    faulty: Test | Ready | str | None = None,
+    *,
+    key: Test | str | None = None,
+    spark: SparkSession | None = None,
+    method: str = "rowsift",
+    without: Collection[str] = (),
+    explain_all: bool = False,
+    until_clean: bool = False,
+    timeout: float | None = None,
+    steps: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+) -> Report:
+    """Find the few input records that make a job crash or give a wrong output.
+
+    job: a function with one keyword argument per input, a SQL query, or an existing DataFrame.
+    faulty: true of a wrong output. A crash needs none.
+    key: what makes two wrong outputs the same failure, if not the job's own key.
+    without: optimisations to turn off, from `SWITCHES[method]`.
+    explain_all: find a cause for every failing output, not just for one.
+    until_clean: set the culprits aside and go on, until the job passes.
+    timeout: seconds in all, after which the best set so far is reported.
+    steps: also report what each operator makes of a cause's records.
+    """
+    _check_method(method, without, until_clean)
+    spark = spark or _session_of(job, inputs)
+    function, inputs = _as_function(spark, job, inputs)
+    ledger = Ledger(spark.sparkContext, timeout, progress)
+    with ExitStack() as cleanup:
+        to_release = cleanup.enter_context(_leaving_no_trace(spark))
+        scratch = cache(lambda: Path(cleanup.enter_context(TemporaryDirectory(prefix="rowsift-"))))
+        opener = Opener(spark, ledger, scratch, may_seek="direct_reads" not in without)
+        sources: list[Source] = []
+        engine = SparkEngine(spark, guarded(function), sources, key, ledger)
+        rounds = [
+            Inquiry(engine, ledger, frozenset(without), explain_all or until_clean, to_release)
+        ]
+        stopped = False
+        try:
+            with ledger.enforcing():
+                for origin, (name, given) in enumerate(inputs.items()):
+                    sources.append(opener.open(name, origin, given))
+                    cleanup.callback(sources[-1].release)
+                engine.judge_by(faulty)
+                METHODS[method](rounds[0])
+                stopped = until_clean and not _until_clean(rounds, METHODS[method])
+                if not rounds[0].findings:
+                    _check_reading(spark, sources)
+        except (OutOfTime, KeyboardInterrupt):
+            stopped = True
+        ledger.enter("report")
+        return reporting.report(rounds, method, stopped, steps)
+
+
+def _until_clean(rounds: list[Inquiry], method: Callable[[Inquiry], None]) -> bool:
+    """Returns False if the job still fails after many rounds."""
+    while (last := rounds[-1]).findings:
+        if len(rounds) > _MOST_ROUNDS:
+            last.note(f"The job still fails without the culprits of {_MOST_ROUNDS} rounds.")
+            return False
+        culprits = [
+            a for f in last.findings for a, role in (f.roles or {}).items() if role == "culprit"
+        ]
+        excluded = last.excluded + Subset(culprits)
+        rounds.append(
+            Inquiry(last.engine, last.ledger, last.without, True, last.to_release, excluded)
+        )
+        last.ledger.enter("run without culprits")
+        method(rounds[-1])
+    return True
+
+
+def _check_method(method: str, without: Collection[str], until_clean: bool) -> None:
+    if method not in METHODS:
+        raise UsageError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    for switch in without:
+        if switch not in SWITCHES.get(method, ()):
+            raise UsageError(f"{method} has no optimisation {switch!r} to turn off")
+    if until_clean and method != "rowsift":
+        raise UsageError("only the method rowsift tells culprits apart, to go on without them")
+
+
+def _session_of(job: Job, inputs: Mapping[str, Input] | None) -> SparkSession:
+    for given in (job, *(inputs or {}).values()):
+        if isinstance(given, DataFrame):
+            return given.sparkSession
+        if isinstance(given, RDD):
+            return SparkSession.builder.getOrCreate()
+    return SparkSession.getActiveSession() or local_session()
+
+
+def _as_function(
+    spark: SparkSession, job: Job, inputs: Mapping[str, Input] | None
+) -> tuple[Callable[..., Any], Mapping[str, Input]]:
+    if isinstance(job, DataFrame):
+        if inputs:
+            raise UsageError("an existing DataFrame has its inputs already")
+        job, inputs = jobs.from_frame(job)
+    if not inputs:
+        raise UsageError("the job needs at least one input")
+    if isinstance(job, str):
+        return jobs.from_sql(spark, job), inputs
+    if not callable(job):
+        raise UsageError("the job must be a function, a SQL query or a DataFrame")
+    try:
+        inspect.signature(job).bind(**inputs)
+    except TypeError as error:
+        raise UsageError(f"the job does not fit the inputs {', '.join(inputs)}: {error}") from None
+    return job, inputs
+
+
+def _check_reading(spark: SparkSession, sources: Sequence[Source]) -> None:
+    for source in sources:
+        if isinstance(source, TableSource) and source.files and source.files.format == "csv":
+            csvcheck.check_body(spark, source.name, source.files)
+
+
+@contextmanager
+def _leaving_no_trace(spark: SparkSession) -> Iterator[list[RDD[Any]]]:
+    # Sent by value, our code needs no installing on the executors.
+    cloudpickle.register_pickle_by_value(sys.modules["rowsift"])
+    # Rows are numbered by partition, and the partitions must not change with the executors.
+    splits = "spark.sql.files.minPartitionNum"
+    pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
+    with (
+        jvm.releasing(spark.sparkContext) as to_release,
+        settings.restored(spark),
+        settings.using(spark, {splits: pinned}),
+        catalyst.views_restored(spark),
+        _errors_unlogged(),
+    ):
+        yield to_release
+
+
+@contextmanager
+def _errors_unlogged() -> Iterator[None]:
+    """PySpark logs every error of a query that it raises, and probes are meant to raise many."""
+    loggers = [
+        PySparkLogger.getLogger(f"{kind}QueryContextLogger") for kind in ("SQL", "DataFrame")
+    ]
+    were_disabled = [logger.disabled for logger in loggers]
+    for logger in loggers:
+        logger.disabled = True
+    try:
+        yield
+    finally:
+        for logger, was_disabled in zip(loggers, were_disabled, strict=True):
+            logger.disabled = was_disabled

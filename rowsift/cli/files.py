@@ -1,0 +1,120 @@
+"""The files that `rowsift debug` writes. Records go into data files, never into code."""
+
+import csv
+import io
+import json
+import pprint
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from pyspark.sql.types import StructType
+
+from rowsift.cli.jobfile import JobFile
+from rowsift.errors import UsageError
+from rowsift.frames.sql import EXACT_JSON
+from rowsift.inputs.linefinder import delimiter, is_on
+from rowsift.report import Cause, Reader, Report
+
+_SUFFIXES = {"lines": ".txt", "text": ".txt", "csv": ".csv", "json": ".json", "rows": ".json"}
+_ABOUT_THE_ORIGINAL = {"charset", "encoding", "inferschema", "pathglobfilter", "skiprows"}
+
+
+def check_targets(report: Path | None, out: Path | None, quarantine: Path | None) -> None:
+    """Before the run, so that no answer is lost, and no file of the user's is replaced."""
+    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UsageError(f"--out needs a new or empty folder, and {out} is neither")
+    for path in (quarantine, _filter_beside(quarantine)) if quarantine else ():
+        if path.exists():
+            raise UsageError(f"--quarantine would replace {path}")
+    if report and report.is_file() and not _is_report(report):
+        raise UsageError(f"--json would replace {report}, which is not a report")
+    for file in filter(None, (report, quarantine)):
+        if file.is_dir() or not file.parent.is_dir():
+            raise UsageError(f"{file} is not a place for a file")
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = b"".join(file.read(64).split())
+    return not start or (start.startswith(b'{"format":') and b'"status"' in start)
+
+
+def write_report(report: Report, path: Path) -> list[Path]:
+    path.write_text(json.dumps(report.to_json(), indent=2) + "\n")
+    return [path]
+
+
+def write_quarantine(report: Report, path: Path) -> list[Path]:
+    culprits = {
+        (record.input, record.file, record.line, record.row): asdict(record)
+        for cause in report.causes
+        for record in cause.records
+        if record.role == "culprit"
+    }
+    path.write_text("".join(json.dumps(culprit) + "\n" for culprit in culprits.values()))
+    code = _filled("filter.py.txt", quarantine=path.name, json_options=EXACT_JSON)
+    _filter_beside(path).write_text(code, "utf-8")
+    return [path, _filter_beside(path)]
+
+
+def write_reproduction(report: Report, job: JobFile | str, folder: Path) -> list[Path]:
+    """For the first cause. Records that only cure by their absence make no failing input."""
+    cause = next((c for c in report.causes if not c.by_removal and c.size == len(c.records)), None)
+    if cause is None:
+        return []
+    folder.mkdir(parents=True, exist_ok=True)
+    inputs, written = {}, []
+    for name, reader in report.readers.items():
+        path = folder / (name + _SUFFIXES[reader.format])
+        path.write_text(_minimal_input(cause, name, reader), "utf-8", newline="")
+        written.append(path)
+        options = {k: v for k, v in reader.options.items() if k not in _ABOUT_THE_ORIGINAL}
+        if reader.format == "json":
+            options.pop("multiline", None)
+        inputs[name] = {
+            "file": path.name,
+            "format": "json" if reader.format == "rows" else reader.format,
+            "options": EXACT_JSON if reader.format == "rows" else options,
+            "schema": reader.schema and json.loads(reader.schema),
+        }
+    test = folder / "test_failure.py"
+    code = _filled(
+        "test_failure.py.txt",
+        job=None if isinstance(job, str) else (str(job.path), job.function),
+        query=job if isinstance(job, str) else None,
+        faulty=report.oracle.faulty,
+        unique_key=report.oracle.unique_key,
+        inputs=inputs,
+    )
+    test.write_text(code, "utf-8")
+    return [*written, test]
+
+
+def _minimal_input(cause: Cause, name: str, reader: Reader) -> str:
+    records = [record for record in cause.records if record.input == name]
+    texts = [(record.row or "") if reader.format == "rows" else record.text for record in records]
+    if reader.format == "json":
+        # A line that holds an array is the text of each of its rows.
+        texts = [
+            r.row or "" if r.text.lstrip()[:1] == "[" else r.text.replace("\n", " ")
+            for r in records
+        ]
+    header = io.StringIO()
+    if reader.format == "csv" and is_on(reader.options, "header"):
+        names = StructType.fromJson(json.loads(reader.schema or "")).names
+        csv.writer(header, delimiter=delimiter(reader.options)[0], lineterminator="\n").writerow(
+            names
+        )
+    return header.getvalue() + "".join(text + "\n" for text in texts)
+
+
+def _filter_beside(quarantine: Path) -> Path:
+    return quarantine.with_name(f"{quarantine.stem}_filter.py")
+
+
+def _filled(template: str, **values: object) -> str:
+    text = (files("rowsift.cli") / "templates" / template).read_text("utf-8")
+    literals = {k: pprint.pformat(v, width=96, sort_dicts=False) for k, v in values.items()}
+    return Template(text).substitute(literals)

@@ -1,0 +1,52 @@
+"""Load the user's function from `JOB.py[:FUNCTION]`."""
+
+import runpy
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pyspark import cloudpickle
+
+from rowsift.engines.guard import intercepting
+from rowsift.errors import UsageError
+from rowsift.oracles.crashes import raised_here
+
+
+class JobFile(NamedTuple):
+    path: Path
+    function: str
+
+    @staticmethod
+    def named(text: str) -> "JobFile":
+        path, _, function = text.rpartition(":")
+        if not path or not function.isidentifier():
+            path, function = text, "job"
+        if not Path(path).is_file():
+            raise UsageError(f"there is no job file {path}")
+        return JobFile(Path(path).resolve(), function)
+
+    def load(self) -> Callable[..., Any]:
+        """Its functions, and those of modules beside it, travel to the executors by value."""
+        sys.path.insert(0, str(self.path.parent))
+        imported = set(sys.modules)
+        try:
+            with intercepting():
+                names = runpy.run_path(str(self.path))
+        except UsageError:
+            raise
+        except (Exception, SystemExit) as error:
+            problem = " ".join(raised_here(error).summary.split())
+            raise UsageError(f"{self.path.name} cannot be loaded: {problem}") from None
+        for name in set(sys.modules) - imported:
+            file = getattr(sys.modules[name], "__file__", None)
+            if file and self.path.parent / name.partition(".")[0] in _homes(Path(file)):
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+        function: Callable[..., Any] | None = names.get(self.function)
+        if not callable(function):
+            raise UsageError(f"{self.path.name} has no function {self.function}")
+        return function
+
+
+def _homes(file: Path) -> list[Path]:
+    return [file.with_suffix(""), *file.parents] if file.suffix == ".py" else []

@@ -1,0 +1,9 @@
+"""The errors that rowsift raises on purpose."""
+
+
+class UsageError(Exception):
+    """A mistake in the call or its input. The message is one line that names it."""
+
+
+class OutOfTime(Exception):
+    """The time that the user allowed has run out."""

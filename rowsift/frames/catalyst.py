@@ -1,0 +1,338 @@
+"""Every private call that we make on Spark SQL. Plans and expressions are opaque JVM objects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, cached_property, reduce
+from typing import Any, NamedTuple
+
+from pyspark import SparkContext
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
+
+Expression = Any
+
+_INPUT_MARK = "rowsift_input_"
+_PLANS = "catalyst.plans.logical."
+_EXPRESSIONS = "catalyst.expressions."
+
+
+@cache
+def _class(jvm: Any, name: str) -> Any:
+    return getattr(jvm, f"org.apache.spark.{name}")
+
+
+def _sql(name: str) -> Any:
+    return _class(SparkContext._jvm, f"sql.{name}")
+
+
+def _python_utils() -> Any:
+    return _class(SparkContext._jvm, "api.python.PythonUtils")
+
+
+def _seq(items: Iterable[Any]) -> Any:
+    return _python_utils().toSeq(list(items))
+
+
+def _option(value: Any) -> Any:
+    jvm: Any = SparkContext._jvm
+    return jvm.scala.Option.apply(value)
+
+
+def _items(seq: Any) -> list[Any]:
+    return [seq.apply(position) for position in range(seq.size())]
+
+
+def alias(expression: Expression, name: str, like: Expression = None) -> Expression:
+    """A named expression: a new column, or with `like`, one that takes that column's place."""
+    identity = like.exprId() if like else _sql(_EXPRESSIONS + "NamedExpression").newExprId()
+    nothing = _seq([])
+    return _sql(_EXPRESSIONS + "Alias")(expression, name, identity, nothing, _option(None), nothing)
+
+
+def attribute(named: Expression) -> Expression:
+    return named.toAttribute()
+
+
+def null_like(expression: Expression) -> Expression:
+    return _sql(_EXPRESSIONS + "Literal")(None, expression.dataType())
+
+
+def first_of(*expressions: Expression) -> Expression:
+    return _sql(_EXPRESSIONS + "Coalesce")(_seq(expressions))
+
+
+def hashed(expressions: Sequence[Expression]) -> Expression:
+    return _sql(_EXPRESSIONS + "XxHash64")(_seq(expressions), 42)
+
+
+def all_equal(pairs: Iterable[tuple[Expression, Expression]], *more: Expression) -> Expression:
+    terms = [*(_sql(_EXPRESSIONS + "EqualNullSafe")(*pair) for pair in pairs), *filter(None, more)]
+    return reduce(_sql(_EXPRESSIONS + "And"), terms) if terms else None
+
+
+def name_of(named: Expression) -> str:
+    return str(named.name())
+
+
+def id_of(named: Expression) -> int:
+    return int(named.exprId().id())
+
+
+def reads(expression: Expression) -> set[int]:
+    """The ids of the columns that an expression or a plan node refers to."""
+    listing = expression.references().toSeq().mkString("\n") + "\n"
+    return {int(number) for number in re.findall(r"#(\d+)L?\n", listing)}
+
+
+def is_numeric(expression: Expression) -> bool:
+    numbers = "byte|short|integer|long|float|double|decimal"
+    return bool(re.match(numbers, expression.dataType().typeName()))
+
+
+def aggregated(expression: Expression) -> list[Expression] | None:
+    """The arguments of the aggregate functions in an expression, or None if it has none."""
+    if expression.nodeName() == "AggregateExpression":
+        return _items(expression.aggregateFunction().children())
+    found = [aggregated(child) for child in _items(expression.children())]
+    if all(arguments is None for arguments in found):
+        return None
+    return [argument for arguments in found for argument in arguments or ()]
+
+
+class Files(NamedTuple):
+    format: str
+    paths: list[str]
+    options: dict[str, str]
+
+
+class Node:
+    """An operator of an analysed plan. Methods that change it return a new one."""
+
+    def __init__(self, plan: Any) -> None:
+        self._plan = plan
+
+    @staticmethod
+    def of(frame: DataFrame) -> Node:
+        plan = frame._jdf.queryExecution().analyzed()
+        return Node(_sql("catalyst.optimizer.InlineCTE")(True, False, False).apply(plan))
+
+    def frame(self, spark: SparkSession) -> DataFrame:
+        return DataFrame(_sql("classic.Dataset").ofRows(spark._jsparkSession, self._plan), spark)
+
+    @cached_property
+    def kind(self) -> str:
+        return str(self._plan.nodeName())
+
+    @cached_property
+    def children(self) -> list[Node]:
+        return [Node(child) for child in _items(self._plan.children())]
+
+    @cached_property
+    def output(self) -> list[Expression]:
+        return _items(self._plan.output())
+
+    @cached_property
+    def origin(self) -> int | None:
+        """Which input this is, if it is one."""
+        name = self._plan.alias() if self.kind == "SubqueryAlias" else ""
+        return int(name.removeprefix(_INPUT_MARK)) if name.startswith(_INPUT_MARK) else None
+
+    @cached_property
+    def subqueries(self) -> list[Node]:
+        return [Node(plan) for plan in _items(self._plan.subqueries())]
+
+    @cached_property
+    def origins(self) -> frozenset[int]:
+        if self.origin is not None:
+            return frozenset([self.origin])
+        return frozenset().union(*(node.origins for node in self.children + self.subqueries))
+
+    def walk(self) -> Iterator[Node]:
+        """This node and those below it, down to the inputs, parents first."""
+        yield self
+        for child in self.children if self.origin is None else ():
+            yield from child.walk()
+
+    def leaves(self) -> Iterator[Node]:
+        for node in self.walk():
+            for subquery in node.subqueries:
+                yield from subquery.leaves()
+            if not node.children and node.output:
+                yield node
+
+    def reads_same_as(self, other: Node) -> bool:
+        return bool(self._plan.sameResult(other._plan))
+
+    def label(self) -> str:
+        return re.sub(r"#\d+L?", "", self._plan.simpleString(8))
+
+    def reads(self) -> set[int]:
+        return reads(self._plan)
+
+    def may_be_random(self) -> bool:
+        """Python's functions count, since Spark cannot tell what they do."""
+        python = _sql("catalyst.trees.TreePattern").PYTHON_UDF()
+        return not self.is_deterministic() or bool(self._plan.containsPattern(python))
+
+    def is_renaming(self) -> bool:
+        """Whether this is a projection that computes nothing."""
+        if self.kind != "Project":
+            return False
+        bare = (e.child() if e.nodeName() == "Alias" else e for e in self.computed)
+        return all(e.nodeName() == "AttributeReference" for e in bare)
+
+    def is_deterministic(self) -> bool:
+        return bool(self._plan.deterministic())
+
+    @cached_property
+    def computed(self) -> list[Expression]:
+        """The named expressions of a Project, an Aggregate or a Window."""
+        field = {"Project": "projectList", "Aggregate": "aggregateExpressions"}
+        return _items(getattr(self._plan, field.get(self.kind, "windowExpressions"))())
+
+    @cached_property
+    def grouping(self) -> list[Expression] | None:
+        """What brings rows together, for an operator that looks at whole groups."""
+        field = {
+            "Aggregate": "groupingExpressions",
+            "Deduplicate": "keys",
+            "FlatMapGroupsInArrow": "groupingAttributes",
+            "FlatMapGroupsInPandas": "groupingAttributes",
+            "Window": "partitionSpec",
+        }.get(self.kind)
+        return None if field is None else _items(getattr(self._plan, field)())
+
+    @cached_property
+    def join_type(self) -> str:
+        return str(self._plan.joinType().toString())
+
+    def files(self) -> Files | None:
+        """What a leaf reads, if it is a plain scan of files."""
+        if self.kind != "LogicalRelation":
+            return None
+        relation = self._plan.relation()
+        if relation.getClass().getSimpleName() != "HadoopFsRelation":
+            return None
+        options = {pair._1().lower(): pair._2() for pair in _items(relation.options().toSeq())}
+        options.pop("path", None)
+        paths = [path.toString() for path in _items(relation.location().rootPaths())]
+        return Files(relation.fileFormat().toString().lower(), paths, options)
+
+    def over(self, *children: Node) -> Node:
+        return Node(self._plan.withNewChildren(_seq(child._plan for child in children)))
+
+    def replacing(self, replacements: Iterable[tuple[Node, Node]]) -> Node:
+        # A Scala map is a partial function, which is what a rule must be.
+        rule = _python_utils().toScalaMap({old._plan: new._plan for old, new in replacements})
+        return Node(self._plan.transformUpWithSubqueries(rule))
+
+    def project(self, expressions: Iterable[Expression]) -> Node:
+        return Node(_sql(_PLANS + "Project")(_seq(expressions), self._plan))
+
+    def in_place_of(self, other: Node, *extra: Expression) -> Node:
+        """This node's first columns under the identities of the other's."""
+        pairs = zip(self.output, other.output, strict=False)
+        return self.project([*(alias(own, name_of(old), old) for own, old in pairs), *extra])
+
+    def join(self, other: Node, join_type: str, condition: Expression) -> Node:
+        kind = _sql("catalyst.plans.JoinType").apply(join_type)
+        no_hint = _sql(_PLANS + "JoinHint").NONE()
+        return Node(
+            _sql(_PLANS + "Join")(self._plan, other._plan, kind, _option(condition), no_hint)
+        )
+
+    def join_condition(self) -> Expression:
+        condition = self._plan.condition()
+        return condition.get() if condition.isDefined() else None
+
+    def widened(self, child: Node, grouping: list[Expression], output: list[Expression]) -> Node:
+        """A grouping operator or an Expand over a new child, with more keys and more columns."""
+        plan, keys = self._plan, _seq([*(self.grouping or ()), *grouping])
+        match self.kind:
+            case "Aggregate":
+                return Node(plan.copy(keys, _seq(self.computed + output), child._plan, plan.hint()))
+            case "Window":
+                expressions, order = plan.windowExpressions(), plan.orderSpec()
+                return Node(plan.copy(expressions, keys, order, child._plan, plan.hint()))
+            case "Deduplicate":
+                return Node(plan.copy(keys, child._plan, _option(None)))
+        rows = _seq(_seq(_items(row) + output) for row in _items(plan.projections()))
+        return Node(plan.copy(rows, _seq(self.output + output), child._plan))
+
+
+def mark(frame: DataFrame, origin: int) -> DataFrame:
+    """The frame, recognisable as an input in the plan of whatever is made from it."""
+    return frame.alias(f"{_INPUT_MARK}{origin}")
+
+
+def has_partition_columns(scan: DataFrame) -> bool:
+    """Whether some columns of a scan of files come from the names of their folders."""
+    return bool(scan._jdf.queryExecution().analyzed().relation().partitionSchema().nonEmpty())
+
+
+def compute_all(frame: DataFrame) -> None:
+    """Compute every column of every row, and keep nothing."""
+    frame._jdf.write().format("noop").mode("overwrite").save()
+
+
+class HeldRows:
+    """Rows in the driver's JVM, where their types need no translation."""
+
+    def __init__(self, frame: DataFrame) -> None:
+        self._spark, self._schema = frame.sparkSession, frame._jdf.schema()
+        self._rows = frame._jdf.collectAsList()
+
+    def frame(self) -> DataFrame:
+        # From an RDD: on a local relation, Spark would compute columns that the job never uses.
+        rdd = self._spark.sparkContext._jsc.parallelize(self._rows, 1)
+        rows = self._spark._jsparkSession.createDataFrame(rdd, self._schema)
+        return DataFrame(rows, self._spark).coalesce(1)
+
+
+def parse(texts: DataFrame, files: Files, schema: StructType) -> DataFrame:
+    """Read a column of raw CSV or JSON records."""
+    spark = texts.sparkSession
+    reader = spark.read.schema(schema).options(**{**files.options, "header": "false"})
+    strings = getattr(texts._jdf, "as")(_sql("Encoders").STRING())
+    return DataFrame(getattr(reader._jreader, files.format)(strings), spark)
+
+
+def changes_data(spark: SparkSession, statement: str) -> bool:
+    plan = spark._jsparkSession.sessionState().sqlParser().parsePlan(statement)
+    harmless = re.compile(r"(Show|Describe|Explain|SetCommand|ResetCommand|DropView)")
+    writes = re.compile(r"Insert|Merge|Update|Delete|Execute|Compound|Call")
+    command = _sql(_PLANS + "Command")._java_lang_class
+    parsed = _sql(_PLANS + "ParsedStatement")._java_lang_class
+
+    def changes(node: Any) -> bool:
+        kind = node.nodeName()
+        if harmless.match(kind) or (
+            kind == "CreateViewCommand" and "TempView" in str(node.viewType())
+        ):
+            return False
+        if command.isInstance(node) or parsed.isInstance(node) or writes.search(kind):
+            return True
+        return any(map(changes, _items(node.children())))
+
+    return changes(plan)
+
+
+@contextmanager
+def views_restored(spark: SparkSession, hidden: Iterable[str] = ()) -> Iterator[None]:
+    """Temporary views are put back as they were. Unlike Spark's public calls, this keeps caches."""
+    catalog = spark._jsparkSession.sessionState().catalog()
+    saved = {
+        name: catalog.getRawTempView(name).get() for name in _items(catalog.getTempViewNames())
+    }
+    for name in hidden:
+        catalog.dropTempView(name)
+    try:
+        yield
+    finally:
+        for name in _items(catalog.getTempViewNames()):
+            catalog.dropTempView(name)
+        for name, view in saved.items():
+            catalog.createTempView(name, view, True)

@@ -1,0 +1,44 @@
+"""Change a session's settings for a while, and leave them as they were."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from pyspark.sql import SparkSession
+
+TINY_QUERIES = {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.shuffle.partitions": "1",
+}
+"""On a few rows, compiling code and starting stages cost far more than running them."""
+
+
+@contextmanager
+def using(spark: SparkSession, values: Mapping[str, str]) -> Iterator[None]:
+    saved = {key: spark.conf.get(key, None) for key in values}
+    _apply(spark, values)
+    try:
+        yield
+    finally:
+        _apply(spark, saved)
+
+
+@contextmanager
+def restored(spark: SparkSession) -> Iterator[None]:
+    """Also undoes what the job itself sets."""
+    before = spark.conf.getAll
+    try:
+        yield
+    finally:
+        after = spark.conf.getAll
+        _apply(spark, {k: before.get(k) for k in before | after if before.get(k) != after.get(k)})
+
+
+def _apply(spark: SparkSession, values: Mapping[str, str | None]) -> None:
+    for key, value in values.items():
+        if value is None:
+            spark.conf.unset(key)
+        else:
+            spark.conf.set(key, value)

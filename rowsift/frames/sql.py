@@ -1,0 +1,32 @@
+"""Put names and values into Spark expressions so that they stay names and values."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+from pyspark.sql.types import DataType
+
+EXACT_JSON = {
+    "ignoreNullFields": "false",
+    "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
+}
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def named(name: str) -> Column:
+    return F.col(quoted(name))
+
+
+def as_json(columns: Iterable[Column]) -> Column:
+    return F.to_json(F.struct(*columns), EXACT_JSON)
+
+
+def constant(value: Any, data_type: DataType | str) -> Column:
+    """A large literal in one call to the JVM. Spark parses it once, while planning."""
+    return F.from_json(F.lit(json.dumps(value)), data_type)  # type: ignore[arg-type]

@@ -1,0 +1,157 @@
+"""Leads for a DataFrame job: first its group's most unusual derivations, then all of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, zip_longest
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructField, StructType
+
+from rowsift.engines.spark import SparkEngine
+from rowsift.frames import catalyst
+from rowsift.frames.catalyst import alias
+from rowsift.frames.crashsite import crashing_group
+from rowsift.frames.derivations import Deriver
+from rowsift.frames.keys import down_to_aggregate, key_ids
+from rowsift.frames.query import Query
+from rowsift.frames.sql import EXACT_JSON
+from rowsift.lineage.lead import Lead
+from rowsift.lineage.ranking import ranked
+from rowsift.oracles.outcome import Sighting
+from rowsift.search import TooMany
+from rowsift.subset import Subset
+from rowsift.tags import origin_of
+
+_BUCKETS = 16
+_FEW_DUPLICATES = 32
+
+Derivation = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class FrameTracker:
+    query: Query
+    engine: SparkEngine
+
+    def leads(self, failure: Sighting) -> Iterator[Lead]:
+        with self.query.or_black_box():
+            try:
+                found = (
+                    crashing_group(self.query, self.engine, failure)
+                    if failure.is_crash
+                    else self._behind(failure)
+                )
+            except TooMany:
+                return
+            if found and found[0].addresses:
+                group = _Group(self.query, *found)
+                if not failure.is_crash and not group.deriver.untraced:
+                    yield group.likeliest()
+                yield group.whole()
+
+    def _behind(self, failure: Sighting) -> tuple[Deriver, DataFrame]:
+        """The derivations of an output. Spark pushes the filter on its key towards the scans."""
+        root, key = self.query.root, self.query.oracle.key
+        positions = range(len(root.output)) if key is None else key
+        deriver, aggregate = Deriver(self.query), down_to_aggregate(root)
+        is_group = key is not None and {catalyst.id_of(root.output[n]) for n in key} <= key_ids(
+            root
+        )
+        node, carried = deriver.groups(aggregate) if aggregate and is_group else deriver.rows(root)
+        named = [alias(root.output[n], f"c{n}") for n in positions]
+        rows = node.project(named + carried).frame(self.query.spark)
+        fields = [StructField(f.name, f.dataType) for f in rows.schema.fields[: len(named)]]
+        wanted = F.from_json(F.lit(failure.clue), StructType(fields), EXACT_JSON)
+        for field in fields:
+            if "map<" not in field.dataType.simpleString():  # Maps cannot be compared.
+                rows = rows.filter(F.col(field.name).eqNullSafe(wanted[field.name]))
+        return deriver, rows
+
+
+@dataclass(frozen=True)
+class _Group:
+    query: Query
+    deriver: Deriver
+    rows: DataFrame
+
+    def likeliest(self) -> Lead:
+        unusual, ordinary = self._sample
+        derivations = list(dict.fromkeys(unusual + ordinary))
+        return Lead(Subset(list(chain.from_iterable(derivations))), derivations, self._peers)
+
+    def whole(self) -> Lead:
+        address = F.explode(F.array(*self.deriver.addresses)).alias("address")
+        words = (
+            self.rows.select(address)
+            .dropna()
+            .groupBy(F.shiftright("address", 6))
+            .agg(F.expr("bit_or(shiftleft(1L, cast(address & 63 AS int)))"))
+        )
+        candidates = Subset.of_words(self.query.collect(words))
+        for origin in self.deriver.untraced:
+            candidates += self.query.tables[origin].everything() - self.query.excluded
+        measured = self.deriver.measured_inputs()
+        extremes = (a for rows in self._sample[0] for a in rows if origin_of(a) in measured)
+        unusual = list(dict.fromkeys([*self._duplicates, *extremes]))
+        return Lead(candidates, peers=self._peers, complete=True, unusual=unusual)
+
+    @cached_property
+    def _sample(self) -> tuple[list[Derivation], list[Derivation]]:
+        """In one pass: the extremes of each measure, likeliest first, and some at random."""
+        addresses, measures = list(self.deriver.addresses), self.deriver.measures
+        shuffled = F.xxhash64(*addresses)
+        # NaN is greater than any number, so a null is picked too.
+        values = [F.coalesce(F.col(m).cast("double"), F.lit(float("nan"))) for m in measures]
+
+        def greatest(value: Column) -> Column:
+            return F.struct(F.max(value), F.array(*(F.max_by(a, value) for a in addresses)))
+
+        picks = [greatest(shuffled), *(greatest(v) for value in values for v in (value, -value))]
+        buckets = self.query.collect(
+            self.rows.groupBy(F.pmod(shuffled, F.lit(_BUCKETS))).agg(*picks)
+        )
+        by_measure = []
+        for high in range(2, len(picks), 2):
+            extremes = [(b[high][0], b[high][1]) for b in buckets]
+            extremes += [(-b[high + 1][0], b[high + 1][1]) for b in buckets]
+            by_measure.append([_present(rows) for _, rows in ranked(extremes, lambda e: e[:1])])
+        unusual = [rows for rows in chain.from_iterable(zip_longest(*by_measure)) if rows]
+        return unusual, [_present(bucket[1][1]) for bucket in buckets]
+
+    @cached_property
+    def _duplicates(self) -> Subset:
+        """Rows that share a join key with another row of their input, where that is rare."""
+        addresses, found = self.deriver.addresses, Subset()
+        measured = self.deriver.measured_inputs()
+        for column, origin in addresses.items() if len(addresses) > 1 else ():
+            if origin not in measured:
+                others = [other for other in addresses if other != column]
+                twins = self.rows.groupBy(*others).agg(F.collect_set(column).alias("twins"))
+                rows = twins.filter(F.size("twins") > 1).select(F.explode("twins")).distinct()
+                listed = self.query.collect(rows.limit(_FEW_DUPLICATES + 1))
+                found += Subset(
+                    [row[0] for row in listed] if len(listed) <= _FEW_DUPLICATES else []
+                )
+        return found
+
+    def _peers(self, cause: Subset, address: int) -> Iterator[Subset] | None:
+        measured = self.deriver.measured_inputs()
+        partners = set(self.deriver.addresses.values()) - measured
+        if any(len(cause.of_origin(origin)) > 1 for origin in partners):
+            twins = cause & self._duplicates
+            if len(twins) > 1:
+                # Nothing can take a twin's place, and the rest only pass through them.
+                return iter([Subset()]) if address in twins else None
+        if measured and origin_of(address) in partners:
+            return None
+        return (
+            Subset(rows)
+            for rows in self._sample[1]
+            if not any(other in cause for other in rows if origin_of(other) == origin_of(address))
+        )
+
+
+def _present(addresses: list[int | None]) -> Derivation:
+    return tuple(address for address in addresses if address is not None)

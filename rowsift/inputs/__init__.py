@@ -1,0 +1,1 @@
+"""Inputs whose records have stable addresses, and can be fetched by them."""

@@ -1,0 +1,66 @@
+"""Plain text files on a file system that every machine mounts: any block is one seek away."""
+
+from collections.abc import Sequence
+
+from pyspark import RDD
+
+from rowsift import jvm
+from rowsift.inputs.records import Block, RecordSource
+from rowsift.inputs.source import file_name
+from rowsift.inputs.textblocks import BLOCK_BYTES, read_lines
+from rowsift.tags import block_address, position_of
+
+_Span = tuple[int, str, int, int]
+
+
+def can_seek(text_file: RDD[str], splits: list[jvm.Split]) -> bool:
+    context = text_file.context
+    uris = {split.uri for split in splits}
+    one_per_suffix = {uri.rpartition(".")[2]: uri for uri in uris}
+    return (
+        all(uri.startswith("file:") for uri in uris)
+        and not any(jvm.codec(context, uri) for uri in one_per_suffix.values())
+        and jvm.hadoop_settings(context).get("textinputformat.record.delimiter") is None
+    )
+
+
+class DirectSource(RecordSource):
+    def blocks(self) -> RDD[Block]:
+        origin = self.origin
+        numbered = self.context.parallelize(list(enumerate(self._splits)), self.partitions or 1)
+        return numbered.flatMap(lambda pair: _spans(origin, *pair)).map(_read)
+
+    def some_blocks(self, addresses: Sequence[int], partitions: int) -> RDD[Block]:
+        spans = [self._span(address) for address in addresses]
+        count = len(spans)
+        shares = [
+            spans[n * count // partitions : (n + 1) * count // partitions]
+            for n in range(partitions)
+        ]
+        return self.context.parallelize(shares, partitions).flatMap(lambda share: map(_read, share))
+
+    def _read_here(self, addresses: Sequence[int]) -> list[Block]:
+        return [_read(self._span(address)) for address in addresses]
+
+    def _span(self, address: int) -> _Span:
+        partition, block, _ = position_of(address)
+        return _span(address, self._splits[partition], block)
+
+
+def _span(address: int, split: jvm.Split, block: int) -> _Span:
+    start = split.start + block * BLOCK_BYTES
+    return (
+        address,
+        file_name(split.uri),
+        start,
+        min(start + BLOCK_BYTES, split.start + split.length),
+    )
+
+
+def _spans(origin: int, partition: int, split: jvm.Split) -> list[_Span]:
+    blocks = range(-(-split.length // BLOCK_BYTES))
+    return [_span(block_address(origin, partition, block), split, block) for block in blocks]
+
+
+def _read(span: _Span) -> Block:
+    return span[0], read_lines(*span[1:])

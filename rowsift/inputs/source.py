@@ -1,0 +1,51 @@
+"""What every kind of input offers."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from rowsift.report import Reader
+from rowsift.subset import Subset
+
+SMALL = 20_000
+"""Up to this many records are best held on the driver."""
+
+
+class Place(NamedTuple):
+    file: str | None
+    line: int
+    text: str
+    row: str | None = None
+
+
+class Source(ABC):
+    def __init__(self, name: str, origin: int) -> None:
+        self.name = name
+        self.origin = origin
+
+    @abstractmethod
+    def whole(self) -> Any:
+        """The RDD or DataFrame that the job gets without a debugger."""
+
+    @abstractmethod
+    def select(self, subset: Subset) -> Any:
+        """The same, cut down to some of its records."""
+
+    @abstractmethod
+    def prepare(self, subset: Subset) -> None:
+        """Fetch these records in one go, if they are few, for the selections that follow."""
+
+    @abstractmethod
+    def everything(self) -> Subset: ...
+
+    @abstractmethod
+    def places(self, subset: Subset) -> list[Place]: ...
+
+    def reader(self) -> Reader:
+        return Reader("lines", {}, None)
+
+    def release(self) -> None:  # noqa: B027
+        """Drop what was cached for this input."""
+
+
+def file_name(uri: str) -> str:
+    return uri.removeprefix("file:")

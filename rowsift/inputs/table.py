@@ -1,0 +1,226 @@
+"""Inputs that a job gets as a DataFrame. An address is (partition or file, row within it)."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+from zlib import crc32
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
+
+from rowsift.frames import catalyst
+from rowsift.frames.catalyst import Files, HeldRows
+from rowsift.frames.sql import as_json, constant, named
+from rowsift.inputs.linefinder import find_lines, has_lines
+from rowsift.inputs.source import SMALL, Place, Source
+from rowsift.inputs.streams import local_path
+from rowsift.ledger import Ledger
+from rowsift.report import Reader
+from rowsift.subset import Subset
+from rowsift.tags import ORIGIN_SPAN
+
+ADDRESS = "rowsift_address"
+
+_MALFORMED, _FILE, _START = "rowsift_malformed", "rowsift_file", "rowsift_start"
+_ROW_BITS = 33  # As in monotonically_increasing_id.
+_UNITS = ORIGIN_SPAN >> _ROW_BITS
+_LISTED = 500
+_RANGES = 64
+
+
+class Original(NamedTuple):
+    """The user's file, of which Spark reads a copy without the first lines."""
+
+    path: str
+    skipped: int
+
+
+class _Run(NamedTuple):
+    """Rows with consecutive addresses, in one file."""
+
+    first: int
+    size: int
+    uri: str | None
+    rows_before: int
+
+
+class TableSource(Source):
+    def __init__(
+        self,
+        name: str,
+        origin: int,
+        frame: DataFrame,
+        files: Files | None,
+        ledger: Ledger,
+        originals: Mapping[str, Original] | None = None,
+    ) -> None:
+        super().__init__(name, origin)
+        self.frame, self.files = frame, files
+        self._ledger, self._originals = ledger, originals or {}
+        mode = files.options.get("mode", "") if files and files.format in ("csv", "json") else ""
+        self._is_strict = mode.upper() in ("FAILFAST", "DROPMALFORMED")
+        self._held: tuple[Subset, DataFrame] | None = None
+        self._cached: DataFrame | None = None
+
+    def whole(self) -> DataFrame:
+        return catalyst.mark(self.frame, self.origin)
+
+    def select(self, subset: Subset) -> DataFrame:
+        rows = self.held(subset) if len(subset) <= SMALL else self._scan(subset)
+        rows = rows.filter(_among(subset)).drop(ADDRESS)
+        if self._is_strict and self.files:
+            # Malformed records go through the reader again, to be refused or dropped.
+            texts = rows.select(_MALFORMED).dropna()
+            parsed = catalyst.parse(texts, self.files, self.frame.schema)
+            well_formed = rows.filter(F.isnull(_MALFORMED)).drop(_MALFORMED)
+            rows = well_formed.union(parsed)
+        return catalyst.mark(rows, self.origin)
+
+    def addressed(self, without: Subset) -> DataFrame:
+        """The input's columns and, last, each row's address."""
+        rows = self._rows.filter(~_among(without)) if without else self._rows
+        return rows.filter(F.isnull(_MALFORMED)).drop(_MALFORMED) if self._is_strict else rows
+
+    def held(self, subset: Subset) -> DataFrame:
+        """At least these rows, from the driver."""
+        if self._held is None or subset - self._held[0]:
+            if self._held and len(self._held[0]) <= _LISTED:
+                subset += self._held[0]
+            self._ledger.acted()
+            self._held = subset, HeldRows(self._scan(subset)).frame()
+        return self._held[1]
+
+    def prepare(self, subset: Subset) -> None:
+        if len(subset) <= SMALL:
+            self.held(subset)
+
+    def everything(self) -> Subset:
+        return Subset.of_blocks((run.first, run.size) for run in self._runs)
+
+    def places(self, subset: Subset) -> list[Place]:
+        firsts = [run.first for run in self._runs]
+        runs = [self._runs[bisect_right(firsts, address) - 1] for address in subset]
+        rows = [(r.uri, r.rows_before + a - r.first) for a, r in zip(subset, runs, strict=True)]
+        held = self.held(subset).filter(_among(subset))
+        as_text = held.select(ADDRESS, as_json(map(named, self.frame.columns)))
+        values = [value for _, value in sorted(as_text.collect())]
+        if self.files is None or not has_lines(self.files):
+            return [
+                Place(uri and local_path(uri), row + 1, value, value)
+                for (uri, row), value in zip(rows, values, strict=True)
+            ]
+        found: dict[tuple[str | None, int], tuple[str, int, str]] = {}
+        for uri in {uri or "" for uri, _ in rows}:
+            wanted = {row for other, row in rows if other == uri}
+            path, skipped = self._originals.get(local_path(uri), (local_path(uri), 0))
+            lines = find_lines(self.frame.sparkSession, uri, self.files, wanted)
+            found |= {(uri, row): (path, line + skipped, text) for row, line, text in lines}
+        return [Place(*found[row], value) for row, value in zip(rows, values, strict=True)]
+
+    def reader(self) -> Reader:
+        schema, files = self.frame.schema.json(), self.files
+        if files is None or not has_lines(files) or catalyst.has_partition_columns(self.frame):
+            return Reader("rows", {}, schema)
+        return Reader(files.format, files.options, schema)
+
+    def release(self) -> None:
+        if self._cached is not None:
+            self._cached.unpersist()
+
+    def _scan(self, subset: Subset) -> DataFrame:
+        rows = self._located
+        if not subset:
+            rows = rows.limit(0)
+        elif self._files_by_unit:
+            units = {block % ORIGIN_SPAN >> _ROW_BITS for block, _ in subset.by_block()}
+            rows = rows.filter(F.col(_FILE).isin([self._files_by_unit[unit] for unit in units]))
+        return rows.filter(_among(subset)).drop(_FILE, _START)
+
+    @cached_property
+    def _rows(self) -> DataFrame:
+        return self._located.drop(_FILE, _START)
+
+    @cached_property
+    def _located(self) -> DataFrame:
+        number = F.monotonically_increasing_id()
+        columns = [named(name) for name in self.frame.columns]
+        frame, place = self.frame, [F.lit(None).alias(_FILE), F.lit(0).alias(_START)]
+        if self.files:
+            place = [
+                F.col("_metadata.file_path").alias(_FILE),
+                F.col("_metadata.file_block_start").alias(_START),
+            ]
+            if self._is_strict:
+                frame = self._lenient(self.files)
+                # Spark parses only the columns in use, and any of them may be the malformed one.
+                is_parsed = F.col(_MALFORMED).isNotNull() & (F.length(as_json(columns)) > 0)
+                columns.append(F.when(is_parsed, F.col(_MALFORMED)).alias(_MALFORMED))
+        if self._files_by_unit:
+            number = F.shiftleft(_file_unit(), _ROW_BITS) + F.col("_metadata.row_index")
+        rows = frame.select(*place, *columns, (number + self.origin * ORIGIN_SPAN).alias(ADDRESS))
+        if self.files is None:
+            self._cached = rows.persist()  # Computed rows may come in another order each time.
+        return rows
+
+    @cached_property
+    def _files_by_unit(self) -> dict[int, str]:
+        """Parquet numbers its own rows, and such addresses let Spark skip files and row groups."""
+        if self.files is None or self.files.format != "parquet":
+            return {}
+        uris = self.frame.inputFiles()
+        units = {_unit_of(uri): uri for uri in (u.replace("file:///", "file:/", 1) for u in uris)}
+        return units if len(units) == len(uris) else {}
+
+    @cached_property
+    def _runs(self) -> list[_Run]:
+        self._ledger.acted()
+        counted = self._located.groupBy(
+            _FILE, _START, F.shiftright(ADDRESS, _ROW_BITS).alias("unit")
+        )
+        splits = counted.agg(F.min(ADDRESS), F.count(F.lit(1))).collect()
+        runs, rows_before = [], defaultdict[str | None, int](int)
+        for uri, _, _, first, size in sorted(splits, key=lambda split: split[1:3]):
+            runs.append(_Run(first, size, uri, rows_before[uri]))
+            rows_before[uri] += size
+        return sorted(runs, key=lambda run: run.first)
+
+    def _lenient(self, files: Files) -> DataFrame:
+        schema = StructType(list(self.frame.schema.fields)).add(_MALFORMED, "string")
+        options = {**files.options, "mode": "PERMISSIVE", "columnnameofcorruptrecord": _MALFORMED}
+        return self.frame.sparkSession.read.load(files.paths, files.format, schema, **options)
+
+
+def _file_unit() -> Column:
+    return F.crc32(F.col("_metadata.file_path")) % _UNITS
+
+
+def _unit_of(uri: str) -> int:
+    return crc32(uri.encode()) % _UNITS
+
+
+def _among(subset: Subset) -> Column:
+    """True of these rows. A join would do too, but Spark may move the job's filters below one."""
+    if len(subset) <= _LISTED:
+        return F.expr(f"{ADDRESS} IN ({', '.join(f'{a}L' for a in subset) or '-1L'})")
+    if ranges := subset.ranges(_RANGES):
+        return F.expr(" OR ".join(f"{ADDRESS} BETWEEN {r[0]}L AND {r[-1]}L" for r in ranges))
+    units, words = [], []
+    for unit, addresses in groupby(subset, lambda address: address >> _ROW_BITS):
+        bits: dict[int, int] = defaultdict(int)
+        for address in addresses:
+            bits[address % (1 << _ROW_BITS) >> 5] |= 1 << (address & 31)
+        units.append(unit)
+        words.append([bits.get(number, 0) for number in range(max(bits) + 1)])
+    bitmaps = F.map_from_arrays(
+        constant(units, "array<long>"), constant(words, "array<array<long>>")
+    )
+    own = F.col(ADDRESS)
+    bitmap = F.try_element_at(bitmaps, F.shiftright(own, _ROW_BITS))
+    word = F.get(bitmap, F.shiftright(own % (1 << _ROW_BITS), 5).cast("int"))
+    return F.coalesce(F.getbit(word, (own % 32).cast("int")) == 1, F.lit(False))

@@ -1,0 +1,101 @@
+"""Every private call that we make on Spark's core, so that a new Spark breaks one file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from pyspark import RDD, Accumulator, SparkContext
+from pyspark.accumulators import _accumulatorRegistry
+
+
+class Split(NamedTuple):
+    """The bytes of a file that one partition reads."""
+
+    uri: str
+    start: int
+    length: int
+
+
+def _classes(context: SparkContext) -> Any:
+    return context._jvm
+
+
+def hadoop_settings(context: SparkContext) -> Any:
+    return context._jsc.hadoopConfiguration()
+
+
+def _scala_context(context: SparkContext) -> Any:
+    return context._jsc.sc()
+
+
+def splits(text_file: RDD[str]) -> list[Split]:
+    found = []
+    for partition in text_file._jrdd.partitions():
+        uri, _, span = partition.inputSplit().toString().rpartition(":")
+        found.append(Split(uri, *map(int, span.split("+"))))
+    return found
+
+
+def codec(context: SparkContext, uri: str) -> Any:
+    """The decompressor that Spark would use for this file, if any."""
+    hadoop = _classes(context).org.apache.hadoop
+    factory = hadoop.io.compress.CompressionCodecFactory(hadoop_settings(context))
+    return factory.getCodec(hadoop.fs.Path(uri))
+
+
+def open_file(context: SparkContext, uri: str) -> Any:
+    path = _classes(context).org.apache.hadoop.fs.Path(uri)
+    return path.getFileSystem(hadoop_settings(context)).open(path)
+
+
+def jobs_started(context: SparkContext) -> int:
+    return int(_scala_context(context).dagScheduler().numTotalJobs())
+
+
+def is_stopped(context: SparkContext) -> bool:
+    return context._jsc is None or bool(_scala_context(context).isStopped())
+
+
+def worker_memory_mb(rdd: RDD[Any]) -> int:
+    return rdd._memory_limit()
+
+
+def default_partitions(rdd: RDD[Any]) -> int:
+    return rdd._defaultReducePartitions()
+
+
+def forget(accumulator: Accumulator[Any]) -> None:
+    _accumulatorRegistry.pop(accumulator.aid, None)
+
+
+@contextmanager
+def releasing(context: SparkContext) -> Iterator[list[RDD[Any]]]:
+    """On exit, unpersist the RDDs made within, and delete the shuffles behind the listed ones."""
+    first_id = _scala_context(context).newRddId()
+    results: list[RDD[Any]] = []
+    try:
+        yield results
+    finally:
+        if not is_stopped(context):
+            for rdd_id, rdd in context._jsc.getPersistentRDDs().items():
+                # A named RDD of the JVM's is the cache of a DataFrame, which is the user's.
+                if rdd_id > first_id and (rdd.name() is None or "PythonRDD" in rdd.toString()):
+                    rdd.unpersist(False)
+            _delete_shuffles(context, [rdd._jrdd.rdd() for rdd in results], first_id)
+
+
+def _delete_shuffles(context: SparkContext, rdds: list[Any], first_id: int) -> None:
+    cleaner = _scala_context(context).cleaner()
+    seen = set()
+    while rdds and cleaner.isDefined():
+        rdd = rdds.pop()
+        rdd_id = rdd.id()
+        if rdd_id < first_id or rdd_id in seen:
+            continue
+        seen.add(rdd_id)
+        dependencies = rdd.dependencies()
+        for position in range(dependencies.size()):
+            dependency = dependencies.apply(position)
+            if "ShuffleDependency" in dependency.toString():
+                cleaner.get().doCleanupShuffle(dependency.shuffleId(), False)
+            rdds.append(dependency.rdd())

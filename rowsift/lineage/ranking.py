@@ -1,0 +1,46 @@
+"""Order candidates by how far their values lie from the others'. It is a guess, never a verdict."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from math import inf, isfinite
+from statistics import median_low
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_DEPTH = 3
+
+
+def ranked(candidates: Sequence[T], values_of: Callable[[T], Sequence[Any]]) -> list[T]:
+    columns: dict[tuple[int, ...], list[tuple[int, float, float]]] = defaultdict(list)
+    scores = [0.0] * len(candidates)
+    for position, candidate in enumerate(candidates):
+        for path, low, high in _extents(values_of(candidate), ()):
+            if isfinite(low) and isfinite(high):
+                columns[path].append((position, low, high))
+            else:
+                scores[position] = inf
+    for column in columns.values():
+        centre = median_low([low / 2 + high / 2 for _, low, high in column])
+        distances = [max(high - centre, centre - low) for _, low, high in column]
+        usual = sum(distances) / len(distances) or 1.0
+        for (position, _, _), distance in zip(column, distances, strict=True):
+            scores[position] = max(scores[position], distance / usual)
+    order = sorted(range(len(candidates)), key=scores.__getitem__, reverse=True)
+    return [candidates[position] for position in order]
+
+
+def _extents(
+    values: Sequence[Any], path: tuple[int, ...]
+) -> Iterator[tuple[tuple[int, ...], float, float]]:
+    """The least and greatest number at each place in the values, which may be nested tuples."""
+    try:
+        if isinstance(values[0], tuple) and len(path) < _DEPTH:
+            for place, column in enumerate(zip(*values, strict=False)):
+                yield from _extents(column, (*path, place))
+        elif isinstance(values[0], int | float):
+            total = sum(values)
+            has_nan = total != total
+            yield path, float(min(values)), inf if has_nan else float(max(values))
+    except (TypeError, OverflowError):
+        yield path, inf, inf  # Something that is no number, among numbers.

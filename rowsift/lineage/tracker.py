@@ -1,0 +1,136 @@
+"""Leads for an RDD job: first a few records of a few blocks, then the failure's whole trace."""
+
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from rowsift.ledger import Ledger
+from rowsift.lineage import replay
+from rowsift.lineage.backward import read_table, trace
+from rowsift.lineage.batches import Piece
+from rowsift.lineage.capture import Capture
+from rowsift.lineage.lead import Lead, peers_within
+from rowsift.lineage.narrowing import Narrowing
+from rowsift.lineage.replay import Suspect
+from rowsift.oracles.outcome import Sighting
+from rowsift.oracles.outputs import Oracle
+from rowsift.search import Reducer
+from rowsift.subset import Subset
+from rowsift.tags import block_of, origin_of
+
+_Spares = list[tuple[int, Any, int]]
+
+
+@dataclass(frozen=True)
+class BlockTracker:
+    capture: Capture
+    oracle: Oracle
+    ledger: Ledger
+    reduce: Reducer
+    narrowing: bool
+    ranking: bool
+
+    def leads(self, failure: Sighting) -> Iterator[Lead]:
+        if failure.clue is None:
+            return
+        tag = failure.clue.tag
+        if origin_of(tag) < len(self.capture.sources):
+            yield self._from_input(tag, failure)
+            return
+        if self.narrowing and (narrowed := self._narrowed(failure)):
+            yield self._from_pieces(*narrowed)
+        yield self._whole_trace(failure)
+
+    def _from_input(self, tag: int, failure: Sighting) -> Lead:
+        candidates = Subset([tag])
+        if failure.is_crash:
+            block = block_of(tag)
+            candidates = Subset.of_blocks([(block, len(self._records(block)))])
+        return Lead(candidates - self.capture.excluded, peers=peers_within(Subset()), complete=True)
+
+    def _narrowed(self, failure: Sighting) -> tuple[list[Piece], _Spares] | None:
+        """Replace each piece that came from an earlier shuffle by the few that matter there."""
+        capture = self.capture
+        start = Narrowing(capture.plan, self.oracle, failure.identity, self.reduce, self.ranking)
+        pieces: list[Piece] = []
+        spares: _Spares = []
+        pending = {failure.clue.tag}
+        while pending:
+            tag = max(pending)
+            context = [piece for piece in pieces if tag not in piece.tags]
+            narrowing = replace(start, context=context)
+            if tag == failure.clue.tag and failure.clue.pieces:
+                found = narrowing.of(failure.clue.pieces)
+            else:
+                read = partial(narrowing.of_table, tag)
+                (found,) = read_table(capture, origin_of(tag), [tag], read)
+            self.ledger.probed(found.probes)
+            if found.pieces is None:
+                return None
+            pieces, spares = context + found.pieces, spares + found.spares
+            pending = {t for piece in pieces for t in piece.tags if origin_of(t) in capture.tables}
+        return pieces, spares
+
+    def _from_pieces(self, pieces: list[Piece], spares: _Spares) -> Lead:
+        excluded = self.capture.excluded
+        if self.capture.grain.per_record:
+            candidates = Subset([tag for piece in pieces for tag in piece.tags])
+            others = Subset([tag for _, _, tag in spares])
+            return Lead(candidates, peers=peers_within(candidates + others))
+        groups = {(origin_of(piece.key_tag), piece.key) for piece in pieces}
+        blocks = sorted({block_of(piece.tags[0]) for piece in pieces})
+        found = list(self._replayed(blocks, groups))
+        if self.ranking:
+            found = replay.by_values(found)
+        group_of = {suspect.address: suspect.group for suspect in found}
+
+        def peers(cause: Subset, address: int) -> Iterator[Subset]:
+            group, origin = group_of[address], origin_of(address)
+            near = Subset([s.address for s in found if s.group == group]).of_origin(origin)
+            yield from (Subset([other]) for other in (near - cause).spread(64))
+            further = {
+                block_of(tag)
+                for key_tag, key, tag in spares
+                if (origin_of(key_tag), key) == group and origin_of(tag) == origin
+            }
+            for suspect in self._replayed(sorted(further.difference(blocks)), {group}):
+                yield Subset([suspect.address])
+
+        ranked = [[suspect.address] for suspect in found] if self.ranking else []
+        return Lead(Subset(list(group_of)) - excluded, ranked, peers)
+
+    def _replayed(self, blocks: Iterable[int], groups: set[tuple[int, Any]]) -> Iterator[Suspect]:
+        for block in blocks:
+            found = replay.suspects(
+                self.capture.plan, block, self._records(block), lambda *group: group in groups
+            )
+            yield from (s for s in found if s.address not in self.capture.excluded)
+
+    def _records(self, block: int) -> list[Any]:
+        return self.capture.sources[origin_of(block)].block(block)
+
+    def _whole_trace(self, failure: Sighting) -> Lead:
+        capture = self.capture
+        key_tags: set[int] = set()
+        (tags,) = trace(capture, [failure], visited=key_tags)
+        candidates = Subset()
+        notable: dict[int, Suspect] = {}
+        for source in capture.sources:
+            blocks = [block for block, _ in tags.of_origin(source.origin).by_block()]
+            if blocks:
+                rdd = source.some_blocks(blocks, min(source.partitions, len(blocks)))
+                refined = rdd.mapPartitions(partial(replay.refine, capture.plan, key_tags))
+                for packed, found in refined.collect():
+                    candidates += Subset(array("Q", zlib.decompress(packed)))
+                    notable.update((suspect.address, suspect) for suspect in found)
+        candidates -= capture.excluded
+        unusual = [
+            suspect.address
+            for suspect in replay.by_values(list(notable.values()))
+            if suspect.address in candidates
+        ]
+        ranked = [[address] for address in unusual] if self.ranking else []
+        return Lead(candidates, ranked, peers_within(candidates), complete=True, unusual=unusual)

@@ -1,0 +1,29 @@
+"""The debugging methods: short compositions of capture, tracing, probing and reducing."""
+
+from collections.abc import Callable
+
+from rowsift.methods.baselines import bigsift, dd, dd_fast, titian
+from rowsift.methods.inquiry import Inquiry
+from rowsift.methods.sift import rowsift
+
+METHODS: dict[str, Callable[[Inquiry], None]] = {
+    "dd": dd,
+    "dd-fast": dd_fast,
+    "titian": titian,
+    "bigsift": bigsift,
+    "rowsift": rowsift,
+}
+
+SWITCHES: dict[str, tuple[str, ...]] = {
+    "bigsift": ("pushdown", "ordering", "memo", "in_process"),
+    "rowsift": (
+        "block_lineage",
+        "direct_reads",
+        "narrowing",
+        "ranking",
+        "bisection",
+        "memo",
+        "in_process",
+    ),
+}
+"""The optimisations that each method can be run without."""

@@ -1,0 +1,39 @@
+"""Ask the other way round: which few records, taken out of the full group, cure the failure?"""
+
+from itertools import pairwise
+
+from rowsift.engines.prober import Prober
+from rowsift.lineage.lead import Lead
+from rowsift.oracles.outcome import UNKEYED, Outcome, Sighting
+from rowsift.search import TooMany, bisect
+from rowsift.subset import Subset
+
+FEW = 32
+
+
+def is_cured(failure: Sighting, outcome: Outcome) -> bool:
+    """An output that vanishes is not cured."""
+    if outcome.crashed or failure.identity in outcome.shown:
+        return False
+    if failure.identity == UNKEYED:
+        return outcome.outputs > 0
+    return failure.is_crash or failure.identity in outcome.present
+
+
+def find_cure(failure: Sighting, lead: Lead, prober: Prober) -> Subset | None:
+    group = lead.candidates
+
+    def cures(removed: Subset) -> bool:
+        return is_cured(failure, prober.outcome(group - removed))
+
+    sizes = sorted({min(2**power, len(lead.unusual), FEW) for power in range(6)} - {0})
+    count = min(64 if prober.has_shortcut_for(group) else 8, len(group))
+    cuts = [len(group) * n // count for n in range(count + 1)]
+    guesses = [Subset(lead.unusual[:size]) for size in sizes]
+    guesses += [group[start:stop] for start, stop in pairwise(cuts)]
+    if prober.is_batched_for(group):
+        prober.outcomes([group - guess for guess in guesses])  # One round fills the memo.
+    try:
+        return next((bisect(guess, cures, FEW) for guess in guesses if cures(guess)), None)
+    except TooMany:
+        return None

@@ -1,0 +1,1 @@
+"""What counts as a failure, and when two failures are the same."""

@@ -1,0 +1,93 @@
+"""The parts of a plan. Inputs and stages are numbered together, and that number is an origin."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Function = Callable[..., Any]
+StepKind = Literal["map", "flatMap", "filter", "mapValues", "flatMapValues"]
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: StepKind
+    function: Function
+
+    def apply(self, records: Iterable[Any]) -> Iterator[Any]:
+        """Lazily, one record at a time: lineage relies on nothing being read ahead.
+
+        Generators, unlike `map`, turn a stray StopIteration into an error, as Spark does.
+        """
+        f = self.function
+        match self.kind:
+            case "map":
+                return (f(record) for record in records)
+            case "flatMap":
+                return (result for record in records for result in f(record))
+            case "filter":
+                return (record for record in records if f(record))
+            case "mapValues":
+                return ((pair[0], f(pair[1])) for pair in records)
+            case "flatMapValues":
+                return ((pair[0], value) for pair in records for value in f(pair[1]))
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The records of one origin, put through some steps. Several branches make a union."""
+
+    origin: int
+    steps: tuple[Step, ...] = ()
+
+    def apply(self, records: Iterable[Any]) -> Iterator[Any]:
+        for step in self.steps:
+            records = step.apply(records)
+        return iter(records)
+
+
+@dataclass(frozen=True)
+class Combiner:
+    create: Function
+    add: Function
+    merge: Function
+
+
+@dataclass(frozen=True)
+class Shuffle:
+    """Pairs brought together by key: folded by the combiner, or without one, grouped."""
+
+    branches: tuple[Branch, ...]
+    partitions: int | None
+    combiner: Combiner | None
+
+
+@dataclass(frozen=True)
+class Sort:
+    branches: tuple[Branch, ...]
+    partitions: int | None
+    key: Function
+    ascending: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`stages` is ordered so that each comes after those it reads."""
+
+    stages: dict[int, Shuffle | Sort]
+    output: tuple[Branch, ...]
+
+    def shuffle(self, origin: int) -> Shuffle | None:
+        stage = self.stages.get(origin)
+        return stage if isinstance(stage, Shuffle) else None
+
+    def without_sorts(self, branches: Iterable[Branch]) -> Iterator[Branch]:
+        """The same records in another order, straight from inputs and shuffles."""
+        for branch in branches:
+            stage = self.stages.get(branch.origin)
+            if isinstance(stage, Sort):
+                for before in self.without_sorts(stage.branches):
+                    yield Branch(before.origin, before.steps + branch.steps)
+            else:
+                yield branch

@@ -1,0 +1,107 @@
+"""What becomes of a cause's records at each operator of the job."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pyspark.resultiterable import ResultIterable
+from pyspark.sql import DataFrame
+
+from rowsift.engines import local
+from rowsift.engines.prober import InProcess
+from rowsift.engines.spark import SparkEngine
+from rowsift.frames import settings
+from rowsift.frames.catalyst import Node
+from rowsift.frames.keys import WRAPPERS
+from rowsift.frames.oracle import shown
+from rowsift.methods.inquiry import Inquiry
+from rowsift.oracles.outputs import summarize
+from rowsift.plan import Branch, Plan, Shuffle
+from rowsift.report import Step
+from rowsift.subset import Subset
+
+_VALUES = 6
+_MOST_OPERATORS = 24
+_UNCHANGING = WRAPPERS | {"LocalLimit", "Sort"}
+
+
+def steps(inquiry: Inquiry, cause: Subset) -> list[Step]:
+    """The list ends at an operator that crashes. A black box has none."""
+    if inquiry.plan is not None:
+        given = InProcess(inquiry.plan, inquiry.record_sources, inquiry.engine.oracle(), 0).given(
+            cause
+        )
+        walk = _of_plan(inquiry.plan, given)
+    else:
+        walk = _of_query(inquiry.engine, cause)
+    found: list[Step] = []
+    label = None
+    try:
+        for label, values in walk:
+            listed = list(values)
+            found.append(Step(label, listed[:_VALUES], len(listed) > _VALUES))
+            label = None
+    except Exception:
+        if label is not None:
+            found.append(Step(label, [], more=False, crashed=True))
+    return found
+
+
+def _of_plan(plan: Plan, given: local.Given) -> Iterator[tuple[str, Iterable[str]]]:
+    def upto(origin: int | None, branches: Iterable[Branch]) -> Iterator[str]:
+        stages = {n: stage for n, stage in plan.stages.items() if origin is None or n < origin}
+        yield from (summarize(_plain(out)) for out in local.run(Plan(stages, (*branches,)), given))
+
+    def along(
+        origin: int | None, branches: Iterable[Branch]
+    ) -> Iterator[tuple[str, Iterator[str]]]:
+        for branch in branches:
+            for count, step in enumerate(branch.steps, 1):
+                name = getattr(step.function, "__name__", "<lambda>")
+                label = step.kind if name == "<lambda>" else f"{step.kind}({name})"
+                yield label, upto(origin, [Branch(branch.origin, branch.steps[:count])])
+
+    for origin, stage in plan.stages.items():
+        yield from along(origin, stage.branches)
+        label = (
+            "sort"
+            if not isinstance(stage, Shuffle)
+            else "combine by key"
+            if stage.combiner
+            else "group by key"
+        )
+        yield label, upto(origin + 1, [Branch(origin)])
+    yield from along(None, plan.output)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, ResultIterable):
+        return [_plain(item) for item in value]
+    return tuple(map(_plain, value)) if type(value) is tuple else value
+
+
+def _of_query(engine: SparkEngine, cause: Subset) -> Iterator[tuple[str, Iterable[str]]]:
+    def rows(node: Node) -> Iterator[str]:
+        with settings.using(engine.spark, settings.TINY_QUERIES):
+            frame = node.frame(engine.spark)
+            collected = frame.limit(_VALUES + 1).collect()
+        for row in collected:
+            yield ", ".join(f"{n}={shown(v)}" for n, v in zip(frame.columns, row, strict=True))
+
+    result = engine.call(cause)
+    if isinstance(result, DataFrame):
+        operators = [node for node in _upwards(Node.of(result)) if not _only_renames(node)]
+        for node in operators[-_MOST_OPERATORS:]:
+            yield node.label(), rows(node)
+
+
+def _upwards(node: Node) -> Iterator[Node]:
+    if node.origin is None and node.origins:
+        for child in node.children:
+            yield from _upwards(child)
+        yield node
+
+
+def _only_renames(node: Node) -> bool:
+    # A join without a condition is the first half of one that a filter completes.
+    is_product = node.kind == "Join" and node.join_condition() is None
+    return node.kind in _UNCHANGING or is_product or node.is_renaming()
