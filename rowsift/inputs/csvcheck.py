@@ -48,7 +48,7 @@ def check_body(spark: SparkSession, name: str, files: Files) -> None:
     if not doubts:
         return
     problem = F.coalesce(*(F.when(test, F.lit(text)) for text, test in doubts.items()))
-    lines = spark.read.text(files.paths).select(F.col("_metadata.file_path"), problem)
+    lines = spark.read.text(files.paths).select("_metadata.file_path", problem.alias("problem"))
     if found := lines.dropna().first():
         raise UsageError(f"{local_path(found[0])} {found[1]}")
 

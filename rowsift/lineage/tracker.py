@@ -40,7 +40,9 @@ class BlockTracker:
         if origin_of(tag) < len(self.capture.sources):
             yield self._from_input(tag, failure)
             return
-        if self.narrowing and (narrowed := self._narrowed(failure)):
+        # Narrowing would drop a join partner, and then blame its absence for the crash.
+        may_narrow = self.narrowing and not (failure.is_crash and len(self.capture.sources) > 1)
+        if may_narrow and (narrowed := self._narrowed(failure)):
             yield self._from_pieces(*narrowed)
         yield self._whole_trace(failure)
 

@@ -1,0 +1,206 @@
+"""Wrong outputs of DataFrame and SQL jobs."""
+
+import pytest
+from pyspark.sql import Window
+from pyspark.sql import functions as F
+
+import rowsift
+
+BAD = "151,7,-90000"
+ORDERS = ["id,customer,amount"] + [
+    BAD if n == 151 else f"{n},{n % 12},{10 + n % 7}" for n in range(1, 300)
+]
+CUSTOMERS = ["customer,region"] + [f"{n},{'ns'[n % 2]}" for n in range(12)]
+SHOP = {"orders": ORDERS, "customers": CUSTOMERS}
+TOTALS = "SELECT customer, sum(amount) AS total FROM orders GROUP BY customer"
+BY_REGION = """SELECT region, sum(amount) AS total
+    FROM orders JOIN customers USING (customer) GROUP BY region ORDER BY region"""
+
+TRACED = {
+    "filter and projection": "SELECT id, amount * 2 AS total FROM orders WHERE customer > 2",
+    "aggregate": TOTALS,
+    "global aggregate": "SELECT sum(amount) AS total FROM orders",
+    "computed key, having, limit": """SELECT customer % 3 AS k, sum(amount) AS total FROM orders
+        GROUP BY 1 HAVING count(*) > 0 ORDER BY total LIMIT 2""",
+    "hidden key": "SELECT sum(amount) AS total FROM orders GROUP BY customer",
+    "two aggregates": f"WITH t AS ({TOTALS}) SELECT customer % 2 AS k, min(total) AS total FROM t GROUP BY 1",
+    "union": """SELECT customer, sum(amount) AS total FROM (SELECT * FROM orders WHERE id < 99
+        UNION ALL SELECT * FROM orders WHERE id >= 99) GROUP BY customer""",
+    "explode": """SELECT tag, sum(amount) AS total FROM orders
+        LATERAL VIEW explode(array(customer, 100)) AS tag GROUP BY tag""",
+    "window": "SELECT id, sum(amount) OVER (PARTITION BY customer ORDER BY id) AS total FROM orders",
+    "rollup": "SELECT customer, sum(amount) AS total FROM orders GROUP BY ROLLUP (customer)",
+    "self-join": """SELECT a.customer, sum(a.amount) AS total
+        FROM orders a JOIN orders b ON a.id = b.id GROUP BY a.customer""",
+}
+
+
+@pytest.mark.parametrize("query", TRACED.values(), ids=TRACED)
+def test_operators_are_traced_and_probed_in_batches(debug_tables, blamed, query):
+    report = debug_tables(query, {"orders": ORDERS}, "total < 0")
+    assert blamed(report) == {BAD: "culprit"}
+    assert report.causes[0].records[0].line == 152
+    assert report.notes == []
+    assert report.first.actions <= 10
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        BY_REGION,
+        f"SELECT region, customer, total FROM ({TOTALS}) JOIN customers USING (customer)",
+        "SELECT customer, sum(amount) total FROM orders SEMI JOIN customers USING (customer) GROUP BY 1",
+    ],
+)
+def test_a_cause_spans_joined_tables(debug_tables, blamed, query):
+    report = debug_tables(query, SHOP, "total < 0")
+    assert blamed(report) == {BAD: "culprit", "7,s": "witness"}
+    assert report.notes == []
+
+
+def test_an_outer_join_needs_no_partner(debug_tables, blamed):
+    query = "SELECT customer, sum(amount) total FROM customers FULL JOIN orders USING (customer) GROUP BY 1"
+    assert blamed(debug_tables(query, SHOP, "total < 0")) == {BAD: "culprit"}
+
+
+def test_a_subquery_is_searched_as_a_black_box(debug_tables, blamed):
+    query = TOTALS.replace("GROUP", "WHERE customer IN (SELECT customer FROM customers) GROUP")
+    report = debug_tables(query, SHOP, "total < 0")
+    assert set(blamed(report)) == {BAD, "7,s"}
+    assert any("subquery" in note for note in report.notes)
+
+
+def test_an_action_midway_is_run_again_in_every_probe(debug_tables, blamed):
+    def job(orders):
+        highest = orders.agg(F.max("amount")).first()[0]
+        return orders.groupBy("customer").agg((F.min("amount") - highest).alias("gap"))
+
+    roles = blamed(debug_tables(job, {"orders": ORDERS}, "gap < -1000"))
+    assert sorted(roles.values()) == ["culprit", "witness"]
+    assert roles[BAD] == "culprit"
+
+
+def test_python_and_pandas_functions(debug_tables, blamed):
+    def job(orders):
+        doubled = F.udf(lambda amount: amount * 2, "long")
+        halved = F.pandas_udf(lambda amounts: amounts // 2, "long")
+        return (
+            orders.withColumn("amount", halved(doubled("amount")))
+            .groupBy("customer")
+            .applyInPandas(
+                lambda rows: rows.groupby("customer", as_index=False).amount.sum(),
+                "customer int, amount long",
+            )
+        )
+
+    report = debug_tables(job, {"orders": ORDERS}, lambda row: row.amount < 0)
+    assert blamed(report) == {BAD: "culprit"}
+    assert report.causes[0].failure.key == (7,)
+
+
+def test_a_total_that_is_too_low_blames_the_record_that_lowers_it(debug_tables, blamed):
+    orders = [row.replace("-90000", "-200") for row in ORDERS]
+    report = debug_tables(TOTALS, {"orders": orders}, "total < 200")
+    assert blamed(report) == {"151,7,-200": "culprit"}
+
+
+@pytest.mark.parametrize("faulty", ["total < 200", "customer = 7 AND total < 200"])
+def test_a_total_that_is_low_throughout_blames_no_one(debug_tables, faulty):
+    orders = ORDERS[:1] + [f"{n},{n % 12},{1 if n % 12 == 7 else 12}" for n in range(300)]
+    report = debug_tables(TOTALS, {"orders": orders}, faulty)
+    assert (report.status, report.causes) == ("unexplained", [])
+
+
+def test_a_duplicate_key_is_the_culprit_and_the_orders_are_witnesses(debug_tables, blamed):
+    orders = [row for row in ORDERS if row != BAD]
+    query = BY_REGION.replace("region", "customer")
+    report = debug_tables(query, {"orders": orders, "customers": [*CUSTOMERS, "7,x"]}, "total > 500")
+    assert {text for text, role in blamed(report).items() if role == "culprit"} == {"7,s", "7,x"}
+
+
+@pytest.mark.parametrize(
+    ("oracle", "query"),
+    [
+        (rowsift.minimum(), TOTALS.replace("sum", "min")),
+        (rowsift.maximum("-total"), TOTALS.replace("sum", "min")),
+        (rowsift.deviations(3), TOTALS),
+        (rowsift.missing("root"), "SELECT id, sqrt(amount) AS root FROM orders"),
+    ],
+)
+def test_ready_oracles(debug_tables, blamed, oracle, query):
+    assert blamed(debug_tables(query, {"orders": ORDERS}, oracle)) == {BAD: "culprit"}
+
+
+def test_identical_rows_stay_distinct(debug_tables):
+    orders = [*ORDERS, ORDERS[5]]
+    report = debug_tables("SELECT * FROM orders", {"orders": orders}, rowsift.duplicates("id"))
+    assert [(r.line, r.role) for r in report.causes[0].records] == [(6, "culprit"), (301, "culprit")]
+
+
+def test_until_clean_finds_culprits_that_hide_behind_others(debug_tables):
+    orders = [*ORDERS, "400,7,-5000", "401,2,-7000"]
+    report = debug_tables(TOTALS, {"orders": orders}, "total < 0", until_clean=True)
+    assert report.status == "found"
+    assert sorted(r.line for cause in report.causes for r in cause.records) == [152, 301, 302]
+
+
+def test_an_existing_frame_and_its_session_are_left_as_they_were(spark, write, blamed):
+    orders = spark.read.csv(str(write("orders.csv", ORDERS)), header=True, inferSchema=True).cache()
+    orders.createOrReplaceTempView("orders")
+    names = spark.createDataFrame([(n, f"name {n}") for n in range(12)], "customer int, name string")
+    latest = F.row_number().over(Window.partitionBy("id").orderBy("amount"))
+    frame = (
+        spark.table("orders")
+        .withColumn("copy", latest)
+        .join(names, "customer")
+        .groupBy("name")
+        .agg(F.sum("amount").alias("total"))
+    )
+
+    def state():
+        stored = len(spark.sparkContext._jsc.getPersistentRDDs())
+        return spark.conf.getAll, spark.catalog.listTables(), orders.storageLevel, stored
+
+    try:
+        orders.count()
+        before = state()
+        report = rowsift.debug(frame, faulty="total < 0")
+        assert state() == before
+        rowsift.debug(TOTALS, {"orders": orders.limit(5)}, "total < 0")
+        assert state() == before
+    finally:
+        spark.catalog.dropTempView("orders")
+        orders.unpersist()
+    assert blamed(report) == {BAD: "culprit", '{"customer":7,"name":"name 7"}': "witness"}
+    assert {(r.input, r.line) for r in report.causes[0].records} == {("orders", 152), ("input2", 8)}
+
+
+def test_an_unseeded_random_query_is_flaky(debug_tables):
+    query = "SELECT id, if(rand() < 0.05, -1, 1) AS total FROM orders"
+    report = debug_tables(query, {"orders": ORDERS}, "total < 0", key="id")
+    assert (report.status, report.causes) == ("flaky", [])
+
+
+def test_steps_show_the_cause_at_each_operator(debug_tables):
+    report = debug_tables(BY_REGION, SHOP, "total < 0", steps=True)
+    steps = report.causes[0].steps
+    assert [step.operator.split()[0] for step in steps] == ["Join", "Aggregate"]
+    assert steps[-1].values == ["region='s', total=-90000"]
+
+
+@pytest.mark.parametrize(
+    ("query", "faulty", "message"),
+    [
+        (TOTALS, "totl < 0", "totl"),
+        (TOTALS, "total <", "faulty cannot be tested"),
+        (TOTALS, "total", "true or false"),
+        (TOTALS, "total / 0 > 1", "the oracle raised"),
+        (TOTALS, lambda row: row.nothing, "the oracle raised"),
+        ("SELECT price FROM orders", None, "price"),
+        ("SELEC 1", None, "Syntax error"),
+    ],
+)
+def test_mistakes_get_one_line(debug_tables, query, faulty, message):
+    with pytest.raises(rowsift.UsageError, match=message) as raised:
+        debug_tables(query, {"orders": ORDERS}, faulty)
+    assert "\n" not in str(raised.value)
