@@ -3,7 +3,8 @@ SIZE ?= standard
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-SNAKEMAKE := $(BIN)/snakemake --cores all --rerun-incomplete
+# With threads, Snakemake does not start a copy of itself for each rule.
+SNAKEMAKE := $(BIN)/snakemake --cores all --rerun-incomplete --force-use-threads
 
 .PHONY: install reproduce reference test lint benchmark
 
@@ -20,7 +21,7 @@ reproduce: install
 	$(SNAKEMAKE) --config size=$(SIZE)
 
 reference: install
-	$(SNAKEMAKE) --dry-run --quiet rules --config size=standard | grep -q '^Nothing to be done' \
+	@$(SNAKEMAKE) --dry-run --quiet rules --config size=standard | grep -q '^Nothing to be done' \
 		|| { echo 'The standard run is unfinished or out of date; run `make reproduce` first.' >&2; exit 1; }
 	$(BIN)/python -m harness.reference
 

@@ -14,7 +14,7 @@ COLUMNS = (
     *("failures", "explain_all_s", "explain_all_probes", "scale", "faults", "position"),
     *("timeout_s", "driver_peak_mb", "problem"),
 )
-EXTRA_COLUMNS = {"ablation": ("without",), "scaling": ("sweep",)}
+EXTRA_COLUMNS = {"ablation": ("without",), "scaling": ("sweep",), "tpch": ("actions",)}
 TIMELINE_COLUMNS = ("subject", "method", "repeat", "seconds", "candidates")
 
 Row = dict[str, Any]

@@ -10,10 +10,11 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 import subjects
+from harness.tpch.queries import QUERIES
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 
-NESTED = ("experiments", "reducers")
+NESTED = ("experiments", "reducers", "tpch")
 
 Config = dict[str, Any]
 
@@ -36,6 +37,7 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
             error.json_path.removeprefix("$").lstrip(".") or "top level", error.message
         )
     _require_known("subjects", config.get("subjects", []), subjects.names())
+    _require_known("tpch.queries", config["tpch"]["queries"], QUERIES)
     for name, experiment in config["experiments"].items():
         for key, known in (("subjects", subjects.names()), ("clusters", config["clusters"])):
             _require_known(f"experiments.{name}.{key}", experiment.get(key, []), known)

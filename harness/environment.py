@@ -20,7 +20,7 @@ from harness.files import read_json, write_json
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-    from harness.design import Trial
+    from harness.design import Cluster, Trial
 
 ROOT = Path(__file__).parents[1]
 PRIVATE_KEY = re.compile(r"secret|password|token|credential|access\.?key|host|address", re.I)
@@ -28,10 +28,21 @@ SHARED = ("cpu", "cores", "memory_gb", "system", "python", "java", "packages")
 
 
 def describe_trial(trial: Trial, spark: SparkSession) -> dict[str, Any]:
-    context: Any = spark.sparkContext
     manifests = {
         Path(data["folder"]).name: Manifest.load(data["folder"]) for data in trial["inputs"]
     }
+    return {
+        **describe_session(trial["cluster"], spark),
+        "partitions": trial["partitions"],
+        "data": {
+            name: {"seed": manifest.seed, "lines": manifest.lines, "sha256": manifest.checksums}
+            for name, manifest in manifests.items()
+        },
+    }
+
+
+def describe_session(cluster: Cluster, spark: SparkSession) -> dict[str, Any]:
+    context: Any = spark.sparkContext
     return {
         "commit": _commit(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -42,14 +53,9 @@ def describe_trial(trial: Trial, spark: SparkSession) -> dict[str, Any]:
         "python": platform.python_version(),
         "java": context._jvm.System.getProperty("java.version"),
         "packages": dict(sorted((found.name, found.version) for found in distributions())),
-        "master": re.sub(r"://.*", "://...", trial["cluster"]["master"]),
+        "master": re.sub(r"://.*", "://...", cluster["master"]),
         "executor_cores": context.defaultParallelism,
-        "partitions": trial["partitions"],
-        "spark": public_settings(trial["cluster"]["settings"]),
-        "data": {
-            name: {"seed": manifest.seed, "lines": manifest.lines, "sha256": manifest.checksums}
-            for name, manifest in manifests.items()
-        },
+        "spark": public_settings(cluster["settings"]),
     }
 
 

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,26 +27,24 @@ class Variant:
 @dataclass
 class Measurement:
     row: dict[str, Any]
+    seconds: float = 0.0
+    """The whole run, with any search that went on after the first answer."""
     answers: list[Answer] = field(default_factory=list)
     timeline: list[tuple[float, int]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Bench:
-    """One subject on one input, ready to be run by any method."""
+class Workload(ABC):
+    """A job on one input, ready to be run by any method."""
 
     spark: SparkSession
-    subject: Subject
-    folder: Path
-    partitions: int
-    explain_all: bool
     timeout_s: float
 
+    @abstractmethod
     def failing_keys(self) -> list[str]:
         """Run the job on plain PySpark."""
-        lines = self.spark.sparkContext.textFile(str(self.folder), self.partitions)
-        failing = self.subject.job(lines=lines).filter(self.subject.faulty).collect()  # type: ignore[call-arg]
-        return [key_of(output) for output in failing]
+
+    @abstractmethod
+    def _debug(self, variant: Variant) -> Report: ...
 
     def measure(self, variant: Variant) -> Measurement:
         self._forget_earlier_runs()
@@ -70,27 +69,15 @@ class Bench:
         start = time.perf_counter()
         failures = len(self.failing_keys())
         seconds = time.perf_counter() - start
-        return Measurement(
-            {"status": "ok", "capture_s": seconds, "total_s": seconds, "failures": failures}
-        )
-
-    def _debug(self, variant: Variant) -> Report:
-        return rowsift.debug(
-            self.subject.job,
-            inputs={"lines": rowsift.lines(str(self.folder), partitions=self.partitions)},
-            faulty=self.subject.faulty,
-            spark=self.spark,
-            method=variant.method,
-            without=(variant.without,) if variant.without else (),
-            # Plain ddmin is the paper's baseline, which stops at its first cause.
-            explain_all=self.explain_all and variant.method != "dd",
-            timeout=self.timeout_s,
-        )
+        row = {"status": "ok", "capture_s": seconds, "total_s": seconds, "failures": failures}
+        return Measurement(row, seconds)
 
     def _describe(self, report: Report) -> Measurement:
         answers = _answers(report)
         timed_out = report.status == "partial" and not answers
-        debug_s = self.timeout_s if timed_out else report.first.seconds
+        # The limit covers the first run too; the bound on the search is what that run left of it.
+        bound = max(self.timeout_s - report.capture_seconds, 0.0)
+        debug_s = bound if timed_out else report.first.seconds
         row = {
             "status": "timeout" if timed_out else "ok",
             "capture_s": report.capture_seconds,
@@ -105,7 +92,39 @@ class Bench:
             "explain_all_s": report.total.seconds if report.complete else None,
             "explain_all_probes": report.total.probes if report.complete else None,
         }
-        return Measurement(row, answers, report.timeline)
+        return Measurement(
+            row, report.capture_seconds + report.total.seconds, answers, report.timeline
+        )
+
+
+@dataclass(frozen=True)
+class Bench(Workload):
+    """One subject on one input."""
+
+    spark: SparkSession
+    subject: Subject
+    folder: Path
+    partitions: int
+    explain_all: bool
+    timeout_s: float
+
+    def failing_keys(self) -> list[str]:
+        lines = self.spark.sparkContext.textFile(str(self.folder), self.partitions)
+        failing = self.subject.job(lines=lines).filter(self.subject.faulty).collect()  # type: ignore[call-arg]
+        return [key_of(output) for output in failing]
+
+    def _debug(self, variant: Variant) -> Report:
+        return rowsift.debug(
+            self.subject.job,
+            inputs={"lines": rowsift.lines(str(self.folder), partitions=self.partitions)},
+            faulty=self.subject.faulty,
+            spark=self.spark,
+            method=variant.method,
+            without=(variant.without,) if variant.without else (),
+            # Plain ddmin is the paper's baseline, which stops at its first cause.
+            explain_all=self.explain_all and variant.method != "dd",
+            timeout=self.timeout_s,
+        )
 
 
 def _answers(report: Report) -> list[Answer]:

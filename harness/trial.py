@@ -62,7 +62,7 @@ def alternate(
         for variant in variants[first:] + variants[:first]:
             if variant not in settled:
                 measurement = measure(variant)
-                if measurement.row["status"] != "ok" or measurement.row["total_s"] > LONG_RUN_S:
+                if measurement.row["status"] != "ok" or measurement.seconds > LONG_RUN_S:
                     settled.add(variant)
                 yield repeat + 1, variant, measurement
 

@@ -12,7 +12,7 @@ experiments:
     methods: [original, dd, titian, bigsift, rowsift]
     explain_all: true
     repeats: 3
-    warm_up_s: 5
+    warm_up_s: 30
     data: [{scale: 200}]
 
   clusters:
@@ -20,7 +20,7 @@ experiments:
     clusters: [local, single, standalone]
     methods: [original, dd, titian, bigsift, rowsift]
     repeats: 3
-    warm_up_s: 5
+    warm_up_s: 30
     data: [{scale: 2}]
 
   ablation:
@@ -29,7 +29,7 @@ experiments:
     ablate: true
     explain_all: true
     repeats: 3
-    warm_up_s: 5
+    warm_up_s: 30
     data: [{scale: 20, faults: 4}]
 
   scaling:
@@ -37,7 +37,7 @@ experiments:
     methods: [original, dd, bigsift, rowsift]
     explain_all: true
     repeats: 3
-    warm_up_s: 5
+    warm_up_s: 30
     data:
       - {sweep: size, scale: 2}
       - {sweep: size, scale: 20}
@@ -51,3 +51,10 @@ experiments:
 
 # The reducers alone: causes of k among n items.
 reducers: {n: 10000, ks: [1, 2, 4, 8, 12, 16, 20], trials: 30}
+
+tpch:
+  queries: [q1, q3, q4, q5, q6, q9, q10, q14]
+  scale: 100
+  parts: 200
+  repeats: 3
+  dd_timeout_s: 3600

@@ -43,3 +43,10 @@ experiments:
 
 # The reducers alone: causes of k among n items.
 reducers: {n: 200, ks: [1, 2, 4], trials: 2}
+
+tpch:
+  queries: [q3, q6]
+  scale: 0.01
+  parts: 2
+  repeats: 1
+  dd_timeout_s: 1

@@ -7,7 +7,7 @@ experiments:
     methods: [original, dd, titian, bigsift, rowsift]
     explain_all: true
     repeats: 3
-    warm_up_s: 1
+    warm_up_s: 3
     data: [{scale: 1}]
 
   clusters:
@@ -15,7 +15,7 @@ experiments:
     clusters: [local, single, standalone]
     methods: [original, dd, titian, bigsift, rowsift]
     repeats: 3
-    warm_up_s: 1
+    warm_up_s: 3
     data: [{scale: 0.1}]
 
   ablation:
@@ -25,7 +25,7 @@ experiments:
     ablate: true
     explain_all: true
     repeats: 3
-    warm_up_s: 1
+    warm_up_s: 3
     data: [{scale: 0.1, faults: 3}]
 
   scaling:
@@ -33,7 +33,7 @@ experiments:
     methods: [original, bigsift, rowsift]
     explain_all: true
     repeats: 3
-    warm_up_s: 1
+    warm_up_s: 3
     data:
       - {sweep: size, scale: 0.1}
       - {sweep: size, scale: 0.3}
@@ -47,3 +47,10 @@ experiments:
 
 # The reducers alone: causes of k among n items.
 reducers: {n: 10000, ks: [1, 2, 4, 8, 12, 16, 20], trials: 5}
+
+tpch:
+  queries: [q1, q3, q4, q5, q6, q9, q10, q14]
+  scale: 1
+  parts: 8
+  repeats: 3
+  dd_timeout_s: 45

@@ -49,9 +49,10 @@ def test_a_right_answer_passes_and_a_wrong_one_fails_the_run(spark, trial, tmp_p
 
 
 def test_a_time_out_is_a_row_with_its_bound_and_does_not_fail_the_run(spark, trial, tmp_path):
-    result = run_trial({**trial, "methods": ["dd"], "timeout_s": 0.001, "repeats": 3}, spark)
+    result = run_trial({**trial, "methods": ["dd"], "timeout_s": 0.2, "repeats": 3}, spark)
     (row,), problems = judge_and_tabulate(spark, result, tmp_path)
-    assert (row["status"], row["debug_s"], row["correct"]) == ("timeout", "0.001", "")
+    assert (row["status"], row["timeout_s"], row["correct"]) == ("timeout", "0.2", "")
+    assert row["debug_s"] != ""
     assert problems == []
 
 
@@ -76,7 +77,7 @@ def test_methods_alternate_and_a_long_run_is_not_repeated():
     seconds = {"a": 1, "b": 1, "long": 61}
 
     def measure(variant):
-        return Measurement({"status": "ok", "total_s": seconds[variant.method]})
+        return Measurement({"status": "ok"}, seconds[variant.method])
 
     runs = alternate([Variant(method) for method in seconds], 3, measure)
     order = [(repeat, variant.method) for repeat, variant, _ in runs]

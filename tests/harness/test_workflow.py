@@ -126,9 +126,16 @@ def test_a_mistake_stops_the_workflow_with_one_line(project):
     assert not (project / "data").exists()
 
 
-def test_an_interrupted_run_leaves_nothing_behind_and_resumes(project):
+@pytest.mark.parametrize("flags", [[], ["--force-use-threads"]], ids=["plain", "as make runs it"])
+def test_an_interrupted_run_leaves_nothing_behind_and_resumes(project, flags):
     trial = "results/smoke/trials/debugging/rating_histogram/local.json"
-    arguments = [trial, "--config", "size=smoke", "experiments={debugging: {methods: [original]}}"]
+    arguments = [
+        trial,
+        *flags,
+        "--config",
+        "size=smoke",
+        "experiments={debugging: {methods: [original]}}",
+    ]
     with subprocess.Popen([*SNAKEMAKE, *arguments], cwd=project, start_new_session=True) as run:
         children = psutil.Process(run.pid).children
         assert wait_until(lambda: jvms(children(recursive=True)))
