@@ -24,6 +24,7 @@ shell.prefix(f"set -euo pipefail; PATH={shlex.quote(os.path.dirname(sys.executab
 
 include: "harness/rules/common.smk"
 include: "harness/rules/measure.smk"
+include: "harness/rules/tpch.smk"
 include: "harness/rules/present.smk"
 include: "harness/rules/verify.smk"
 
@@ -34,7 +35,7 @@ rule all:
         f"{RESULTS}/verified/all",
 
 
-# Each experiment is also a target: debugging, clusters, ablation, scaling, reducers, targets.
+# Each experiment is also a target: debugging, clusters, ablation, scaling, reducers, tpch, targets.
 for target in PRESENTED:
 
     rule:

@@ -2,7 +2,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
-required: [size, seed, data_dir, min_lines, partitions, timeout_s, clusters, experiments, reducers]
+required: [size, seed, data_dir, min_lines, partitions, timeout_s, clusters, experiments, reducers, tpch]
 properties:
   size: {type: string}
   subjects: {$ref: "#/$defs/names"}
@@ -39,6 +39,16 @@ properties:
       n: {type: integer, minimum: 2}
       ks: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 1}}
       trials: {type: integer, minimum: 1}
+  tpch:
+    type: object
+    additionalProperties: false
+    required: [queries, scale, parts, repeats, dd_timeout_s]
+    properties:
+      queries: {$ref: "#/$defs/names"}
+      scale: {type: number, minimum: 0.01, maximum: 1000}
+      parts: {type: integer, minimum: 1}
+      repeats: {type: integer, minimum: 1}
+      dd_timeout_s: {type: number, exclusiveMinimum: 0}
 
 $defs:
   names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}

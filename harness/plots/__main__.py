@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from harness.plots import debugging, reducers, style, sweeps
+from harness.plots import debugging, reducers, style, sweeps, tpch
 from harness.tables.command import present
 
 FIGURES: dict[str, Callable[..., Figure]] = {
@@ -16,6 +16,7 @@ FIGURES: dict[str, Callable[..., Figure]] = {
     "ablation": sweeps.ablation,
     "scaling": sweeps.scaling,
     "reducers": reducers.reducers,
+    "tpch": tpch.tpch,
 }
 
 

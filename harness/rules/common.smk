@@ -9,6 +9,8 @@ from harness.sources import harness_sources, measurement_sources, subject_source
 
 TRIAL = f"{RESULTS}/trials/{{experiment}}/{{subject}}/{{cluster}}.json"
 JUDGED = f"{RESULTS}/judged/{{experiment}}/{{subject}}.json"
+TPCH_TRIAL = f"{RESULTS}/trials/tpch/local.json"
+TPCH_JUDGED = f"{RESULTS}/judged/tpch.json"
 
 
 def trial_of(wildcards):
@@ -36,7 +38,8 @@ def judged_for(target):
         "targets": ["debugging", "clusters", "scaling"],
     }
     wanted = experiments.get(target, [target])
-    return [file for name in DESIGN.experiments if name in wanted for file in judged_files(name)]
+    files = [file for name in DESIGN.experiments if name in wanted for file in judged_files(name)]
+    return [*files, TPCH_JUDGED] if target in ("all", "tpch") else files
 
 
 def presented_for(target):

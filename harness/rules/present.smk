@@ -11,6 +11,7 @@ TABLE_SOURCES = {
     "scaling": ["scaling"],
     "reducers": ["reducers"],
     "targets": ["debugging", "scaling", "reducers"],
+    "tpch": ["tpch"],
 }
 FIGURE_SOURCES = {
     "debugging_time": ["debugging"],
@@ -20,6 +21,7 @@ FIGURE_SOURCES = {
     "ablation": ["ablation"],
     "scaling": ["scaling"],
     "reducers": ["reducers"],
+    "tpch": ["tpch"],
 }
 TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
 FIGURE_FILES = [f"{FIGURES}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
@@ -37,6 +39,7 @@ PRESENTED = {
         ("ablation", ["ablation"], ["ablation"]),
         ("scaling", ["scaling"], ["scaling"]),
         ("reducers", ["reducers"], ["reducers"]),
+        ("tpch", ["tpch"], ["tpch"]),
         ("targets", ["targets"], []),
     ]
 }

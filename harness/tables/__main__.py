@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from harness.tables import debugging, sweeps, targets
+from harness.tables import debugging, sweeps, targets, tpch
 from harness.tables.command import present
 from harness.tables.table import Table
 
@@ -16,6 +16,7 @@ TABLES: dict[str, Callable[..., Table]] = {
     "scaling": sweeps.scaling,
     "reducers": sweeps.reducers,
     "targets": targets.targets,
+    "tpch": tpch.tpch,
 }
 
 

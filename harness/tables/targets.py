@@ -76,9 +76,12 @@ def _at_least(measure: str, limit: float, measured: Estimate) -> list[Cell]:
 
 
 def _at_most(measure: str, limit: float, measured: Estimate) -> list[Cell]:
+    return [measure, f"at most {limit:g}{TIMES}", measured, at_most(measured, limit)]
+
+
+def at_most(measured: Estimate, limit: float) -> str:
     met = measured.value <= limit
-    in_doubt = measured.maybe_higher if met else measured.maybe_lower
-    return [measure, f"at most {limit:g}{TIMES}", measured, _verdict(measured, met, in_doubt)]
+    return _verdict(measured, met, measured.maybe_higher if met else measured.maybe_lower)
 
 
 def _verdict(measured: Estimate, met: bool, in_doubt: bool) -> str:

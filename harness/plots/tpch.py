@@ -1,0 +1,29 @@
+"""The figure of the TPC-H experiment."""
+
+from matplotlib.figure import Figure
+
+from harness.plots.marks import groups
+from harness.plots.style import legend, page
+from harness.tables.estimates import Estimate
+from harness.tables.runs import Runs
+from harness.tables.tpch import MOST_ACTIONS, by_query
+
+
+def tpch(runs: Runs) -> Figure:
+    queries = by_query(runs)
+    figure = page(4.2)
+    times, actions = figure.subplots(2, sharex=True, height_ratios=[3, 2])
+
+    def series(column: str) -> dict[str, list[Estimate]]:
+        return {m: [own.of(m, column) for own in queries.values()] for m in runs.debuggers()}
+
+    plain = {"original": [own.job() for own in queries.values()]}
+    groups(times, list(queries), plain | series("debug_s"))
+    times.set_ylabel("Query or debug time (s)")
+    actions.axhline(MOST_ACTIONS, color="#777777", linestyle="--", linewidth=0.8, label="target")
+    # The empty slot of the plain query keeps each method under its mark above.
+    groups(actions, list(queries), {"original": []} | series("actions"))
+    actions.set_ylabel("Spark actions")
+    figure.align_ylabels()
+    legend(figure)
+    return figure
