@@ -26,7 +26,9 @@ def local_session(
     os.environ["SPARK_LOCAL_IP"] = LOOPBACK
     os.environ["PYSPARK_PYTHON"] = sys.executable
     loopback = {"spark.driver.host": LOOPBACK, "spark.driver.bindAddress": LOOPBACK}
-    return session(master, {**loopback, **(settings or {})})
+    # Over TCP, every Python task waits some 40 ms for a delayed acknowledgement.
+    sockets = {"spark.python.unix.domain.socket.enabled": str(os.name == "posix").lower()}
+    return session(master, {**loopback, **sockets, **(settings or {})})
 
 
 def session(master: str, settings: Mapping[str, str]) -> SparkSession:

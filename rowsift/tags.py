@@ -5,7 +5,9 @@ its address (partition, block, index), a block with the address of its first rec
 a shuffle with a hash of its key.
 """
 
-import sys
+from collections.abc import Collection
+from itertools import chain
+from types import NoneType
 from typing import Any
 
 _INDEX_BITS = 20
@@ -37,19 +39,30 @@ def position_of(address: int) -> tuple[int, int, int]:
     return *divmod(block, 1 << _BLOCK_BITS), index
 
 
-def key_tag(origin: int, key: Any) -> int:
+def tags_of_keys(origin: int, keys: Collection[Any]) -> list[int]:
     """The same on every executor, which share a hash seed, but not on the driver.
 
     Keys whose hashes collide share a tag. That can enlarge a trace, and never shrinks one.
     """
-    return origin << _ORIGIN_SHIFT | _stable_hash(key) & (ORIGIN_SPAN - 1)
+    # Before Python 3.12, the hash of None is its address in memory.
+    stable = map(_without_none, keys) if _may_hold_none(keys) else keys
+    base, mask = origin << _ORIGIN_SHIFT, ORIGIN_SPAN - 1
+    # Hashing in a tuple mixes the bits: 3.0 and 3.5 differ only in those that we cut off.
+    return [base | number & mask for number in map(hash, zip(stable))]
 
 
-def _hash_without_none(key: Any) -> int:
+def key_tag(origin: int, key: Any) -> int:
+    return origin << _ORIGIN_SHIFT | hash((_without_none(key),)) & (ORIGIN_SPAN - 1)
+
+
+def _may_hold_none(keys: Collection[Any]) -> bool:
+    kinds = set(map(type, keys))
+    if kinds == {tuple}:
+        return _may_hold_none(list(chain.from_iterable(keys)))
+    return any(issubclass(kind, tuple | NoneType) for kind in kinds)
+
+
+def _without_none(key: Any) -> Any:
     if isinstance(key, tuple):
-        return hash(tuple([x if type(x) is str else _hash_without_none(x) for x in key]))
-    return hash("rowsift.None" if key is None else key)
-
-
-# Before Python 3.12, the hash of None is its address in memory.
-_stable_hash = hash if sys.version_info >= (3, 12) else _hash_without_none
+        return tuple(map(_without_none, key))
+    return "rowsift.None" if key is None else key

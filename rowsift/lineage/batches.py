@@ -8,7 +8,7 @@ Spark keeps anyway are the lineage tables.
 import pickle
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate, chain, compress, count, groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from pyspark.resultiterable import ResultIterable
 from pyspark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
 
 from rowsift.plan import Combiner
-from rowsift.tags import key_tag
+from rowsift.tags import tags_of_keys
 
 Cursor = list[int]
 """Holds the tag of the record that a stage is working on, so that no record needs a wrapper."""
@@ -100,9 +100,8 @@ class Writer(NamedTuple):
     def _flush(self, number: int, entries: Entries) -> Iterator[tuple[int, Batch]]:
         origin, partitions = self.origin, self.partitions
         buckets: dict[int, list[Any]] = {partition: [] for partition in range(partitions)}
-        for key, entry in entries.items():
-            tag = key_tag(origin, key)
-            buckets[tag % partitions] += tag, key, entry
+        for row in zip(tags_of_keys(origin, entries), entries, entries.values(), strict=True):
+            buckets[row[0] % partitions] += row
         for partition, bucket in buckets.items():
             if bucket:
                 yield partition, self._batch(number, bucket[0::3], bucket[1::3], bucket[2::3])
@@ -142,9 +141,16 @@ def merged(
         return ((key, ResultIterable(values)) for key, values in merger.items())
     merge = combiner.merge
     merger = ExternalMerger(_merging_by(merge), memory_mb)
-    merger.mergeCombiners(partials(lambda parts: reduce(merge, parts)))
+    merger.mergeCombiners(partials(partial(_folded, merge)))
     results: Iterable[tuple[Any, Any]] = merger.items()
     return results
+
+
+def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
+    """Neighbours first: a merge that copies, as set union does, would be quadratic from the left."""
+    while len(parts) > 4:
+        parts = [*map(merge, parts[0::2], parts[1::2]), *parts[len(parts) & ~1 :]]
+    return reduce(merge, parts)
 
 
 def _merging_by(merge: Callable[..., Any]) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import pickle
 import re
 from collections import Counter
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
@@ -23,7 +24,7 @@ from rowsift.oracles.outcome import MAX_FAILURES, Sighting
 from rowsift.oracles.outputs import Oracle
 from rowsift.plan import Branch, Combiner, Plan, Sort
 from rowsift.subset import Subset
-from rowsift.tags import key_tag
+from rowsift.tags import key_tag, tags_of_keys
 
 Feed = Callable[[int, Iterable[Any], Cursor], Iterator[Any]]
 """From a partition of an RDD to a branch's records, moving the cursor along."""
@@ -139,12 +140,18 @@ def _united(rdds: list[RDD[Any]]) -> RDD[Any]:
 
 @contextmanager
 def _cursor() -> Iterator[Cursor]:
+    """Surrounds a task's work. An error leaves it with a note of where the cursor stood."""
     cursor = [-1]
+    # Millions of entries live until a flush, and at its usual pace the collector scans them often.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 20, 20)
     try:
         yield cursor
     except Exception as error:
         error.add_note(f"{_CRASH_NOTE} {cursor[0]}")
         raise
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _from_input(
@@ -183,10 +190,15 @@ def _from_shuffle(
     cursor: Cursor,
 ) -> Iterator[Any]:
     def results() -> Iterator[Any]:
-        origin = branch.origin
-        for pair in batches.merged(table, combiner, memory_mb, cursor):
-            cursor[0] = key_tag(origin, pair[0])
-            yield pair
+        pairs = iter(batches.merged(table, combiner, memory_mb, cursor))
+        if combiner is None:  # Groups may fit in memory only one at a time.
+            for pair in pairs:
+                cursor[0] = key_tag(branch.origin, pair[0])
+                yield pair
+        while chunk := list(islice(pairs, 1024)):
+            keys = [key for key, _ in chunk]
+            for cursor[0], pair in zip(tags_of_keys(branch.origin, keys), chunk, strict=True):
+                yield pair
 
     return branch.apply(results())
 

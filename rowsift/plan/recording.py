@@ -6,11 +6,14 @@ The stand-in's methods and parameters are named as PySpark's are.
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+import pickle
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from types import CellType, FunctionType
 from typing import Any, NoReturn
 
+from pyspark import cloudpickle
 from pyspark import join as joins
 
 from rowsift.plan.model import Branch, Combiner, Function, Plan, Shuffle, Sort, Step, StepKind
@@ -73,6 +76,15 @@ def _as_of_now(function: Function) -> Function:
     )
     frozen.__kwdefaults__ = function.__kwdefaults__
     return frozen
+
+
+def _copier(value: Any) -> Callable[[], Any]:
+    """`deepcopy` takes microseconds, and each key needs a zero in every block."""
+    if type(value) in (dict, list, set) and not value:
+        return type(value)
+    if copy.deepcopy(value) is value:
+        return lambda: value
+    return partial(pickle.loads, cloudpickle.dumps(value))
 
 
 class _StandIn:
@@ -169,11 +181,11 @@ class _StandIn:
         numPartitions: int | None = None,
     ) -> _StandIn:
         # Lineage starts more partial results than Spark does, so the zero must add nothing.
-        doubled = combFunc(copy.deepcopy(zeroValue), copy.deepcopy(zeroValue))
-        if doubled != zeroValue:
+        zero = _copier(zeroValue)
+        if combFunc(zero(), zero()) != zeroValue:
             self._tape.refuse("folds from a zero value that is not neutral")
         return self.combineByKey(
-            lambda value: seqFunc(copy.deepcopy(zeroValue), value), seqFunc, combFunc, numPartitions
+            lambda value: seqFunc(zero(), value), seqFunc, combFunc, numPartitions
         )
 
     def foldByKey(
