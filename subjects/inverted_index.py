@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "Inverted Index"
-LINES = 700_000
+LINES = 800_000
 
 DOCUMENT_NAME = re.compile(r"wiki/file\d+")
 

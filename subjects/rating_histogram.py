@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "Rating Histogram"
-LINES = 1_900_000
+LINES = 2_050_000
 
 
 def tally(line: str) -> Counter[str]:

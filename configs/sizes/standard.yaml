@@ -46,7 +46,7 @@ experiments:
       - {sweep: faults, scale: 0.1, faults: 16}
 
 # The reducers alone: causes of k among n items.
-reducers: {n: 10000, ks: [1, 2, 4, 8, 12, 16, 20], trials: 5}
+reducers: {n: 10000, ks: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20], trials: 5}
 
 tpch:
   queries: [q1, q3, q4, q5, q6, q9, q10, q14]
