@@ -78,14 +78,15 @@ def debug(
         stopped = False
         try:
             with ledger.enforcing():
+                ledger.enter("open inputs")
                 for origin, (name, given) in enumerate(inputs.items()):
                     sources.append(opener.open(name, origin, given))
                     cleanup.callback(sources[-1].release)
+                ledger.enter("first run")
                 engine.judge_by(faulty)
                 METHODS[method](rounds[0])
                 stopped = until_clean and not _until_clean(rounds, METHODS[method])
-                if not rounds[0].findings:
-                    _check_reading(spark, sources)
+                _check_reading(spark, sources, rounds[0])
         except (OutOfTime, KeyboardInterrupt):
             stopped = True
         ledger.enter("report")
@@ -149,10 +150,15 @@ def _as_function(
     return job, inputs
 
 
-def _check_reading(spark: SparkSession, sources: Sequence[Source]) -> None:
+def _check_reading(spark: SparkSession, sources: Sequence[Source], inquiry: Inquiry) -> None:
+    """A misread file may hide a failure, or be the reason for one."""
     for source in sources:
         if isinstance(source, TableSource) and source.files and source.files.format == "csv":
-            csvcheck.check_body(spark, source.name, source.files)
+            problem = csvcheck.body_problem(spark, source.name, source.files)
+            if problem and not inquiry.findings:
+                raise UsageError(problem)
+            if problem:
+                inquiry.note(f"Mind that {problem}")
 
 
 @contextmanager

@@ -97,8 +97,8 @@ class Ledger:
             self.timeline.append((self._debug_seconds(), candidates))
 
     def search_begins(self, candidates: int) -> None:
-        self.enter("search")
         self.left(candidates)
+        self.enter("search")
         if self.first is None:
             self.traced = candidates
 

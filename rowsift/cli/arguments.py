@@ -2,7 +2,9 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from threading import TIMEOUT_MAX
 from typing import NoReturn
 
 import rowsift
@@ -76,14 +78,17 @@ def inputs(options: argparse.Namespace) -> dict[str, Input]:
             raise UsageError(f"an input's name is made of letters, digits and _, unlike {name!r}")
         if names.count(name) > 1:
             raise UsageError(f"two inputs are named {name}")
+    for name, path in options.lines + options.table:
+        if not path:
+            raise UsageError(f"input {name} lacks a path")
     readers: dict[str, dict[str, str]] = {name: {} for name, _ in options.table}
     for setting, value in options.option:
         name, _, key = setting.partition(".")
         if name not in readers or not key:
             raise UsageError(f"--option {setting} does not begin with a table's name and a dot")
         readers[name][key] = value
-    return {name: rowsift.lines(path) for name, path in options.lines} | {
-        name: rowsift.table(path, **readers[name]) for name, path in options.table
+    return {name: rowsift.lines(_expanded(path)) for name, path in options.lines} | {
+        name: rowsift.table(_expanded(path), **readers[name]) for name, path in options.table
     }
 
 
@@ -101,6 +106,11 @@ def oracle(options: argparse.Namespace) -> Ready | str | None:
     return faulty
 
 
+def _expanded(path: str) -> str:
+    """Not every shell expands a ~ that follows NAME=."""
+    return str(Path.home()) + path[1:] if path.startswith("~/") else path
+
+
 def _pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not name or not equals:
@@ -109,6 +119,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _positive(text: str) -> float:
-    if not float(text) > 0:
-        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
-    return float(text)
+    with suppress(ValueError):
+        if 0 < float(text) < TIMEOUT_MAX:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text} is not a positive number")

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -42,7 +42,7 @@ def _debug(options: argparse.Namespace) -> int:
     inputs, faulty = arguments.inputs(options), arguments.oracle(options)
     job: JobFile | str = options.sql if options.job is None else JobFile.named(options.job)
     files.check_targets(options.json, options.out, options.quarantine)
-    with terminal.watching() as watcher, _spark(options, job) as spark:
+    with terminal.watching() as watcher, _prints_dropped(), _spark(options, job) as spark:
         report = rowsift.debug(
             job.load() if isinstance(job, JobFile) else job,
             inputs,
@@ -64,8 +64,15 @@ def _debug(options: argparse.Namespace) -> int:
         if options.quarantine:
             written += files.write_quarantine(report, options.quarantine)
     finally:
-        terminal.show(report, written)
+        terminal.show(report, written, has_oracle=faulty is not None)
     return _EXIT_STATUS.get(report.status, _NO_SURE_ANSWER)
+
+
+@contextmanager
+def _prints_dropped() -> Iterator[None]:
+    """What the job prints would come again with every probe."""
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+        yield
 
 
 @contextmanager

@@ -63,13 +63,13 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + "s" * (number != 1)
 
 
-def show(report: Report, written: list[Path]) -> None:
+def show(report: Report, written: list[Path], has_oracle: bool) -> None:
     console = Console(soft_wrap=True)
-    for line in _lines(report, written):
+    for line in _lines(report, written, has_oracle):
         console.print(line)
 
 
-def _lines(report: Report, written: list[Path]) -> Iterator[Text]:
+def _lines(report: Report, written: list[Path], has_oracle: bool) -> Iterator[Text]:
     for cause in report.causes:
         yield from _cause(cause)
         yield Text()
@@ -79,6 +79,8 @@ def _lines(report: Report, written: list[Path]) -> Iterator[Text]:
         yield Text(_ENDINGS[report.status], "bold")
     elif (others := len(report.failures) - len(report.causes)) > 0:
         yield Text(f"{_count(others, 'other failing output')} left; --all explains them too.")
+    if report.status == "no_fault" and not has_oracle:
+        yield Text("Only a crash was looked for. Say which outputs are wrong with --faulty.")
     for note in report.notes:
         yield Text(inert(note))
     for path in written:

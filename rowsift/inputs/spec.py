@@ -1,10 +1,12 @@
 """How users name their inputs, and how those are opened."""
 
+import codecs
+import io
 import os
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -12,15 +14,17 @@ from py4j.protocol import Py4JJavaError
 from pyspark import RDD
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import StructType
+from pyspark.sql import functions as F
+from pyspark.sql.types import DecimalType, StructField, StructType
 
 from rowsift import jvm
 from rowsift.engines.failing import first_line
 from rowsift.errors import UsageError
 from rowsift.frames.catalyst import Files, Node
+from rowsift.frames.sql import named
 from rowsift.inputs import csvcheck
 from rowsift.inputs.direct import DirectSource, can_seek
-from rowsift.inputs.linefinder import is_on
+from rowsift.inputs.linefinder import encoding, is_on
 from rowsift.inputs.scanned import ScannedSource
 from rowsift.inputs.source import Source
 from rowsift.inputs.streams import local_path, open_bytes
@@ -39,6 +43,8 @@ _FORMATS = {
     ".log": "text",
 }
 _CORRUPT = "_corrupt_record"
+_KEEP_BYTES = "surrogateescape"
+_WHOLE_DIGITS = 18
 
 
 @dataclass(frozen=True)
@@ -103,10 +109,8 @@ class Opener:
 
     def _table(self, name: str, origin: int, given: Table) -> Source:
         options, paths, originals = dict(given.options), [given.path], {}
-        chosen = {
-            k: v for k, v in options.items() if k in ("pathglobfilter", "recursivefilelookup")
-        }
-        uris = sorted(self.spark.read.options(**chosen).text(given.path).inputFiles())
+        listing = self.spark.read.options(**csvcheck.file_choice(options)).text(given.path)
+        uris = sorted(listing.inputFiles())
         if not uris:
             raise UsageError(f"input {name} has no files: {given.path}")
         suffixes = PurePosixPath(uris[0].lower()).suffixes
@@ -120,11 +124,14 @@ class Opener:
         if kind == "csv":
             separator = {"sep": "\t"} if known == ".tsv" and "delimiter" not in options else {}
             options = {"header": "true", "inferschema": "true", **separator, **options}
+            _check_options(name, options)
+            csvcheck.check_heads(self.spark, name, uris, options, given.options)
             if "skiprows" in options:
-                originals = self._without_titles(name, uris, options["skiprows"])
-                paths, uris = list(originals), [Path(copy).as_uri() for copy in originals]
-            for uri in uris[:8]:
-                csvcheck.check_head(self.spark, name, uri, options)
+                paths = [str(self.scratch() / name)]
+                originals = self._without_titles(uris, listing.columns[1:], options, Path(paths[0]))
+                options = {
+                    k: v for k, v in options.items() if k not in csvcheck.file_choice(options)
+                }
         schema = options.pop("schema", None)
         files = Files(kind, paths, options)
         frame = self.spark.read.load(paths, kind, schema or self._schema(name, files), **options)
@@ -135,7 +142,10 @@ class Opener:
         if files.format not in ("csv", "json"):
             return None
         lenient = {**files.options, "mode": "PERMISSIVE"}
-        schema = self.spark.read.load(files.paths, files.format, **lenient).schema
+        frame = self.spark.read.load(files.paths, files.format, **lenient)
+        schema = frame.schema
+        if files.format == "csv" and "locale" in files.options and self._has_decimal_comma(files):
+            schema = _with_decimals(frame)
         if schema.names == [_CORRUPT] and not is_on(files.options, "multiline"):
             hint = csvcheck.advice(name, multiLine="true")
             raise UsageError(f"input {name} does not have one JSON object per line: {hint}")
@@ -143,19 +153,64 @@ class Opener:
             return schema
         return StructType([field for field in schema if field.name != _CORRUPT])
 
-    def _without_titles(self, name: str, uris: list[str], count: str) -> dict[str, Original]:
+    def _has_decimal_comma(self, files: Files) -> bool:
+        options = {"locale": files.options["locale"], "sep": ";"}
+        number = F.from_csv(F.lit("0,5"), "n DECIMAL(2, 1)", options)["n"]
+        return bool(self.spark.range(1).select(number == 0.5).collect()[0][0])
+
+    def _without_titles(
+        self, uris: list[str], partitions: list[str], options: Mapping[str, str], folder: Path
+    ) -> dict[str, Original]:
         """Spark's reader cannot skip lines, so it gets copies without them."""
-        if not count.isdigit():
-            raise UsageError(f"{name}.skipRows must be a number of lines, not {count!r}")
-        originals = {}
+        count, originals = int(options["skiprows"]), {}
+        codec = encoding(options).removesuffix("-sig")
         for number, uri in enumerate(uris):
-            copy = self.scratch() / f"{name}-{number}.csv"
-            with open_bytes(self.spark, uri) as source, copy.open("wb") as target:
-                for _ in range(int(count)):
-                    source.readline()
-                shutil.copyfileobj(source, target)
-            originals[str(copy)] = Original(local_path(uri), int(count))
+            parents = PurePosixPath(local_path(uri)).parent.parts
+            levels = [part for part in parents if part.partition("=")[0] in partitions]
+            copy = folder.joinpath(*levels, f"{number}.csv")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with (
+                io.TextIOWrapper(open_bytes(self.spark, uri), codec, _KEEP_BYTES, "") as source,
+                copy.open("w", encoding=codec, errors=_KEEP_BYTES, newline="") as target,
+            ):
+                target.writelines(islice(source, count, None))
+            originals[str(copy)] = Original(local_path(uri), count)
         return originals
+
+
+def _check_options(name: str, options: Mapping[str, str]) -> None:
+    """Those that we read ourselves. Spark checks the rest."""
+    if not (count := options.get("skiprows", "0")).isdecimal():
+        raise UsageError(f"{name}.skipRows must be a number of lines, not {count!r}")
+    try:
+        codecs.lookup(encoding(options))
+    except LookupError:
+        raise UsageError(f"{name}.encoding names no known encoding: {encoding(options)}") from None
+
+
+def _with_decimals(frame: DataFrame) -> StructType:
+    """Spark parses decimals in the reader's locale, but infers text for them."""
+    texts = [name for name, kind in frame.dtypes if kind == "string"]
+    if not texts:
+        return frame.schema
+    scales = (
+        F.when(
+            F.bool_and(column.rlike(f"^{csvcheck.COMMA_NUMBER}$")),
+            F.max(F.length(F.regexp_extract(column, ",(.*)", 1))),
+        )
+        for column in map(named, texts)
+    )
+    found = dict(zip(texts, frame.agg(*scales).collect()[0], strict=True))
+    return StructType(
+        [
+            field
+            if (scale := found.get(field.name)) is None
+            else StructField(
+                field.name, DecimalType(min(_WHOLE_DIGITS + scale, 38), min(scale, 20))
+            )
+            for field in frame.schema
+        ]
+    )
 
 
 @contextmanager
