@@ -2,9 +2,11 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from pyspark.sql import SparkSession
 
 from rowsift.java import select_java
@@ -35,4 +37,18 @@ def session(master: str, settings: Mapping[str, str]) -> SparkSession:
     """A session on any master. Addresses and the workers' Python are left to Spark's settings."""
     select_java()
     builder = SparkSession.builder.master(master).appName("rowsift")
-    return builder.config(map={**QUIET, **settings}).getOrCreate()
+    with _killing_new_children_on_interrupt():
+        return builder.config(map={**QUIET, **settings}).getOrCreate()
+
+
+@contextmanager
+def _killing_new_children_on_interrupt() -> Iterator[None]:
+    """PySpark's JVM ignores Ctrl-C, and one that is abandoned while it starts never exits."""
+    earlier = set(psutil.Process().children())
+    try:
+        yield
+    except KeyboardInterrupt:
+        for child in set(psutil.Process().children()) - earlier:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        raise

@@ -48,3 +48,7 @@ def presented_for(target):
     files = [file for files in PRESENTED.values() for file in files]
     tables = expand(f"{RESULTS}/{{name}}.csv", name=[*DESIGN.experiments, "timelines"])
     return [*files, *tables, f"{RESULTS}/environment.json"]
+
+
+def tpch_sources(*modules):
+    return harness_sources(*(f"tpch/{module}" for module in ("queries", *modules)))

@@ -4,10 +4,6 @@ TPCH = config["tpch"]
 TPCH_DATA = f"{DESIGN.data_dir}/tpch/scale{TPCH['scale']}"
 
 
-def tpch_sources(*modules):
-    return harness_sources(*(f"tpch/{module}" for module in ("queries", *modules)))
-
-
 rule generate_tpch:
     input:
         tpch_sources("data", "parquet"),

@@ -6,9 +6,9 @@ import psutil
 
 def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
+    while not (result := condition()) and time.monotonic() < deadline:
         time.sleep(0.1)
-    return condition()
+    return result
 
 
 def alive(processes):
