@@ -133,9 +133,9 @@ QUERIES = {
             "lineitem",
             "l_extendedprice",
             -9_999_999_999,
-            # Shipped on this day, it was ordered before Q5's year. Q10 reads returned lines only.
-            f"{_Q6_ROWS} AND l_shipdate = DATE '1994-01-01' AND l_returnflag <> 'R'"
-            f" AND {_NOT_IN_Q9}",
+            # Q10 reads returned lines only, and Q5 no order before 1994.
+            f"{_Q6_ROWS} AND {_NOT_IN_Q9} AND l_returnflag <> 'R' AND l_orderkey IN"
+            " (SELECT o_orderkey FROM orders WHERE o_orderdate < DATE '1994-01-01')",
             grows=True,
         ),
     ),
