@@ -3,9 +3,10 @@
 import codecs
 import io
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -43,6 +44,7 @@ _FORMATS = {
     ".log": "text",
 }
 _CORRUPT = "_corrupt_record"
+_OUTSIDE_BRACES = re.compile(r",(?![^{]*})")  # textFile takes several paths, and {a,b} in one.
 _KEEP_BYTES = "surrogateescape"
 _WHOLE_DIGITS = 18
 
@@ -88,9 +90,10 @@ class Opener:
     def open(self, name: str, origin: int, given: Input) -> Source:
         with _reading(name):
             if isinstance(given, Lines):
-                return self._lines(name, origin, given)
+                paths = ",".join(map(self._anchored, _OUTSIDE_BRACES.split(given.path)))
+                return self._lines(name, origin, replace(given, path=paths))
             if isinstance(given, Table):
-                return self._table(name, origin, given)
+                return self._table(name, origin, replace(given, path=self._anchored(given.path)))
             if isinstance(given, RDD):
                 return ScannedSource(name, origin, given, [])
             if isinstance(given, DataFrame):
@@ -98,6 +101,13 @@ class Opener:
         raise UsageError(
             f"input {name} must be rowsift.lines(path), rowsift.table(path), an RDD or a DataFrame"
         )
+
+    def _anchored(self, path: str) -> str:
+        """The JVM stays in the folder that it started in, wherever Python has gone since."""
+        is_local = jvm.hadoop_settings(self.spark.sparkContext).get("fs.defaultFS") == "file:///"
+        if not is_local or not path or re.match(r"/|[\w+.-]+:", path):
+            return path
+        return re.sub(r"[][{}*?]", r"\\\g<0>", str(Path.cwd())) + "/" + path
 
     def _lines(self, name: str, origin: int, given: Lines) -> Source:
         rdd = self.spark.sparkContext.textFile(given.path, given.partitions)
@@ -135,6 +145,8 @@ class Opener:
         schema = options.pop("schema", None)
         files = Files(kind, paths, options)
         frame = self.spark.read.load(paths, kind, schema or self._schema(name, files), **options)
+        if not frame.columns:
+            raise UsageError(f"input {name} is empty: {given.path}")
         return TableSource(name, origin, frame, files, self.ledger, originals)
 
     def _schema(self, name: str, files: Files) -> StructType | None:

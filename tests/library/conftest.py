@@ -1,6 +1,13 @@
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
 import pytest
 
 import rowsift
+from rowsift.cli.main import main
 
 
 @pytest.fixture
@@ -51,3 +58,35 @@ def blamed():
         return {record.text: record.role for record in report.causes[0].records}
 
     return blamed
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+    report: dict | None
+
+    @property
+    def records(self):
+        return [record for cause in self.report["causes"] for record in cause["records"]]
+
+    @property
+    def culprits(self):
+        culprits = [record for record in self.records if record["role"] == "culprit"]
+        return sorted(f"{Path(record['file']).name}:{record['line']}" for record in culprits)
+
+
+@pytest.fixture
+def command(spark, tmp_path, monkeypatch, capsys):
+    """Run `rowsift debug ARGUMENTS` in the test's folder, in this process and its session."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    report = tmp_path / "report.json"
+
+    def command(arguments):
+        report.unlink(missing_ok=True)
+        status = main(["debug", "--json", str(report), *shlex.split(arguments)])
+        written = json.loads(report.read_text()) if report.exists() else None
+        return Run(status, *capsys.readouterr(), written)
+
+    return command
