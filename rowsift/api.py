@@ -20,7 +20,7 @@ from rowsift.errors import OutOfTime, UsageError
 from rowsift.frames import catalyst, jobs, settings
 from rowsift.inputs import csvcheck
 from rowsift.inputs.source import Source
-from rowsift.inputs.spec import Input, Opener
+from rowsift.inputs.spec import Input, Opener, Table
 from rowsift.inputs.table import TableSource
 from rowsift.ledger import Ledger, Progress
 from rowsift.methods import METHODS, SWITCHES
@@ -65,9 +65,13 @@ def debug(
     _check_method(method, without, until_clean)
     spark = spark or _session_of(job, inputs)
     function, inputs = _as_function(spark, job, inputs)
+    # Sent by value, our code needs no installing on the executors.
+    cloudpickle.register_pickle_by_value(sys.modules["rowsift"])
     ledger = Ledger(spark.sparkContext, timeout, progress)
     with ExitStack() as cleanup:
-        to_release = cleanup.enter_context(_leaving_no_trace(spark))
+        to_release = cleanup.enter_context(jvm.releasing(spark.sparkContext))
+        if any(isinstance(given, Table | DataFrame) for given in inputs.values()):
+            cleanup.enter_context(_sql_state_restored(spark))
         scratch = cache(lambda: Path(cleanup.enter_context(TemporaryDirectory(prefix="rowsift-"))))
         opener = Opener(spark, ledger, scratch, may_seek="direct_reads" not in without)
         sources: list[Source] = []
@@ -162,20 +166,17 @@ def _check_reading(spark: SparkSession, sources: Sequence[Source], inquiry: Inqu
 
 
 @contextmanager
-def _leaving_no_trace(spark: SparkSession) -> Iterator[list[RDD[Any]]]:
-    # Sent by value, our code needs no installing on the executors.
-    cloudpickle.register_pickle_by_value(sys.modules["rowsift"])
+def _sql_state_restored(spark: SparkSession) -> Iterator[None]:
     # Rows are numbered by partition, and the partitions must not change with the executors.
     splits = "spark.sql.files.minPartitionNum"
     pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
     with (
-        jvm.releasing(spark.sparkContext) as to_release,
         settings.restored(spark),
         settings.using(spark, {splits: pinned}),
         catalyst.views_restored(spark),
         _errors_unlogged(),
     ):
-        yield to_release
+        yield
 
 
 @contextmanager

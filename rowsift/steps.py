@@ -7,7 +7,7 @@ from pyspark.resultiterable import ResultIterable
 from pyspark.sql import DataFrame
 
 from rowsift.engines import local
-from rowsift.engines.prober import InProcess
+from rowsift.engines.prober import given
 from rowsift.engines.spark import SparkEngine
 from rowsift.frames import settings
 from rowsift.frames.catalyst import Node
@@ -15,7 +15,7 @@ from rowsift.frames.keys import WRAPPERS
 from rowsift.frames.oracle import shown
 from rowsift.methods.inquiry import Inquiry
 from rowsift.oracles.outputs import summarize
-from rowsift.plan import Branch, Plan, Shuffle
+from rowsift.plan import Branch, Plan, Replicas, Shuffle, Sort
 from rowsift.report import Step
 from rowsift.subset import Subset
 
@@ -27,10 +27,7 @@ _UNCHANGING = WRAPPERS | {"LocalLimit", "Sort"}
 def steps(inquiry: Inquiry, cause: Subset) -> list[Step]:
     """The list ends at an operator that crashes. A black box has none."""
     if inquiry.plan is not None:
-        given = InProcess(inquiry.plan, inquiry.record_sources, inquiry.engine.oracle(), 0).given(
-            cause
-        )
-        walk = _of_plan(inquiry.plan, given)
+        walk = _of_plan(Replicas(inquiry.plan), given(inquiry.record_sources, cause))
     else:
         walk = _of_query(inquiry.engine, cause)
     found: list[Step] = []
@@ -46,31 +43,34 @@ def steps(inquiry: Inquiry, cause: Subset) -> list[Step]:
     return found
 
 
-def _of_plan(plan: Plan, given: local.Given) -> Iterator[tuple[str, Iterable[str]]]:
-    def upto(origin: int | None, branches: Iterable[Branch]) -> Iterator[str]:
-        stages = {n: stage for n, stage in plan.stages.items() if origin is None or n < origin}
-        yield from (summarize(_plain(out)) for out in local.run(Plan(stages, (*branches,)), given))
+def _of_plan(plans: Replicas, records: local.Given) -> Iterator[tuple[str, Iterable[str]]]:
+    def outputs(position: int) -> Iterator[str]:
+        _, beginning = list(_beginnings(plans()))[position]
+        yield from (summarize(_plain(out)) for out in local.run(beginning, records))
 
-    def along(
-        origin: int | None, branches: Iterable[Branch]
-    ) -> Iterator[tuple[str, Iterator[str]]]:
+    for position, (label, _) in enumerate(_beginnings(plans())):
+        yield label, outputs(position)
+
+
+def _beginnings(plan: Plan) -> Iterator[tuple[str, Plan]]:
+    """For each operator: its name, and the plan that ends with it."""
+    done: dict[int, Shuffle | Sort] = {}
+
+    def along(branches: Iterable[Branch]) -> Iterator[tuple[str, Plan]]:
         for branch in branches:
             for count, step in enumerate(branch.steps, 1):
                 name = getattr(step.function, "__name__", "<lambda>")
                 label = step.kind if name == "<lambda>" else f"{step.kind}({name})"
-                yield label, upto(origin, [Branch(branch.origin, branch.steps[:count])])
+                yield label, Plan(dict(done), (Branch(branch.origin, branch.steps[:count]),))
 
     for origin, stage in plan.stages.items():
-        yield from along(origin, stage.branches)
-        label = (
-            "sort"
-            if not isinstance(stage, Shuffle)
-            else "combine by key"
-            if stage.combiner
-            else "group by key"
-        )
-        yield label, upto(origin + 1, [Branch(origin)])
-    yield from along(None, plan.output)
+        yield from along(stage.branches)
+        done[origin] = stage
+        label = "sort"
+        if isinstance(stage, Shuffle):
+            label = "combine by key" if stage.combiner else "group by key"
+        yield label, Plan(dict(done), (Branch(origin),))
+    yield from along(plan.output)
 
 
 def _plain(value: Any) -> Any:

@@ -47,7 +47,8 @@ class Runs:
         rows = pd.read_csv(path, dtype=dict.fromkeys(["subject", *_ORDER], str))
         if "explain_all_s" in rows:
             rows["all_cut_off"] = _cut_off_before_all(rows)
-            rows["explain_all_s"] = rows["explain_all_s"].mask(rows.all_cut_off, rows["timeout_s"])
+            bound = rows["timeout_s"] - rows["capture_s"]
+            rows["explain_all_s"] = rows["explain_all_s"].mask(rows.all_cut_off, bound)
         return cls(rows.fillna({"without": ""}))
 
     def where(self, **values: Any) -> Runs:

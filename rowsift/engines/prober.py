@@ -11,7 +11,7 @@ from rowsift.inputs.records import RecordSource
 from rowsift.ledger import Ledger
 from rowsift.oracles.outcome import Identity, Outcome
 from rowsift.oracles.outputs import Oracle
-from rowsift.plan import Plan
+from rowsift.plan import Replicas
 from rowsift.subset import Subset
 
 
@@ -31,7 +31,7 @@ class Shortcut(Protocol):
 
 @dataclass(frozen=True)
 class InProcess:
-    plan: Plan
+    plans: Replicas
     sources: Sequence[RecordSource]
     oracle: Oracle
     limit: int
@@ -41,12 +41,13 @@ class InProcess:
         self, subsets: Sequence[Subset], known: frozenset[Identity], survey: bool
     ) -> list[Outcome]:
         return [
-            local.outcome(self.plan, self.given(subset), self.oracle, known, survey)
+            local.outcome(self.plans(), given(self.sources, subset), self.oracle, known, survey)
             for subset in subsets
         ]
 
-    def given(self, subset: Subset) -> local.Given:
-        return {s.origin: s.values(subset.of_origin(s.origin)) for s in self.sources}
+
+def given(sources: Sequence[RecordSource], subset: Subset) -> local.Given:
+    return {source.origin: source.values(subset.of_origin(source.origin)) for source in sources}
 
 
 @dataclass
@@ -79,7 +80,8 @@ class Prober:
     def fresh(self, subsets: Sequence[Subset]) -> list[Outcome]:
         if len(subsets) > 1 and all(map(self.has_shortcut_for, subsets)):
             together = sum(subsets, Subset())
-            for source in self.engine.sources:
+            # A batch fetches for itself what it needs.
+            for source in () if self.is_batched_for(subsets[0]) else self.engine.sources:
                 source.prepare(together.of_origin(source.origin))
         elif len(subsets) != 1:
             return [self.fresh([subset])[0] for subset in subsets]

@@ -17,6 +17,7 @@ from pyspark import cloudpickle
 from pyspark.resultiterable import ResultIterable
 from pyspark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
 
+from rowsift.lineage.associativity import checking
 from rowsift.plan import Combiner
 from rowsift.tags import tags_of_keys
 
@@ -58,6 +59,8 @@ class Writer(NamedTuple):
         self, number: int, pairs: Iterator[Any], cursor: Cursor
     ) -> Iterator[tuple[int, Batch]]:
         """(partition, batch) pairs. Memory is bounded by handing batches to Spark early."""
+        if self.combiner:
+            pairs = checking(self.combiner, pairs)
         entries: Entries = {}
         ceiling, checks = self.memory_mb * 0.7, 0
         for first in pairs:
@@ -147,7 +150,7 @@ def merged(
 
 
 def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
-    """Neighbours first: a merge that copies, as set union does, would be quadratic from the left."""
+    """Neighbours first: a merge that copies, as set union does, is quadratic from the left."""
     while len(parts) > 4:
         parts = [*map(merge, parts[0::2], parts[1::2]), *parts[len(parts) & ~1 :]]
     return reduce(merge, parts)

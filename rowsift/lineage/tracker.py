@@ -17,6 +17,7 @@ from rowsift.lineage.narrowing import Narrowing
 from rowsift.lineage.replay import Suspect
 from rowsift.oracles.outcome import Sighting
 from rowsift.oracles.outputs import Oracle
+from rowsift.plan import Replicas
 from rowsift.search import Reducer
 from rowsift.subset import Subset
 from rowsift.tags import block_of, origin_of
@@ -27,6 +28,7 @@ _Spares = list[tuple[int, Any, int]]
 @dataclass(frozen=True)
 class BlockTracker:
     capture: Capture
+    plans: Replicas
     oracle: Oracle
     ledger: Ledger
     reduce: Reducer
@@ -56,7 +58,7 @@ class BlockTracker:
     def _narrowed(self, failure: Sighting) -> tuple[list[Piece], _Spares] | None:
         """Replace each piece that came from an earlier shuffle by the few that matter there."""
         capture = self.capture
-        start = Narrowing(capture.plan, self.oracle, failure.identity, self.reduce, self.ranking)
+        start = Narrowing(self.plans(), self.oracle, failure.identity, self.reduce, self.ranking)
         pieces: list[Piece] = []
         spares: _Spares = []
         pending = {failure.clue.tag}
@@ -107,7 +109,7 @@ class BlockTracker:
     def _replayed(self, blocks: Iterable[int], groups: set[tuple[int, Any]]) -> Iterator[Suspect]:
         for block in blocks:
             found = replay.suspects(
-                self.capture.plan, block, self._records(block), lambda *group: group in groups
+                self.plans(), block, self._records(block), lambda *group: group in groups
             )
             yield from (s for s in found if s.address not in self.capture.excluded)
 

@@ -42,9 +42,11 @@ class Blame:
         """None if ordinary records fail just as well, so that the cause proves nothing."""
         is_traced_crash = self.failure.is_crash and self.lead.peers is not None
         if len(cause) == 1 and self.failure.is_crash:
-            was_anchored = len(self.inquiry.engine.sources) > 1
-            is_sound = is_traced_crash or was_anchored or not self._ordinary_fail(cause)
-            return dict.fromkeys(cause, "culprit") if is_sound else None
+            if len(self.inquiry.engine.sources) == 1 and self._ordinary_fail(cause):
+                self.inquiry.note("Alone, most records crash in the same way: suspect the code.")
+                if not is_traced_crash:
+                    return None
+            return dict.fromkeys(cause, "culprit")
         peers = self.lead.peers or self._searched_peers
         swaps = {a: _Swaps(found) for a in cause if (found := peers(cause, a)) is not None}
         self._swap(cause, swaps, 2)

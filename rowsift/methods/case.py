@@ -95,7 +95,11 @@ class Case:
                 return united(prefix)
         elif len(prefix := focus(ranked, lambda trial: self._shows(united(trial)))) < len(ranked):
             return united(prefix)
-        return lead.candidates if self._shows(lead.candidates) else None
+        if self._shows(lead.candidates):
+            return lead.candidates
+        if lead.complete and self._prober.has_shortcut_for(lead.candidates):
+            raise _Unconfirmed  # All that fed the failure passes: perhaps only by the shortcut.
+        return None
 
     def _cause(self, lead: Lead, start: Subset) -> Finding | None:
         """None where small failing sets are not to be had, or would blame the innocent."""

@@ -13,10 +13,11 @@ from rowsift.engines.prober import InProcess, Prober, Shortcut
 from rowsift.engines.spark import SparkEngine
 from rowsift.inputs.records import RecordSource
 from rowsift.ledger import Ledger
+from rowsift.lineage.associativity import NotAssociative
 from rowsift.lineage.capture import Capture, Grain, crash_clue
 from rowsift.oracles.outcome import UNKEYED, Sighting
 from rowsift.oracles.outputs import checked
-from rowsift.plan import NotUnderstood, Plan, record
+from rowsift.plan import NotUnderstood, Plan, Replicas, record
 from rowsift.report import Role
 from rowsift.subset import Subset
 
@@ -63,8 +64,11 @@ class Inquiry:
                 self.engine.job, [s.name for s in sources], self.record_sources[0].context
             )
         except NotUnderstood as reason:
-            self.note(f"The job {reason}, so it was searched as a black box.")
+            self._not_understood(str(reason))
             return None
+
+    def _not_understood(self, reason: str) -> None:
+        self.note(f"The job {reason}, so it was searched as a black box.")
 
     @cached_property
     def everything(self) -> Subset:
@@ -95,6 +99,10 @@ class Inquiry:
             sightings = list(checked(capture.run(oracle)))
         except Exception as error:
             crash = self.engine.crash(error)
+            if crash.identity[1] == NotAssociative.__name__:
+                self._not_understood("combines values in a way that is not associative")
+                self.plan = None
+                return self.run_captured(grain)
             sightings = [crash._replace(clue=crash_clue(crash.clue or ""))]
         self._first_run_gave(sightings)
         return capture
@@ -115,7 +123,7 @@ class Inquiry:
     def in_process(self, limit: int) -> InProcess | None:
         if self.plan is None or not self.uses("in_process"):
             return None
-        return InProcess(self.plan, self.record_sources, self.engine.oracle(), limit)
+        return InProcess(Replicas(self.plan), self.record_sources, self.engine.oracle(), limit)
 
     def to_explain(self, failures: Sequence[Sighting]) -> Iterator[Sighting]:
         """All of them if asked, and otherwise a few, until one has its cause."""

@@ -15,6 +15,7 @@ from rowsift.lineage.tracker import BlockTracker
 from rowsift.methods.case import Case
 from rowsift.methods.inquiry import Inquiry
 from rowsift.oracles.outcome import Sighting
+from rowsift.plan import Replicas
 from rowsift.search import bisect, ddmin
 
 _FEW_PIECES = 24
@@ -30,7 +31,13 @@ def rowsift(inquiry: Inquiry) -> None:
         return
     reduce = partial(bisect, limit=_FEW_PIECES) if inquiry.uses("bisection") else ddmin
     tracker = BlockTracker(
-        capture, inquiry.engine.oracle(), inquiry.ledger, reduce, narrowing, inquiry.uses("ranking")
+        capture,
+        Replicas(capture.plan),
+        inquiry.engine.oracle(),
+        inquiry.ledger,
+        reduce,
+        narrowing,
+        inquiry.uses("ranking"),
     )
     # A failure that came with its pieces needs no Spark job to be traced.
     inquiry.failures.sort(key=lambda failure: not (failure.clue and failure.clue.pieces))

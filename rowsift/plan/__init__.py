@@ -2,5 +2,6 @@
 
 from rowsift.plan.model import Branch, Combiner, Plan, Shuffle, Sort
 from rowsift.plan.recording import NotUnderstood, record
+from rowsift.plan.replicas import Replicas
 
-__all__ = ["Branch", "Combiner", "NotUnderstood", "Plan", "Shuffle", "Sort", "record"]
+__all__ = ["Branch", "Combiner", "NotUnderstood", "Plan", "Replicas", "Shuffle", "Sort", "record"]

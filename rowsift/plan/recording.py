@@ -180,10 +180,7 @@ class _StandIn:
         combFunc: Function,
         numPartitions: int | None = None,
     ) -> _StandIn:
-        # Lineage starts more partial results than Spark does, so the zero must add nothing.
         zero = _copier(zeroValue)
-        if combFunc(zero(), zero()) != zeroValue:
-            self._tape.refuse("folds from a zero value that is not neutral")
         return self.combineByKey(
             lambda value: seqFunc(zero(), value), seqFunc, combFunc, numPartitions
         )

@@ -123,7 +123,7 @@ def test_running_out_of_time_after_the_first_cause_bounds_the_time_for_all(runs)
     asked = runs(run(MOVIES, "bigsift", 2, explain_all_s=3), unfinished)
     table = shown(sweeps.ablation(asked), labels=3)
     assert table["Movie Histogram bigsift"][1::3] == ["2.00 s", "3.00 s"]
-    assert table["Movie Histogram bigsift memo"][1::3] == ["5.00 s", "> 600 s"]
+    assert table["Movie Histogram bigsift memo"][1::3] == ["5.00 s", "> 590 s"]
     assert not runs(unfinished).estimate("explain_all_s").known
 
 
