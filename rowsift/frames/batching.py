@@ -14,6 +14,7 @@ from pyspark.sql import functions as F
 from rowsift.engines.spark import SparkEngine
 from rowsift.frames import catalyst, settings
 from rowsift.frames.catalyst import Expression, Node, alias, attribute
+from rowsift.frames.columns import columns_in_use
 from rowsift.frames.keys import WRAPPERS, down_to_aggregate
 from rowsift.frames.oracle import PROBE
 from rowsift.frames.query import Query
@@ -44,6 +45,9 @@ class Batched:
             and root.is_deterministic()
             and _is_sound(root, True)
         ):
+            used = set(columns_in_use(root))
+            for origin, table in query.tables.items():
+                table.uses_only({position for owner, position in used if owner == origin})
             return Batched(query, engine)
         query.note("The query's probes cannot share a Spark job, so each ran alone.")
         return None
@@ -78,7 +82,7 @@ class Batched:
             F.inline(constant(listing, shape))
         )
         members = members.select(F.explode("addresses").alias(ADDRESS), "probes")
-        rows = self.query.tables[origin].held(Subset(list(probes_of)))
+        rows = self.query.tables[origin].held_in_use(Subset(list(probes_of)))
         joined = rows.join(members, ADDRESS).drop(ADDRESS)
         return joined.withColumn(PROBE, F.explode("probes")).drop("probes")
 

@@ -28,17 +28,27 @@ def _sql(name: str) -> Any:
     return _class(SparkContext._jvm, f"sql.{name}")
 
 
+@cache
+def _static(owner: Any, name: str) -> Any:
+    """Py4J asks the JVM again at every mention of a class or a static method."""
+    return getattr(owner, name)
+
+
 def _python_utils() -> Any:
     return _class(SparkContext._jvm, "api.python.PythonUtils")
 
 
 def _seq(items: Iterable[Any]) -> Any:
-    return _python_utils().toSeq(list(items))
+    return _static(_python_utils(), "toSeq")(list(items))
 
 
 def _option(value: Any) -> Any:
-    jvm: Any = SparkContext._jvm
-    return jvm.scala.Option.apply(value)
+    return _static(_static(SparkContext._jvm, "scala.Option"), "apply")(value)
+
+
+@cache
+def _empties(jvm: Any) -> tuple[Any, Any]:
+    return _seq([]), _option(None)
 
 
 def _items(seq: Any) -> list[Any]:
@@ -48,8 +58,8 @@ def _items(seq: Any) -> list[Any]:
 def alias(expression: Expression, name: str, like: Expression = None) -> Expression:
     """A named expression: a new column, or with `like`, one that takes that column's place."""
     identity = like.exprId() if like else _sql(_EXPRESSIONS + "NamedExpression").newExprId()
-    nothing = _seq([])
-    return _sql(_EXPRESSIONS + "Alias")(expression, name, identity, nothing, _option(None), nothing)
+    nothing, none = _empties(SparkContext._jvm)
+    return _sql(_EXPRESSIONS + "Alias")(expression, name, identity, nothing, none, nothing)
 
 
 def attribute(named: Expression) -> Expression:
@@ -236,6 +246,9 @@ class Node:
         """This node's first columns under the identities of the other's."""
         pairs = zip(self.output, other.output, strict=False)
         return self.project([*(alias(own, name_of(old), old) for own, old in pairs), *extra])
+
+    def size_in_bytes(self) -> int:
+        return int(str(self._plan.stats().sizeInBytes()))
 
     def join(self, other: Node, join_type: str, condition: Expression) -> Node:
         kind = _sql("catalyst.plans.JoinType").apply(join_type)

@@ -37,7 +37,10 @@ class Deriver:
 
     def measured_inputs(self) -> set[int]:
         """The inputs whose values reach an aggregate. Others only match and filter rows."""
-        seen, pending = set(self._measured), list(self._measured)
+        return self.inputs_behind(self._measured)
+
+    def inputs_behind(self, column_ids: set[int]) -> set[int]:
+        seen, pending = set(column_ids), list(column_ids)
         while pending:
             new = self._made_from[pending.pop()] - seen
             seen |= new
@@ -50,6 +53,7 @@ class Deriver:
         derived = self._measuring(aggregate)
         for node in reversed(chain):
             if node.kind in ("Aggregate", "Project"):
+                self._follow_computed(node)
                 keys = key_ids(node)
                 columns = [e for e in node.computed if catalyst.id_of(e) in keys]
                 derived = Derived(derived.node.project(columns + derived.carried), derived.carried)
@@ -96,8 +100,7 @@ class Deriver:
                 self._query.note("Rows cannot be traced through a subquery, so more were searched.")
                 self.untraced |= subquery.origins
         if node.kind in ("Aggregate", "Project", "Window"):
-            for column in node.computed:
-                self._made_from[catalyst.id_of(column)] |= catalyst.reads(column)
+            self._follow_computed(node)
         elif node.kind == "Union":
             for first, *others in zip(*(child.output for child in node.children), strict=True):
                 self._made_from[catalyst.id_of(first)].update(map(catalyst.id_of, others))
@@ -105,6 +108,10 @@ class Deriver:
             passed = set(map(catalyst.id_of, node.children[0].output))
             for column_id in set(map(catalyst.id_of, node.output)) - passed:
                 self._made_from[column_id] |= node.reads()
+
+    def _follow_computed(self, node: Node) -> None:
+        for column in node.computed:
+            self._made_from[catalyst.id_of(column)] |= catalyst.reads(column)
 
     def _measuring(self, node: Node) -> Derived:
         """The derivations of a grouping operator's input, with the numbers that it works on."""

@@ -33,7 +33,16 @@ class FrameOracle:
         self._ledger = ledger
         self._names = result.columns
         self._faulty = None if faulty is None else _condition(result, faulty)
+        self._result = result
         self.key = key_positions(Node.of(result)) if key is None else _positions(result, key)
+
+    def tested_positions(self) -> set[int]:
+        """The output columns that the oracle reads."""
+        if self._faulty is None:
+            return set()
+        read = Node.of(self._result.select(self._faulty)).reads()
+        columns = Node.of(self._result).output
+        return {n for n, column in enumerate(columns) if catalyst.id_of(column) in read}
 
     def sightings(self, result: DataFrame) -> list[Sighting]:
         self._ledger.acted()

@@ -136,6 +136,13 @@ class _Group:
                 )
         return found
 
+    @cached_property
+    def _judged_inputs(self) -> set[int]:
+        """If the oracle reads nothing but the key, the inputs that supply what it reads."""
+        root = self.query.root
+        tested = {catalyst.id_of(root.output[n]) for n in self.query.oracle.tested_positions()}
+        return self.deriver.inputs_behind(tested) if tested <= key_ids(root) else set()
+
     def _peers(self, cause: Subset, address: int) -> Iterator[Subset] | None:
         measured = self.deriver.measured_inputs()
         partners = set(self.deriver.addresses.values()) - measured
@@ -144,8 +151,14 @@ class _Group:
             if len(twins) > 1:
                 # Nothing can take a twin's place, and the rest only pass through them.
                 return iter([Subset()]) if address in twins else None
+        if origin_of(address) in self._judged_inputs:
+            # A wrong key may be alone in its group, and then nothing can take its place.
+            return iter([*self._others(cause, address)] or [Subset()])
         if measured and origin_of(address) in partners:
             return None
+        return self._others(cause, address)
+
+    def _others(self, cause: Subset, address: int) -> Iterator[Subset]:
         return (
             Subset(rows)
             for rows in self._sample[1]

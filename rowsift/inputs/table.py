@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from rowsift.frames import catalyst
-from rowsift.frames.catalyst import Files, HeldRows
+from rowsift.frames.catalyst import Files, HeldRows, Node
 from rowsift.frames.sql import as_json, constant, named
 from rowsift.inputs.linefinder import find_lines, has_lines
 from rowsift.inputs.source import SMALL, Place, Source
@@ -32,6 +32,7 @@ _ROW_BITS = 33  # As in monotonically_increasing_id.
 _UNITS = ORIGIN_SPAN >> _ROW_BITS
 _LISTED = 500
 _RANGES = 64
+_LARGE_BYTES = 32 << 20
 
 
 class Original(NamedTuple):
@@ -65,7 +66,8 @@ class TableSource(Source):
         self._ledger, self._originals = ledger, originals or {}
         mode = files.options.get("mode", "") if files and files.format in ("csv", "json") else ""
         self._is_strict = mode.upper() in ("FAILFAST", "DROPMALFORMED")
-        self._held: tuple[Subset, DataFrame] | None = None
+        self._held: dict[frozenset[str], tuple[Subset, DataFrame]] = {}
+        self._unused: frozenset[str] = frozenset()
         self._cached: DataFrame | None = None
 
     def whole(self) -> DataFrame:
@@ -89,12 +91,18 @@ class TableSource(Source):
 
     def held(self, subset: Subset) -> DataFrame:
         """At least these rows, from the driver."""
-        if self._held is None or subset - self._held[0]:
-            if self._held and len(self._held[0]) <= _LISTED:
-                subset += self._held[0]
-            self._ledger.acted()
-            self._held = subset, HeldRows(self._scan(subset)).frame()
-        return self._held[1]
+        return self._fetched(subset, frozenset())
+
+    def held_in_use(self, subset: Subset) -> DataFrame:
+        """The same, perhaps with nulls in the columns that the query never reads."""
+        return self._fetched(subset, self._unused)
+
+    def uses_only(self, positions: Collection[int]) -> None:
+        """Scattered rows cost a scan, of which a large columnar input can then spare the most."""
+        is_columnar = self.files is not None and self.files.format in ("orc", "parquet")
+        if is_columnar and Node.of(self.frame).size_in_bytes() >= _LARGE_BYTES:
+            names = enumerate(self.frame.columns)
+            self._unused = frozenset(name for position, name in names if position not in positions)
 
     def prepare(self, subset: Subset) -> None:
         if len(subset) <= SMALL:
@@ -133,6 +141,19 @@ class TableSource(Source):
         if self._cached is not None:
             self._cached.unpersist()
 
+    def _fetched(self, subset: Subset, blank: frozenset[str]) -> DataFrame:
+        held = self._held.get(blank)
+        if held is None or subset - held[0]:
+            if held and len(held[0]) <= _LISTED:
+                subset += held[0]
+            rows = self._scan(subset)
+            if blank:
+                nulls = {name: F.lit(None).cast(rows.schema[name].dataType) for name in blank}
+                rows = rows.withColumns(nulls)
+            self._ledger.acted()
+            held = self._held[blank] = subset, HeldRows(rows).frame()
+        return held[1]
+
     def _scan(self, subset: Subset) -> DataFrame:
         rows = self._located
         if not subset:
@@ -140,6 +161,10 @@ class TableSource(Source):
         elif self._files_by_unit:
             units = {block % ORIGIN_SPAN >> _ROW_BITS for block, _ in subset.by_block()}
             rows = rows.filter(F.col(_FILE).isin([self._files_by_unit[unit] for unit in units]))
+            if len(subset) <= _LISTED:
+                # Far cheaper than working out every row's address.
+                indexes = ", ".join(f"{address % (1 << _ROW_BITS)}L" for address in subset)
+                rows = rows.filter(f"_metadata.row_index IN ({indexes})")
         return rows.filter(_among(subset)).drop(_FILE, _START)
 
     @cached_property

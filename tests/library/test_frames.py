@@ -5,6 +5,9 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 import rowsift
+from rowsift.frames.catalyst import Node, mark
+from rowsift.frames.columns import columns_in_use
+from rowsift.inputs import table
 
 BAD = "151,7,-90000"
 ORDERS = ["id,customer,amount"] + [
@@ -23,12 +26,13 @@ TRACED = {
     "computed key, having, limit": """SELECT customer % 3 AS k, sum(amount) AS total FROM orders
         GROUP BY 1 HAVING count(*) > 0 ORDER BY total LIMIT 2""",
     "hidden key": "SELECT sum(amount) AS total FROM orders GROUP BY customer",
-    "two aggregates": f"WITH t AS ({TOTALS}) SELECT customer % 2 AS k, min(total) AS total FROM t GROUP BY 1",
+    "two aggregates": f"""WITH t AS ({TOTALS})
+        SELECT customer % 2 AS k, min(total) AS total FROM t GROUP BY 1""",
     "union": """SELECT customer, sum(amount) AS total FROM (SELECT * FROM orders WHERE id < 99
         UNION ALL SELECT * FROM orders WHERE id >= 99) GROUP BY customer""",
     "explode": """SELECT tag, sum(amount) AS total FROM orders
         LATERAL VIEW explode(array(customer, 100)) AS tag GROUP BY tag""",
-    "window": "SELECT id, sum(amount) OVER (PARTITION BY customer ORDER BY id) AS total FROM orders",
+    "window": "SELECT id, sum(amount) OVER (PARTITION BY customer ORDER BY id) total FROM orders",
     "rollup": "SELECT customer, sum(amount) AS total FROM orders GROUP BY ROLLUP (customer)",
     "self-join": """SELECT a.customer, sum(a.amount) AS total
         FROM orders a JOIN orders b ON a.id = b.id GROUP BY a.customer""",
@@ -49,7 +53,7 @@ def test_operators_are_traced_and_probed_in_batches(debug_tables, blamed, query)
     [
         BY_REGION,
         f"SELECT region, customer, total FROM ({TOTALS}) JOIN customers USING (customer)",
-        "SELECT customer, sum(amount) total FROM orders SEMI JOIN customers USING (customer) GROUP BY 1",
+        TOTALS.replace("GROUP", "SEMI JOIN customers USING (customer) GROUP"),
     ],
 )
 def test_a_cause_spans_joined_tables(debug_tables, blamed, query):
@@ -58,8 +62,36 @@ def test_a_cause_spans_joined_tables(debug_tables, blamed, query):
     assert report.notes == []
 
 
+def test_a_wrong_key_blames_the_row_that_supplies_it(debug_tables, blamed):
+    customers = [row.replace("7,s", "7,x") for row in CUSTOMERS]
+    tables = {"orders": ORDERS, "customers": customers}
+    roles = blamed(debug_tables(BY_REGION, tables, "region NOT IN ('n', 's')"))
+    assert roles.pop("7,x") == "culprit"
+    assert list(roles.values()) == ["witness"]
+
+
+@pytest.mark.parametrize(
+    ("job", "used"),
+    [
+        (lambda rows: rows.filter("id > 3").groupBy("k").sum("amount"), {0, 1, 2}),
+        (lambda rows: rows.distinct().groupBy("k").sum("amount"), {0, 1, 2, 3}),
+        (lambda rows: rows.union(rows).groupBy("k").sum("amount"), {0, 1, 2, 3}),
+    ],
+)
+def test_probes_of_a_large_input_skip_unused_columns(spark, tmp_path, monkeypatch, job, used):
+    monkeypatch.setattr(table, "_LARGE_BYTES", 0)
+    columns = "id", "id % 3 AS k", "if(id = 151, -90000, 10) AS amount", "'a' || id AS `a.note`"
+    spark.range(300, numPartitions=2).selectExpr(*columns).write.parquet(str(tmp_path / "t"))
+    rows = spark.read.parquet(str(tmp_path / "t"))
+    assert set(columns_in_use(Node.of(job(mark(rows, 0))))) == {(0, n) for n in used}
+    report = rowsift.debug(job, {"rows": rows}, "`sum(amount)` < 0")
+    [record] = report.causes[0].records
+    assert record.row == '{"id":151,"k":1,"amount":-90000,"a.note":"a151"}'
+    assert report.notes == []
+
+
 def test_an_outer_join_needs_no_partner(debug_tables, blamed):
-    query = "SELECT customer, sum(amount) total FROM customers FULL JOIN orders USING (customer) GROUP BY 1"
+    query = TOTALS.replace("orders", "customers FULL JOIN orders USING (customer)")
     assert blamed(debug_tables(query, SHOP, "total < 0")) == {BAD: "culprit"}
 
 
@@ -114,7 +146,9 @@ def test_a_total_that_is_low_throughout_blames_no_one(debug_tables, faulty):
 def test_a_duplicate_key_is_the_culprit_and_the_orders_are_witnesses(debug_tables, blamed):
     orders = [row for row in ORDERS if row != BAD]
     query = BY_REGION.replace("region", "customer")
-    report = debug_tables(query, {"orders": orders, "customers": [*CUSTOMERS, "7,x"]}, "total > 500")
+    report = debug_tables(
+        query, {"orders": orders, "customers": [*CUSTOMERS, "7,x"]}, "total > 500"
+    )
     assert {text for text, role in blamed(report).items() if role == "culprit"} == {"7,s", "7,x"}
 
 
@@ -134,7 +168,10 @@ def test_ready_oracles(debug_tables, blamed, oracle, query):
 def test_identical_rows_stay_distinct(debug_tables):
     orders = [*ORDERS, ORDERS[5]]
     report = debug_tables("SELECT * FROM orders", {"orders": orders}, rowsift.duplicates("id"))
-    assert [(r.line, r.role) for r in report.causes[0].records] == [(6, "culprit"), (301, "culprit")]
+    assert [(r.line, r.role) for r in report.causes[0].records] == [
+        (6, "culprit"),
+        (301, "culprit"),
+    ]
 
 
 def test_until_clean_finds_culprits_that_hide_behind_others(debug_tables):
@@ -147,7 +184,9 @@ def test_until_clean_finds_culprits_that_hide_behind_others(debug_tables):
 def test_an_existing_frame_and_its_session_are_left_as_they_were(spark, write, blamed):
     orders = spark.read.csv(str(write("orders.csv", ORDERS)), header=True, inferSchema=True).cache()
     orders.createOrReplaceTempView("orders")
-    names = spark.createDataFrame([(n, f"name {n}") for n in range(12)], "customer int, name string")
+    names = spark.createDataFrame(
+        [(n, f"name {n}") for n in range(12)], "customer int, name string"
+    )
     latest = F.row_number().over(Window.partitionBy("id").orderBy("amount"))
     frame = (
         spark.table("orders")
