@@ -39,3 +39,8 @@ def peers_within(group: Subset, count: int = 64) -> Peers:
         return (Subset([other]) for other in others.spread(count))
 
     return peers
+
+
+def beside_twins(twins: Subset, address: int) -> Iterator[Subset] | None:
+    """Where a duplicate join key is at fault, nothing can take a twin's place; the rest pass by."""
+    return iter([Subset()]) if address in twins else None

@@ -2,9 +2,11 @@
 
 import zlib
 from array import array
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from rowsift.ledger import Ledger
@@ -12,7 +14,7 @@ from rowsift.lineage import replay
 from rowsift.lineage.backward import read_table, trace
 from rowsift.lineage.batches import Piece
 from rowsift.lineage.capture import Capture
-from rowsift.lineage.lead import Lead, peers_within
+from rowsift.lineage.lead import Lead, beside_twins, peers_within
 from rowsift.lineage.narrowing import Narrowing
 from rowsift.lineage.replay import Suspect
 from rowsift.oracles.outcome import Sighting
@@ -79,7 +81,6 @@ class BlockTracker:
         return pieces, spares
 
     def _from_pieces(self, pieces: list[Piece], spares: _Spares) -> Lead:
-        excluded = self.capture.excluded
         if self.capture.grain.per_record:
             candidates = Subset([tag for piece in pieces for tag in piece.tags])
             others = Subset([tag for _, _, tag in spares])
@@ -89,22 +90,37 @@ class BlockTracker:
         found = list(self._replayed(blocks, groups))
         if self.ranking:
             found = replay.by_values(found)
-        group_of = {suspect.address: suspect.group for suspect in found}
-
-        def peers(cause: Subset, address: int) -> Iterator[Subset]:
-            group, origin = group_of[address], origin_of(address)
-            near = Subset([s.address for s in found if s.group == group]).of_origin(origin)
-            yield from (Subset([other]) for other in (near - cause).spread(64))
-            further = {
-                block_of(tag)
-                for key_tag, key, tag in spares
-                if (origin_of(key_tag), key) == group and origin_of(tag) == origin
-            }
-            for suspect in self._replayed(sorted(further.difference(blocks)), {group}):
-                yield Subset([suspect.address])
-
         ranked = [[suspect.address] for suspect in found] if self.ranking else []
-        return Lead(Subset(list(group_of)) - excluded, ranked, peers)
+        candidates = Subset([suspect.address for suspect in found])
+        return Lead(candidates, ranked, partial(self._peers, found, spares))
+
+    def _peers(
+        self, found: list[Suspect], spares: _Spares, cause: Subset, address: int
+    ) -> Iterator[Subset] | None:
+        sides: dict[tuple[Any, int], list[int]] = defaultdict(list)
+        for suspect in found:
+            sides[suspect.group, origin_of(suspect.address)].append(suspect.address)
+        if twins := self._twins(sides, cause):
+            return beside_twins(twins, address)
+        (group, origin), near = next(side for side in sides.items() if address in side[1])
+        further = {
+            block_of(tag)
+            for key_tag, key, tag in spares
+            if (origin_of(key_tag), key) == group and origin_of(tag) == origin
+        }.difference(block_of(suspect.address) for suspect in found)
+        replayed = (suspect.address for suspect in self._replayed(sorted(further), {group}))
+        return (Subset([other]) for other in chain((Subset(near) - cause).spread(64), replayed))
+
+    def _twins(self, sides: Mapping[tuple[Any, int], list[int]], cause: Subset) -> Subset:
+        """Records of a smaller input that share a join key, where the cause needs them all."""
+        largest = max(self.capture.sources, key=lambda s: sum(map(sum, s.block_sizes.values())))
+        return Subset(
+            address
+            for (group, origin), side in sides.items()
+            if origin != largest.origin and (group, largest.origin) in sides
+            if len(side) > 1 and not Subset(side) - cause
+            for address in side
+        )
 
     def _replayed(self, blocks: Iterable[int], groups: set[tuple[int, Any]]) -> Iterator[Suspect]:
         for block in blocks:

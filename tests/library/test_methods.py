@@ -139,6 +139,15 @@ def test_a_cause_spans_two_inputs(debug_lines, blamed):
     assert report.first.spark_jobs == 2
 
 
+def test_a_duplicate_key_is_the_culprit_and_the_orders_are_witnesses(debug_lines, blamed):
+    def job(orders, names):
+        return orders.map(pair).join(names.map(pair)).mapValues(max).reduceByKey(add)
+
+    inputs = {"orders": sales(100), "names": [f"k{n},0" for n in range(5)] + ["k3,1"]}
+    roles = blamed(debug_lines(job, "out[1] > 400", inputs=inputs))
+    assert {text for text, role in roles.items() if role == "culprit"} == {"k3,0", "k3,1"}
+
+
 @pytest.mark.parametrize("method", ["dd", "bigsift", "rowsift"])
 def test_only_a_failure_of_the_full_run_counts(debug_lines, method):
     # Alone, the first line fails too, but its key is in order in the full run.
