@@ -163,6 +163,11 @@ def _check_reading(spark: SparkSession, sources: Sequence[Source], inquiry: Inqu
                 raise UsageError(problem)
             if problem:
                 inquiry.note(f"Mind that {problem}")
+        elif isinstance(source, TableSource) and "_corrupt_record" in source.frame.columns:
+            hint = csvcheck.advice(source.name, mode="FAILFAST")
+            inquiry.note(
+                f"Malformed records of {source.name} are read as nulls: to find them, {hint}"
+            )
 
 
 @contextmanager

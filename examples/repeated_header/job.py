@@ -4,5 +4,5 @@ from pyspark.sql import functions as F
 
 
 def job(sales):
-    revenue = F.col("units").cast("int") * F.col("price").cast("double")
+    revenue = F.col("units") * F.col("price")
     return sales.groupBy("product").agg(F.sum(revenue).alias("revenue"))

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import rowsift
 from rowsift.errors import UsageError
-from rowsift.inputs.spec import Input
+from rowsift.inputs.spec import Lines, Table
 from rowsift.methods import METHODS
 from rowsift.oracles.ready import Ready
 
@@ -71,7 +71,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     return options
 
 
-def inputs(options: argparse.Namespace) -> dict[str, Input]:
+def inputs(options: argparse.Namespace) -> dict[str, Lines | Table]:
     names = [name for name, _ in options.lines + options.table]
     for name in names:
         if not name.isidentifier():

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import pprint
+from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
@@ -15,13 +16,16 @@ from rowsift.cli.jobfile import JobFile
 from rowsift.errors import UsageError
 from rowsift.frames.sql import EXACT_JSON
 from rowsift.inputs.linefinder import delimiter, is_on
+from rowsift.inputs.spec import Lines, Table
 from rowsift.report import Cause, Reader, Report
 
 _SUFFIXES = {"lines": ".txt", "text": ".txt", "csv": ".csv", "json": ".json", "rows": ".json"}
 _ABOUT_THE_ORIGINAL = {"charset", "encoding", "inferschema", "pathglobfilter", "skiprows"}
 
 
-def check_targets(report: Path | None, out: Path | None, quarantine: Path | None) -> None:
+def check_targets(
+    report: Path | None, out: Path | None, quarantine: Path | None, inputs: Iterable[Lines | Table]
+) -> None:
     """Before the run, so that no answer is lost, and no file of the user's is replaced."""
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise UsageError(f"--out needs a new or empty folder, and {out} is neither")
@@ -33,6 +37,10 @@ def check_targets(report: Path | None, out: Path | None, quarantine: Path | None
     for file in filter(None, (report, quarantine)):
         if file.is_dir() or not file.parent.is_dir():
             raise UsageError(f"{file} is not a place for a file")
+    for given in inputs:
+        for target in filter(None, (report, out, quarantine)):
+            if target.resolve().is_relative_to(Path(given.path).resolve()):
+                raise UsageError(f"writing {target} would change the input {given.path}")
 
 
 def _is_report(path: Path) -> bool:

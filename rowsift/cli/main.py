@@ -1,9 +1,11 @@
 """Run `rowsift debug`."""
 
 import argparse
+import io
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -24,6 +26,8 @@ _BAD_USAGE, _NO_SURE_ANSWER = 2, 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A record may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _debug(arguments.parse(argv))
     except (UsageError, OSError) as error:
@@ -41,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _debug(options: argparse.Namespace) -> int:
     inputs, faulty = arguments.inputs(options), arguments.oracle(options)
     job: JobFile | str = options.sql if options.job is None else JobFile.named(options.job)
-    files.check_targets(options.json, options.out, options.quarantine)
+    files.check_targets(options.json, options.out, options.quarantine, inputs.values())
     with terminal.watching() as watcher, _prints_dropped(), _spark(options, job) as spark:
         report = rowsift.debug(
             job.load() if isinstance(job, JobFile) else job,
@@ -60,7 +64,9 @@ def _debug(options: argparse.Namespace) -> int:
         if options.json:
             written += files.write_report(report, options.json)
         if options.out:
-            written += files.write_reproduction(report, job, options.out)
+            written += (reproduction := files.write_reproduction(report, job, options.out))
+            if not reproduction:
+                report.notes.append(f"There is no small failing input to write to {options.out}.")
         if options.quarantine:
             written += files.write_quarantine(report, options.quarantine)
     finally:
@@ -70,8 +76,12 @@ def _debug(options: argparse.Namespace) -> int:
 
 @contextmanager
 def _prints_dropped() -> Iterator[None]:
-    """What the job prints would come again with every probe."""
-    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+    """What the job prints, and what PySpark warns of, would come again with every probe."""
+    with (
+        Path(os.devnull).open("w", errors="replace") as nowhere,
+        redirect_stdout(nowhere),
+        warnings.catch_warnings(action="ignore"),
+    ):
         yield
 
 
@@ -106,6 +116,7 @@ def _standard_error_captured() -> Iterator[None]:
             reasons = (
                 f"{error}\n".splitlines()[1:2] or log.read().decode(errors="replace").splitlines()
             )
-            raise UsageError(f"Spark did not start: {' '.join(reasons[:3]) or error}") from error
+            reason = " ".join(reasons[:3]).removeprefix(": ") or error
+            raise UsageError(f"Spark did not start: {reason}") from error
         finally:
             os.dup2(real.fileno(), 2)

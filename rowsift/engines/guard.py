@@ -69,7 +69,12 @@ def guarded(job: Callable[..., Any]) -> Callable[..., Any]:
 
     def run(**inputs: Any) -> Any:
         with intercepting() as written:
-            result = job(**inputs)
+            try:
+                result = job(**inputs)
+            except SystemExit as stop:  # Its status would pass for ours.
+                raise UsageError(
+                    f"the job calls exit({stop.code!r}): return or raise instead"
+                ) from None
         if result is None and not written:
             raise UsageError("the job neither returns nor writes an RDD or a DataFrame")
         result = written[-1] if result is None else result

@@ -69,10 +69,17 @@ def test_nothing_fails(command):
     assert "--faulty" in run.out
 
 
+def test_malformed_json_is_pointed_out(command, write):
+    write("t.jsonl", ['{"n": 1}', '{"n":'])
+    run = command("--sql 'SELECT n FROM t' --table t=t.jsonl")
+    assert "--option t.mode=FAILFAST" in run.out
+
+
 def test_no_sure_answer(command, write):
     write("in.txt", [f"{key},1" for key in "ab" for _ in range(50)])
-    run = command(f"{LINES} --faulty 'out[1] < 100'")
+    run = command(f"{LINES} --faulty 'out[1] < 100' --out out")
     assert (run.status, run.report["status"], run.report["causes"]) == (3, "unexplained", [])
+    assert "no small failing input" in run.out and not Path("out").exists()
 
 
 @pytest.mark.parametrize(
@@ -93,6 +100,8 @@ def test_no_sure_answer(command, write):
         (f"{LINES} --option lines.sep=x", "a table's name"),
         (f"{LINES} --json in.txt", "would replace in.txt"),
         (f"{LINES} --quarantine in.txt", "would replace in.txt"),
+        ("job.py --lines lines=.", "would change the input"),
+        ("exits.py --lines lines=in.txt", "calls exit(0)"),
         (f"{LINES} --out .", "new or empty folder"),
         (f"{TOTALS} --faulty 'totl > 1'", "`totl`"),
         (f"{TOTALS} --faulty total", "true or false"),
@@ -109,6 +118,7 @@ def test_no_sure_answer(command, write):
     ],
 )
 def test_a_mistake_gets_one_line(command, write, arguments, message):
+    write("exits.py", "def job(lines):\n    raise SystemExit(0)\n")
     write("empty.csv", "")
     write("broken.py", "def job(:\n")
     run = command(arguments)

@@ -10,7 +10,7 @@ SHOWN = {
     "weather": "(('ID', '2014'), 21251.0)",
     "null_in_udf": 'at job.py:8: return email.split("@")[1]',
     "empty_field": "at job.py:8: return page, int(size)",
-    "repeated_header": "The value 'units'",
+    "repeated_header": "product='product', revenue=null",
     "ansi_cast": "CAST_INVALID_INPUT",
     "duplicate_key": "region='south', total=1300",
     "zero_divisor": "DIVIDE_BY_ZERO",
