@@ -49,4 +49,4 @@ tpch:
   scale: 0.01
   parts: 2
   repeats: 1
-  dd_timeout_s: 1
+  dd_timeout_s: 3

@@ -4,7 +4,6 @@ import json
 import sys
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from statistics import median
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from pyspark.sql import SparkSession
@@ -78,7 +77,7 @@ def measure_query(trial: Trial, spark: SparkSession, name: str) -> dict[str, Any
     variants = [Variant("original"), Variant("rowsift")]
     measured = list(alternate(variants, trial["repeats"], bench.measure))
 
-    first_run_s = median(measurement.row.get("capture_s", 0) for *_, measurement in measured)
+    first_run_s = max(measurement.row.get("capture_s", 0) for *_, measurement in measured)
     black_box = replace(bench, timeout_s=trial["dd_timeout_s"], first_run_s=first_run_s)
     measured += alternate([Variant("dd")], 1, black_box.measure)
 

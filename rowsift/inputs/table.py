@@ -159,12 +159,12 @@ class TableSource(Source):
         if not subset:
             rows = rows.limit(0)
         elif self._files_by_unit:
-            units = {block % ORIGIN_SPAN >> _ROW_BITS for block, _ in subset.by_block()}
-            rows = rows.filter(F.col(_FILE).isin([self._files_by_unit[unit] for unit in units]))
             if len(subset) <= _LISTED:
-                # Far cheaper than working out every row's address.
+                # First, as it is far cheaper than testing every row's file name and address.
                 indexes = ", ".join(f"{address % (1 << _ROW_BITS)}L" for address in subset)
                 rows = rows.filter(f"_metadata.row_index IN ({indexes})")
+            units = {block % ORIGIN_SPAN >> _ROW_BITS for block, _ in subset.by_block()}
+            rows = rows.filter(F.col(_FILE).isin([self._files_by_unit[unit] for unit in units]))
         return rows.filter(_among(subset)).drop(_FILE, _START)
 
     @cached_property
