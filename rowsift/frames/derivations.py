@@ -22,6 +22,15 @@ class Derived(NamedTuple):
     carried: list[Expression]
 
 
+class _InputColumn(NamedTuple):
+    origin: int
+    position: int
+    attribute: Expression
+
+    def is_numeric(self) -> bool:
+        return catalyst.is_numeric(self.attribute)
+
+
 class Deriver:
     def __init__(self, query: Query) -> None:
         self._query = query
@@ -33,19 +42,27 @@ class Deriver:
         """Inputs that reach the result in a way that we cannot follow."""
         self._measured: set[int] = set()
         self._made_from: dict[int, set[int]] = defaultdict(set)
-        self._input_of: dict[int, int] = {}
+        self._inputs: dict[int, _InputColumn] = {}
 
     def measured_inputs(self) -> set[int]:
         """The inputs whose values reach an aggregate. Others only match and filter rows."""
         return self.inputs_behind(self._measured)
 
+    def measured_numbers(self, origin: int) -> list[int]:
+        """The positions of an input's numeric columns whose values reach an aggregate."""
+        columns = self._columns_behind(self._measured)
+        return sorted({c.position for c in columns if c.origin == origin and c.is_numeric()})
+
     def inputs_behind(self, column_ids: set[int]) -> set[int]:
+        return {column.origin for column in self._columns_behind(column_ids)}
+
+    def _columns_behind(self, column_ids: set[int]) -> list[_InputColumn]:
         seen, pending = set(column_ids), list(column_ids)
         while pending:
             new = self._made_from[pending.pop()] - seen
             seen |= new
             pending += new
-        return {self._input_of[column] for column in seen if column in self._input_of}
+        return [self._inputs[column] for column in seen if column in self._inputs]
 
     def groups(self, chain: list[Node]) -> Derived:
         """For a chain down to an aggregate: its input's derivations under the output's key."""
@@ -91,7 +108,8 @@ class Deriver:
         rows = Node.of(table.addressed(without=self._query.excluded.of_origin(origin)))
         address = self._fresh(rows.output[-1])
         self.addresses[catalyst.name_of(address)] = origin
-        self._input_of.update(dict.fromkeys(map(catalyst.id_of, node.output), origin))
+        for position, column in enumerate(node.output):
+            self._inputs[catalyst.id_of(column)] = _InputColumn(origin, position, column)
         return Derived(rows.in_place_of(node, address), [attribute(address)])
 
     def _follow_columns(self, node: Node) -> None:

@@ -15,9 +15,10 @@ from rowsift.frames.catalyst import alias
 from rowsift.frames.crashsite import crashing_group
 from rowsift.frames.derivations import Deriver
 from rowsift.frames.keys import down_to_aggregate, key_ids
+from rowsift.frames.partners import Partners
 from rowsift.frames.query import Query
 from rowsift.frames.sql import EXACT_JSON
-from rowsift.lineage.lead import Lead
+from rowsift.lineage.lead import Lead, beside_twins
 from rowsift.lineage.ranking import ranked
 from rowsift.oracles.outcome import Sighting
 from rowsift.search import TooMany
@@ -25,7 +26,6 @@ from rowsift.subset import Subset
 from rowsift.tags import origin_of
 
 _BUCKETS = 16
-_FEW_DUPLICATES = 32
 
 Derivation = tuple[int, ...]
 
@@ -94,7 +94,7 @@ class _Group:
             candidates += self.query.tables[origin].everything() - self.query.excluded
         measured = self.deriver.measured_inputs()
         extremes = (a for rows in self._sample[0] for a in rows if origin_of(a) in measured)
-        unusual = list(dict.fromkeys([*self._duplicates, *extremes]))
+        unusual = list(dict.fromkeys([*self._partners.duplicates, *extremes]))
         return Lead(candidates, peers=self._peers, complete=True, unusual=unusual)
 
     @cached_property
@@ -121,20 +121,8 @@ class _Group:
         return unusual, [_present(bucket[1][1]) for bucket in buckets]
 
     @cached_property
-    def _duplicates(self) -> Subset:
-        """Rows that share a join key with another row of their input, where that is rare."""
-        addresses, found = self.deriver.addresses, Subset()
-        measured = self.deriver.measured_inputs()
-        for column, origin in addresses.items() if len(addresses) > 1 else ():
-            if origin not in measured:
-                others = [other for other in addresses if other != column]
-                twins = self.rows.groupBy(*others).agg(F.collect_set(column).alias("twins"))
-                rows = twins.filter(F.size("twins") > 1).select(F.explode("twins")).distinct()
-                listed = self.query.collect(rows.limit(_FEW_DUPLICATES + 1))
-                found += Subset(
-                    [row[0] for row in listed] if len(listed) <= _FEW_DUPLICATES else []
-                )
-        return found
+    def _partners(self) -> Partners:
+        return Partners(self.query, self.deriver, self.rows)
 
     @cached_property
     def _judged_inputs(self) -> set[int]:
@@ -144,17 +132,13 @@ class _Group:
         return self.deriver.inputs_behind(tested) if tested <= key_ids(root) else set()
 
     def _peers(self, cause: Subset, address: int) -> Iterator[Subset] | None:
-        measured = self.deriver.measured_inputs()
-        partners = set(self.deriver.addresses.values()) - measured
-        if any(len(cause.of_origin(origin)) > 1 for origin in partners):
-            twins = cause & self._duplicates
-            if len(twins) > 1:
-                # Nothing can take a twin's place, and the rest only pass through them.
-                return iter([Subset()]) if address in twins else None
+        if twins := self._partners.twins_in(cause):
+            return beside_twins(twins, address)
         if origin_of(address) in self._judged_inputs:
             # A wrong key may be alone in its group, and then nothing can take its place.
             return iter([*self._others(cause, address)] or [Subset()])
-        if measured and origin_of(address) in partners:
+        ordinary = Subset(list(chain.from_iterable(self._sample[1])))
+        if self._partners.only_matches(cause, address, ordinary):
             return None
         return self._others(cause, address)
 

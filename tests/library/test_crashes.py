@@ -1,4 +1,4 @@
-"""A crash is reduced to records that crash for the full run's reason, never for one of their own."""
+"""A crash is reduced to records that crash for the full run's reason, not for one of their own."""
 
 from operator import add
 

@@ -153,6 +153,28 @@ def test_a_duplicate_key_is_the_culprit_and_the_orders_are_witnesses(debug_table
 
 
 @pytest.mark.parametrize(
+    ("order", "rates", "culprits"),
+    [
+        (BAD, ["7,2"], {BAD}),
+        ("151,7,12", ["7,-900"], {"7,-900"}),
+        ("151,7,12", ["7,3", "7,3"], {"7,3"}),
+    ],
+    ids=["a wrong amount", "a wrong rate", "a rate listed twice"],
+)
+def test_where_two_tables_give_numbers_the_odd_one_is_the_culprit(
+    debug_tables, blamed, order, rates, culprits
+):
+    orders = [order if row == BAD else row for row in ORDERS]
+    rates = ["customer,rate", *rates, *(f"{n},{1 + n % 3}" for n in range(12) if n != 7)]
+    query = "SELECT sum(amount * rate) AS total FROM orders JOIN rates USING (customer)"
+    if len(rates) > 13:
+        query += " GROUP BY customer"
+    faulty = "total > 1500" if len(rates) > 13 else "total < 0"
+    report = debug_tables(query, {"orders": orders, "rates": rates}, faulty)
+    assert {text for text, role in blamed(report).items() if role == "culprit"} == culprits
+
+
+@pytest.mark.parametrize(
     ("oracle", "query"),
     [
         (rowsift.minimum(), TOTALS.replace("sum", "min")),
