@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "College Student"
-LINES = 8_000_000
+LINES = 8_600_000
 
 
 def grade_and_age(line: str) -> tuple[int, int]:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "Movie Histogram"
-LINES = 2_300_000
+LINES = 2_400_000
 
 
 def half_star_bin(line: str) -> float:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
 
 TITLE = "Weather Analysis"
-LINES = 2_300_000
+LINES = 3_300_000
 
 Key = tuple[str, str]
 
