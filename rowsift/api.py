@@ -70,6 +70,7 @@ def debug(
     ledger = Ledger(spark.sparkContext, timeout, progress)
     with ExitStack() as cleanup:
         to_release = cleanup.enter_context(jvm.releasing(spark.sparkContext))
+        cleanup.enter_context(_errors_unlogged())
         if any(isinstance(given, Table | DataFrame) for given in inputs.values()):
             cleanup.enter_context(_sql_state_restored(spark))
         scratch = cache(lambda: Path(cleanup.enter_context(TemporaryDirectory(prefix="rowsift-"))))
@@ -179,7 +180,6 @@ def _sql_state_restored(spark: SparkSession) -> Iterator[None]:
         settings.restored(spark),
         settings.using(spark, {splits: pinned}),
         catalyst.views_restored(spark),
-        _errors_unlogged(),
     ):
         yield
 

@@ -16,7 +16,7 @@ from rowsift.inputs.source import SMALL, Source
 from rowsift.ledger import Ledger
 from rowsift.oracles import outputs
 from rowsift.oracles.crashes import crashed
-from rowsift.oracles.outcome import MAX_FAILURES, Identity, Outcome, Sighting
+from rowsift.oracles.outcome import MAX_FAILURES, UNKEYED, Identity, Outcome, Sighting
 from rowsift.oracles.outputs import Oracle, Test, as_function
 from rowsift.oracles.ready import Ready
 from rowsift.report import OracleText
@@ -61,6 +61,15 @@ class SparkEngine:
             None if self._faulty is None else as_function(self._faulty, "faulty"),
             None if self._key is None else as_function(self._key, "key"),
         )
+
+    def is_wrong_by_key(self, failure: Sighting) -> bool:
+        """Whether the oracle rejects the output for its key, whatever else it holds."""
+        if failure.is_crash or failure.identity == UNKEYED:
+            return False
+        if self.frame_oracle is None:
+            return self.oracle().rejects_key(failure.key)
+        tested = set(self.frame_oracle.tested_positions())
+        return bool(tested) and tested <= set(self.frame_oracle.key or ())
 
     def call(self, subset: Subset | None) -> Any:
         """The job's result on some records, or with None on its inputs as they are."""

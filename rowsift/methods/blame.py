@@ -52,7 +52,7 @@ class Blame:
         self._swap(cause, swaps, 2)
         culprits = [address for address, tried in swaps.items() if tried.is_irreplaceable]
         if not culprits:
-            if not is_traced_crash and (self._ordinary_fail(cause) or self._any_do(cause, swaps)):
+            if not is_traced_crash and self._proves_nothing(cause, swaps):
                 return None
             alone = [address for address, tried in swaps.items() if not tried.kept_failure]
             doubtful = [address for address, tried in swaps.items() if not all(tried.kept_failure)]
@@ -69,6 +69,12 @@ class Blame:
             if start.of_origin(source.origin) and not cause.of_origin(source.origin)
         ]
         return lost if lost and self._ordinary_fail(cause) else []
+
+    def _proves_nothing(self, cause: Subset, swaps: dict[int, _Swaps]) -> bool:
+        if not (self._ordinary_fail(cause) or self._any_do(cause, swaps)):
+            return False
+        # Under a key that should not exist, every record of the traced group is at fault.
+        return self.lead.peers is None or not self.inquiry.engine.is_wrong_by_key(self.failure)
 
     def _swap(self, cause: Subset, swaps: dict[int, _Swaps], count: int) -> bool:
         """Try more peers for each record. Returns whether there were any."""
@@ -99,6 +105,10 @@ class Blame:
         origins = {origin_of(address) for address in cause}
         main = max(origins, key=lambda origin: len(others.of_origin(origin)))
         partners = sum((others.of_origin(o)[:_PARTNER_RECORDS] for o in origins - {main}), Subset())
+        if not self.failure.is_crash:
+            # The cause may need no partner because it has none, while ordinary records do.
+            absent = (s.origin for s in self.inquiry.engine.sources if s.origin not in origins)
+            partners = sum(map(others.of_origin, absent), partners)
         size = len(cause.of_origin(main))
         count = 12 if self.prober.has_shortcut_for(partners) else 4
         drawn = others.of_origin(main).spread(count * size)

@@ -1,9 +1,10 @@
 """Test the outputs of an RDD job. This runs on executors as well as on the driver."""
 
+import math
 import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from rowsift.errors import UsageError
 from rowsift.oracles.outcome import UNKEYED, Identity, Outcome, Sighting
@@ -28,8 +29,15 @@ def as_function(test: Test | str, option: str) -> Test:
         compile(test.strip(), option, "eval")
     except SyntaxError as error:
         raise UsageError(f"{option} is not a Python expression: {error.msg} in {test!r}") from None
-    function: Test = eval(f"lambda out: (\n{test}\n)", {"math": __import__("math")})
+    function: Test = eval(f"lambda out: (\n{test}\n)", {"math": math})
     return function
+
+
+class _Untouchable:
+    def _refuse(self, *_: Any) -> NoReturn:
+        raise TypeError
+
+    __bool__ = __eq__ = __ne__ = __repr__ = _refuse
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,13 @@ class Oracle:
         except TypeError:
             return ("output", repr(key)), key
         return ("output", key if key == key else repr(key)), key  # NaN is not equal to itself.
+
+    def rejects_key(self, key: Any) -> bool:
+        """Whether a pair with this key fails before the test looks at its value."""
+        try:
+            return self.key is None and bool(self.faulty and self.faulty((key, _Untouchable())))
+        except Exception:
+            return False
 
     def sightings(
         self, outputs: Iterable[Any], limit: int, clue: Callable[[], Any] = lambda: None

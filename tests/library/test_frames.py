@@ -95,6 +95,21 @@ def test_an_outer_join_needs_no_partner(debug_tables, blamed):
     assert blamed(debug_tables(query, SHOP, "total < 0")) == {BAD: "culprit"}
 
 
+@pytest.mark.parametrize(
+    ("query", "orphans"),
+    [
+        ("SELECT id, region FROM orders LEFT JOIN customers USING (customer)", 1),
+        (BY_REGION.replace("JOIN", "LEFT JOIN"), 40),
+    ],
+)
+def test_an_order_without_a_customer_is_the_culprit(debug_tables, blamed, query, orphans):
+    lost = [f"{400 + n},99,10" for n in range(orphans)]
+    report = debug_tables(query, SHOP | {"orders": ORDERS + lost}, "region IS NULL")
+    ((text, role),) = blamed(report).items()
+    assert text in lost
+    assert role == "culprit"
+
+
 def test_a_subquery_is_searched_as_a_black_box(debug_tables, blamed):
     query = TOTALS.replace("GROUP", "WHERE customer IN (SELECT customer FROM customers) GROUP")
     report = debug_tables(query, SHOP, "total < 0")

@@ -209,6 +209,11 @@ def test_a_total_that_is_low_throughout_blames_no_one(debug_lines, faulty):
     assert (report.status, report.causes) == ("unexplained", [])
 
 
+def test_under_a_key_that_should_not_exist_any_record_is_a_culprit(debug_lines, blamed):
+    report = debug_lines(sums, "out[0] == '?'", lines=sales(200) + ["?,1"] * 30)
+    assert blamed(report) == {"?,1": "culprit"}
+
+
 def test_a_total_that_is_a_little_too_high_is_cured_by_its_outlier(debug_lines, blamed):
     report = debug_lines(sums, "out[1] > 14_000", lines=sales(5000, {302: "k2,2000"}))
     assert blamed(report) == {"k2,2000": "culprit"}
