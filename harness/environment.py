@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 ROOT = Path(__file__).parents[1]
 PRIVATE_KEY = re.compile(r"secret|password|token|credential|access\.?key|host|address", re.I)
+SOCKETS = "spark.python.unix.domain.socket.enabled"  # Set with the session, and it moves timings.
 SHARED = ("cpu", "cores", "memory_gb", "system", "python", "java", "packages")
 
 
@@ -55,7 +56,9 @@ def describe_session(cluster: Cluster, spark: SparkSession) -> dict[str, Any]:
         "packages": dict(sorted((found.name, found.version) for found in distributions())),
         "master": re.sub(r"://.*", "://...", cluster["master"]),
         "executor_cores": context.defaultParallelism,
-        "spark": public_settings(cluster["settings"]),
+        "spark": public_settings(
+            {SOCKETS: context.getConf().get(SOCKETS, "false")} | cluster["settings"]
+        ),
     }
 
 
