@@ -9,7 +9,7 @@ from harness.plots.style import LOOKS
 from harness.reducers import measure
 from harness.tables.runs import Runs
 
-SOURCES = {"candidates": ["runs", "timelines"], "reducers": ["reducers"]}
+SOURCES = {"candidates": ["runs", "timelines"], "reducers": ["reducers"], "tpch": ["tpch"]}
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,8 @@ def results(tmp_path_factory):
     runs = runs.assign(capture_s=10, total_s=10 + runs.debug_s.fillna(0), explain_all_s=None)
     runs = runs.assign(probes=0, explain_all_probes=None, failures=1, driver_peak_mb=100)
     runs.assign(input_records=1000, found_records=1).to_csv(folder / "runs.csv", index=False)
+    queries = runs.subject.map({"movie_histogram": "q3", "a_ninth": "q10"})
+    runs.assign(subject=queries, actions=6).to_csv(folder / "tpch.csv", index=False)
     steps = [runs.assign(seconds=at, candidates=left) for at, left in ((0, 1000), (0.1, 10))]
     pd.concat(steps).to_csv(folder / "timelines.csv", index=False)
     measure(50, [1, 2], 1).to_csv(folder / "reducers.csv", index=False)
