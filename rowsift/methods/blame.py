@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice
 
 from rowsift.engines.prober import Prober
 from rowsift.lineage.lead import Lead, peers_within
 from rowsift.methods.inquiry import Inquiry
 from rowsift.oracles.outcome import UNKEYED, Sighting
 from rowsift.report import Role
-from rowsift.search import bisect
+from rowsift.search import bisect, even_spans
 from rowsift.subset import Subset
 from rowsift.tags import origin_of
 
@@ -130,6 +130,5 @@ class Blame:
         def has_key(subset: Subset) -> bool:
             return identity in self.prober.outcome(subset + partners).present
 
-        cuts = sorted({len(others) * n // _WINDOWS for n in range(_WINDOWS + 1)})
-        windows = (others[start:stop] for start, stop in pairwise(cuts))
+        windows = (others[span] for span in even_spans(len(others), _WINDOWS))
         return (bisect(window, has_key) for window in windows if has_key(window))

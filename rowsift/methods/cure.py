@@ -1,11 +1,9 @@
 """Ask the other way round: which few records, taken out of the full group, cure the failure?"""
 
-from itertools import pairwise
-
 from rowsift.engines.prober import Prober
 from rowsift.lineage.lead import Lead
 from rowsift.oracles.outcome import UNKEYED, Outcome, Sighting
-from rowsift.search import TooMany, bisect
+from rowsift.search import TooMany, bisect, even_spans
 from rowsift.subset import Subset
 
 FEW = 32
@@ -27,10 +25,9 @@ def find_cure(failure: Sighting, lead: Lead, prober: Prober) -> Subset | None:
         return is_cured(failure, prober.outcome(group - removed))
 
     sizes = sorted({min(2**power, len(lead.unusual), FEW) for power in range(6)} - {0})
-    count = min(64 if prober.has_shortcut_for(group) else 8, len(group))
-    cuts = [len(group) * n // count for n in range(count + 1)]
+    parts = 64 if prober.has_shortcut_for(group) else 8
     guesses = [Subset(lead.unusual[:size]) for size in sizes]
-    guesses += [group[start:stop] for start, stop in pairwise(cuts)]
+    guesses += [group[span] for span in even_spans(len(group), parts)]
     if prober.is_batched_for(group):
         prober.outcomes([group - guess for guess in guesses])  # One round fills the memo.
     try:

@@ -3,7 +3,7 @@
 from rowsift.search.batched import in_rounds, shortest_prefix
 from rowsift.search.bisection import TooMany, bisect, focus
 from rowsift.search.delta import ddmin
-from rowsift.search.items import Items, Reducer
+from rowsift.search.items import Items, Reducer, even_spans
 
 __all__ = [
     "Items",
@@ -11,6 +11,7 @@ __all__ = [
     "TooMany",
     "bisect",
     "ddmin",
+    "even_spans",
     "focus",
     "in_rounds",
     "shortest_prefix",

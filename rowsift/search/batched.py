@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import pairwise
 
 from rowsift.search.bisection import TooMany
-from rowsift.search.items import S
+from rowsift.search.items import S, even_spans
 
 FailMany = Callable[[Sequence[S]], list[bool]]
 
@@ -24,9 +23,9 @@ def in_rounds(items: S, fail: FailMany[S], limit: int) -> S:
     count = WIDTH
     while len(items) > 1:
         count = min(count, len(items))
-        cuts = [len(items) * n // count for n in range(count + 1)]
-        parts = [items[start:stop] for start, stop in pairwise(cuts)]
-        rests = [items[:start] + items[stop:] for start, stop in pairwise(cuts)]
+        spans = even_spans(len(items), count)
+        parts = [items[span] for span in spans]
+        rests = [items[: span.start] + items[span.stop :] for span in spans]
         verdicts = fail(parts + rests)
         if any(verdicts[:count]):
             items, count = parts[verdicts.index(True)], WIDTH
