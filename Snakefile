@@ -25,6 +25,10 @@ shell.prefix(f"set -euo pipefail; PATH={shlex.quote(os.path.dirname(sys.executab
 include: "harness/rules/common.smk"
 include: "harness/rules/measure.smk"
 include: "harness/rules/tpch.smk"
+include: "harness/rules/approx.smk"
+include: "harness/rules/workflows.smk"
+include: "harness/rules/tuning.smk"
+include: "harness/rules/interactive.smk"
 include: "harness/rules/present.smk"
 include: "harness/rules/verify.smk"
 
@@ -35,7 +39,7 @@ rule all:
         f"{RESULTS}/verified/all",
 
 
-# Each experiment is also a target: debugging, clusters, ablation, scaling, reducers, tpch, targets.
+# Each experiment is also a target. `snakemake --list-target-rules` names them.
 for target in PRESENTED:
 
     rule:

@@ -14,7 +14,7 @@ from harness.tpch.queries import QUERIES
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 
-NESTED = ("experiments", "reducers", "tpch")
+NESTED = ("experiments", "reducers", "tpch", "approx", "workflows", "tuning", "interactive")
 
 Config = dict[str, Any]
 
@@ -30,9 +30,13 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
     size = overrides.get("size", defaults["size"])
     _require_known("size", [size], [path.stem for path in CONFIGS.glob("sizes/*.yaml")])
     overrides = {key: _typed(value) if key in NESTED else value for key, value in overrides.items()}
+    studies = {path.stem: _read(f"studies/{path.name}") for path in CONFIGS.glob("studies/*.yaml")}
+    defaults |= {name: study[size] for name, study in studies.items()}
     config = _merge(_merge(defaults, _read(f"sizes/{size}.yaml")), overrides)
+    schema = _read("schema.yaml")
+    schema["properties"] |= {name: study["schema"] for name, study in studies.items()}
 
-    if error := best_match(Draft202012Validator(_read("schema.yaml")).iter_errors(config)):
+    if error := best_match(Draft202012Validator(schema).iter_errors(config)):
         raise ConfigError(
             error.json_path.removeprefix("$").lstrip(".") or "top level", error.message
         )

@@ -12,6 +12,7 @@ from pyspark.sql import SparkSession
 import rowsift
 from harness.answers import Answer, key_of
 from harness.memory import PeakMemory
+from harness.metrics import SparkMetrics
 from rowsift.report import Report
 from subjects import Subject
 
@@ -33,6 +34,14 @@ class Measurement:
     timeline: list[tuple[float, int]] = field(default_factory=list)
 
 
+def forget_earlier_runs(spark: SparkSession) -> None:
+    context: Any = spark.sparkContext
+    for rdd in context._jsc.getPersistentRDDs().values():
+        rdd.unpersist(True)
+    # Otherwise the next method would pay for collecting the last one's garbage.
+    context._jvm.System.gc()
+
+
 class Workload(ABC):
     """A job on one input, ready to be run by any method."""
 
@@ -47,23 +56,16 @@ class Workload(ABC):
     def _debug(self, variant: Variant) -> Report: ...
 
     def measure(self, variant: Variant) -> Measurement:
-        self._forget_earlier_runs()
+        forget_earlier_runs(self.spark)
         try:
-            with PeakMemory() as peak:
+            with SparkMetrics(self.spark) as metrics, PeakMemory() as peak:
                 result = self._original() if variant.method == "original" else self._debug(variant)
         except Exception as error:  # A row, so that the other methods are still measured.
             traceback.print_exc()
             return Measurement({"status": "error", "problem": f"raised {type(error).__name__}"})
         measurement = self._describe(result) if isinstance(result, Report) else result
-        measurement.row["driver_peak_mb"] = peak.megabytes
+        measurement.row |= {"driver_peak_mb": peak.megabytes, **metrics.row}
         return measurement
-
-    def _forget_earlier_runs(self) -> None:
-        context: Any = self.spark.sparkContext
-        for rdd in context._jsc.getPersistentRDDs().values():
-            rdd.unpersist(True)
-        # Otherwise the next method would pay for collecting the last one's garbage.
-        context._jvm.System.gc()
 
     def _original(self) -> Measurement:
         start = time.perf_counter()

@@ -22,5 +22,5 @@ def subject_sources(name: str) -> list[str]:
 
 
 def measurement_sources() -> list[str]:
-    timing = harness_sources("answers", "clusters", "measure", "memory", "trial")
+    timing = harness_sources("answers", "clusters", "measure", "memory", "metrics", "trial")
     return timing + _relative(ROOT.glob("rowsift/**/*.py"))

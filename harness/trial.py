@@ -2,10 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyspark.sql import SparkSession
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # The driver need not carry the configuration libraries in it
 
 # Noise is small beside a run this long, so it is not repeated.
 LONG_RUN_S = 60
+
+V = TypeVar("V", bound=Hashable)
 
 
 def run_trial(trial: "Trial", spark: SparkSession) -> dict[str, Any]:
@@ -53,8 +55,8 @@ def method_variants(methods: list[str], ablate: bool) -> list[Variant]:
 
 
 def alternate(
-    variants: list[Variant], repeats: int, measure: Callable[[Variant], Measurement]
-) -> Iterator[tuple[int, Variant, Measurement]]:
+    variants: list[V], repeats: int, measure: Callable[[V], Measurement]
+) -> Iterator[tuple[int, V, Measurement]]:
     """Each round begins one method later, so that none always runs first."""
     settled = set()
     for repeat in range(repeats):

@@ -1,6 +1,8 @@
 """Find the few input records that make a PySpark job crash or give a wrong result."""
 
+from rowsift.antipatterns import lint
 from rowsift.api import debug
+from rowsift.approx import approximate
 from rowsift.errors import UsageError
 from rowsift.inputs.spec import lines, table
 from rowsift.methods import SWITCHES
@@ -14,10 +16,12 @@ __all__ = [
     "Record",
     "Report",
     "UsageError",
+    "approximate",
     "debug",
     "deviations",
     "duplicates",
     "lines",
+    "lint",
     "maximum",
     "minimum",
     "missing",

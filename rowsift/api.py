@@ -1,15 +1,8 @@
 """`rowsift.debug`: open the inputs, run a method within its budget, and leave no trace behind."""
 
-import inspect
-import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
-from pyspark import RDD, cloudpickle
 from pyspark.logger import PySparkLogger
 from pyspark.sql import DataFrame, SparkSession
 
@@ -17,21 +10,19 @@ from rowsift import jvm, reporting
 from rowsift.engines.guard import guarded
 from rowsift.engines.spark import SparkEngine
 from rowsift.errors import OutOfTime, UsageError
-from rowsift.frames import catalyst, jobs, settings
+from rowsift.frames import catalyst, settings
 from rowsift.inputs import csvcheck
 from rowsift.inputs.source import Source
-from rowsift.inputs.spec import Input, Opener, Table
+from rowsift.inputs.spec import Input, Table
 from rowsift.inputs.table import TableSource
 from rowsift.ledger import Ledger, Progress
 from rowsift.methods import METHODS, SWITCHES
 from rowsift.methods.inquiry import Inquiry
+from rowsift.opening import Job, as_function, opened, session_of
 from rowsift.oracles.outputs import Test
 from rowsift.oracles.ready import Ready
 from rowsift.report import Report
-from rowsift.session import local_session
 from rowsift.subset import Subset
-
-Job = Callable[..., Any] | DataFrame | str
 
 _MOST_ROUNDS = 100
 
@@ -63,18 +54,14 @@ def debug(
     steps: also report what each operator makes of a cause's records.
     """
     _check_method(method, without, until_clean)
-    spark = spark or _session_of(job, inputs)
-    function, inputs = _as_function(spark, job, inputs)
-    # Sent by value, our code needs no installing on the executors.
-    cloudpickle.register_pickle_by_value(sys.modules["rowsift"])
+    spark = spark or session_of(job, inputs)
+    function, inputs = as_function(spark, job, inputs)
     ledger = Ledger(spark.sparkContext, timeout, progress)
     with ExitStack() as cleanup:
         to_release = cleanup.enter_context(jvm.releasing(spark.sparkContext))
         cleanup.enter_context(_errors_unlogged())
         if any(isinstance(given, Table | DataFrame) for given in inputs.values()):
             cleanup.enter_context(_sql_state_restored(spark))
-        scratch = cache(lambda: Path(cleanup.enter_context(TemporaryDirectory(prefix="rowsift-"))))
-        opener = Opener(spark, ledger, scratch, may_seek="direct_reads" not in without)
         sources: list[Source] = []
         engine = SparkEngine(spark, guarded(function), sources, key, ledger)
         rounds = [
@@ -84,9 +71,8 @@ def debug(
         try:
             with ledger.enforcing():
                 ledger.enter("open inputs")
-                for origin, (name, given) in enumerate(inputs.items()):
-                    sources.append(opener.open(name, origin, given))
-                    cleanup.callback(sources[-1].release)
+                may_seek = "direct_reads" not in without
+                sources += cleanup.enter_context(opened(spark, inputs, ledger, may_seek))
                 ledger.enter("first run")
                 engine.judge_by(faulty)
                 METHODS[method](rounds[0])
@@ -124,35 +110,6 @@ def _check_method(method: str, without: Collection[str], until_clean: bool) -> N
             raise UsageError(f"{method} has no optimisation {switch!r} to turn off")
     if until_clean and method != "rowsift":
         raise UsageError("only the method rowsift tells culprits apart, to go on without them")
-
-
-def _session_of(job: Job, inputs: Mapping[str, Input] | None) -> SparkSession:
-    for given in (job, *(inputs or {}).values()):
-        if isinstance(given, DataFrame):
-            return given.sparkSession
-        if isinstance(given, RDD):
-            return SparkSession.builder.getOrCreate()
-    return SparkSession.getActiveSession() or local_session()
-
-
-def _as_function(
-    spark: SparkSession, job: Job, inputs: Mapping[str, Input] | None
-) -> tuple[Callable[..., Any], Mapping[str, Input]]:
-    if isinstance(job, DataFrame):
-        if inputs:
-            raise UsageError("an existing DataFrame has its inputs already")
-        job, inputs = jobs.from_frame(job)
-    if not inputs:
-        raise UsageError("the job needs at least one input")
-    if isinstance(job, str):
-        return jobs.from_sql(spark, job), inputs
-    if not callable(job):
-        raise UsageError("the job must be a function, a SQL query or a DataFrame")
-    try:
-        inspect.signature(job).bind(**inputs)
-    except TypeError as error:
-        raise UsageError(f"the job does not fit the inputs {', '.join(inputs)}: {error}") from None
-    return job, inputs
 
 
 def _check_reading(spark: SparkSession, sources: Sequence[Source], inquiry: Inquiry) -> None:

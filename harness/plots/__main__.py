@@ -5,7 +5,17 @@ from collections.abc import Callable, Sequence
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from harness.plots import debugging, reducers, style, sweeps, tpch
+from harness.plots import (
+    approx,
+    debugging,
+    interactive,
+    reducers,
+    style,
+    sweeps,
+    tpch,
+    tuning,
+    workflows,
+)
 from harness.tables.command import present
 
 FIGURES: dict[str, Callable[..., Figure]] = {
@@ -17,6 +27,10 @@ FIGURES: dict[str, Callable[..., Figure]] = {
     "scaling": sweeps.scaling,
     "reducers": reducers.reducers,
     "tpch": tpch.tpch,
+    **approx.FIGURES,
+    **workflows.FIGURES,
+    **tuning.FIGURES,
+    **interactive.FIGURES,
 }
 
 

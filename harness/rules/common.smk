@@ -12,6 +12,25 @@ JUDGED = f"{RESULTS}/judged/{{experiment}}/{{subject}}.json"
 TPCH_TRIAL = f"{RESULTS}/trials/tpch/local.json"
 TPCH_JUDGED = f"{RESULTS}/judged/tpch.json"
 
+# For each table and each figure, the result files that it is made from.
+TABLE_SOURCES, FIGURE_SOURCES = {}, {}
+TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
+FIGURE_FILES = [f"{FIGURES}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
+# By target: its tables and figures, and its result files.
+PRESENTED, MEASURED = {}, {}
+# The files that hold the environment of a measurement.
+TRIAL_FILES = [TRIAL.format(experiment=e, subject=s, cluster=c) for e, s, c in DESIGN.trials]
+
+
+def experiment(target, tables, figures, trials=()):
+    """Make a target of some tables and figures, each given with the result files that it reads."""
+    TABLE_SOURCES.update(tables)
+    FIGURE_SOURCES.update(figures)
+    TRIAL_FILES.extend(trials)
+    PRESENTED[target] = expand(TABLE_FILES, name=tables) + expand(FIGURE_FILES, name=figures)
+    names = {name for names in [*tables.values(), *figures.values()] for name in names}
+    MEASURED[target] = [f"{RESULTS}/{name}.csv" for name in sorted(names)]
+
 
 def trial_of(wildcards):
     return DESIGN.trials[wildcards.experiment, wildcards.subject, wildcards.cluster]
@@ -40,6 +59,11 @@ def judged_for(target):
     wanted = experiments.get(target, [target])
     files = [file for name in DESIGN.experiments if name in wanted for file in judged_files(name)]
     return [*files, TPCH_JUDGED] if target in ("all", "tpch") else files
+
+
+def measured_for(target):
+    targets = MEASURED if target == "all" else [target]
+    return sorted({file for name in targets for file in MEASURED[name]})
 
 
 def presented_for(target):

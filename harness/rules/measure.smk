@@ -90,11 +90,10 @@ rule timelines:
 
 rule environment:
     input:
-        trials=[TRIAL.format(experiment=e, subject=s, cluster=c) for e, s, c in DESIGN.trials],
-        tpch=TPCH_TRIAL,
+        trials=lambda _: TRIAL_FILES,
     output:
         record=f"{RESULTS}/environment.json",
     log:
         f"{RESULTS}/logs/aggregate/environment.log",
     run:
-        write_environment([*input.trials, input.tpch], output.record)
+        write_environment(input.trials, output.record)

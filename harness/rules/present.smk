@@ -1,48 +1,19 @@
 # Tables and figures. They read result files alone, so changing them repeats no measurement.
 
-# For each table and each figure, the result files that it is made from.
-TABLE_SOURCES = {
-    "headline": ["debugging"],
-    "paper": ["debugging"],
-    "paper_speedups": ["debugging"],
-    "overheads": ["debugging"],
-    "clusters": ["clusters"],
-    "ablation": ["ablation"],
-    "scaling": ["scaling"],
-    "reducers": ["reducers"],
-    "targets": ["debugging", "scaling", "reducers"],
-    "tpch": ["tpch"],
-}
-FIGURE_SOURCES = {
-    "debugging_time": ["debugging"],
-    "candidates": ["debugging", "timelines"],
-    "answer_size": ["debugging"],
-    "clusters": ["clusters"],
-    "ablation": ["ablation"],
-    "scaling": ["scaling"],
-    "reducers": ["reducers"],
-    "tpch": ["tpch"],
-}
-TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
-FIGURE_FILES = [f"{FIGURES}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
 TABLE_CODE = [*sorted(Path("harness/tables").glob("*.py")), "configs/papers.yaml"]
 
-PRESENTED = {
-    experiment: expand(TABLE_FILES, name=tables) + expand(FIGURE_FILES, name=figures)
-    for experiment, tables, figures in [
-        (
-            "debugging",
-            ["headline", "paper", "paper_speedups", "overheads"],
-            ["debugging_time", "candidates", "answer_size"],
-        ),
-        ("clusters", ["clusters"], ["clusters"]),
-        ("ablation", ["ablation"], ["ablation"]),
-        ("scaling", ["scaling"], ["scaling"]),
-        ("reducers", ["reducers"], ["reducers"]),
-        ("tpch", ["tpch"], ["tpch"]),
-        ("targets", ["targets"], []),
-    ]
-}
+experiment(
+    "debugging",
+    tables={name: ["debugging"] for name in ("headline", "paper", "paper_speedups", "overheads")},
+    figures={
+        "debugging_time": ["debugging"],
+        "candidates": ["debugging", "timelines"],
+        "answer_size": ["debugging"],
+    },
+)
+for name in ("clusters", "ablation", "scaling", "reducers"):
+    experiment(name, tables={name: [name]}, figures={name: [name]})
+experiment("targets", tables={"targets": ["debugging", "scaling", "reducers"]}, figures={})
 
 
 rule count_reducer_probes:

@@ -3,6 +3,8 @@
 TPCH = config["tpch"]
 TPCH_DATA = f"{DESIGN.data_dir}/tpch/scale{TPCH['scale']}"
 
+experiment("tpch", tables={"tpch": ["tpch"]}, figures={"tpch": ["tpch"]}, trials=[TPCH_TRIAL])
+
 
 rule generate_tpch:
     input:

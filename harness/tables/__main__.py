@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from harness.tables import debugging, sweeps, targets, tpch
+from harness.tables import approx, debugging, interactive, sweeps, targets, tpch, tuning, workflows
 from harness.tables.command import present
 from harness.tables.table import Table
 
@@ -17,6 +17,10 @@ TABLES: dict[str, Callable[..., Table]] = {
     "reducers": sweeps.reducers,
     "targets": targets.targets,
     "tpch": tpch.tpch,
+    **approx.TABLES,
+    **workflows.TABLES,
+    **tuning.TABLES,
+    **interactive.TABLES,
 }
 
 

@@ -30,6 +30,10 @@ class DirectSource(RecordSource):
         numbered = self.context.parallelize(list(enumerate(self._splits)), self.partitions or 1)
         return numbered.flatMap(lambda pair: _spans(origin, *pair)).map(_read)
 
+    def addresses(self) -> list[int]:
+        """Of all blocks, known from the files' sizes alone."""
+        return [span[0] for pair in enumerate(self._splits) for span in _spans(self.origin, *pair)]
+
     def some_blocks(self, addresses: Sequence[int], partitions: int) -> RDD[Block]:
         spans = [self._span(address) for address in addresses]
         count = len(spans)

@@ -10,6 +10,12 @@ from harness.reducers import measure
 from harness.tables.runs import Runs
 
 SOURCES = {"candidates": ["runs", "timelines"], "reducers": ["reducers"], "tpch": ["tpch"]}
+# The other experiments draw their figures in tests of their own.
+OWN = [
+    name
+    for name, draw in FIGURES.items()
+    if draw.__module__.rpartition(".")[2] in ("debugging", "sweeps", "reducers", "tpch")
+]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +51,7 @@ def draw(name, results, *outputs):
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("name", FIGURES)
+@pytest.mark.parametrize("name", OWN)
 def test_each_figure_is_written(name, results, tmp_path):
     pdf, png = draw(name, results, tmp_path / "figure.pdf", tmp_path / "figure.png")
     assert pdf.startswith(b"%PDF")

@@ -1,0 +1,2 @@
+def approximate() -> None:
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""One module per subcommand, with its `SUMMARY`, `configure(parser)` and `run(options)`."""

@@ -1,0 +1,98 @@
+"""`rowsift debug`."""
+
+import argparse
+from pathlib import Path
+
+import rowsift
+from rowsift.cli import arguments, files, terminal
+from rowsift.cli.jobfile import JobFile
+from rowsift.cli.spark import quiet_session
+from rowsift.errors import UsageError
+from rowsift.methods import METHODS
+from rowsift.oracles.ready import Ready
+
+SUMMARY = "find the input records that make a job crash or give a wrong output"
+
+_EXIT_STATUS = {"found": 0, "no_fault": 1}
+_NO_SURE_ANSWER = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "exit status: 0 cause found, 1 nothing fails, 2 bad usage or input, 3 no sure answer"
+    )
+    arguments.add_job(parser, sql=True, tables=True)
+
+    failure = parser.add_argument_group("the failure (a crash needs none of these)")
+    add = failure.add_mutually_exclusive_group().add_argument
+    add("--faulty", metavar="EXPR", help="true of a wrong output: SQL, or Python over `out`")
+    add("--minimum", action="store_true", help="the least value is wrong")
+    add("--maximum", action="store_true", help="the greatest value is wrong")
+    add("--deviations", type=float, metavar="K", help="values K deviations from the median are")
+    add("--missing", action="store_true", help="NaN and null are wrong")
+    add("--duplicates", action="store_true", help="outputs that share a key are wrong")
+    add = failure.add_argument
+    add("--value", metavar="EXPR", help="what those five test (default: the last column or field)")
+    add("--key", help="what names an output: columns, or Python over `out`")
+
+    add = parser.add_argument_group("the search").add_argument
+    add("--all", action="store_true", help="go on until the job passes without the culprits")
+    add(
+        "--timeout",
+        type=arguments.positive,
+        metavar="SECONDS",
+        help="then report the best so far",
+    )
+    add("--method", choices=[name for name in METHODS if name != "titian"], default="rowsift")
+    arguments.add_cluster(parser)
+
+    add = parser.add_argument_group("what to write").add_argument
+    add("--json", type=Path, metavar="PATH", help="the report")
+    add("--out", type=Path, metavar="DIR", help="the minimal input, and a test that fails on it")
+    add("--quarantine", type=Path, metavar="FILE", help="the culprits, and a filter beside them")
+
+
+def run(options: argparse.Namespace) -> int:
+    inputs, faulty = arguments.inputs(options), _oracle(options)
+    job = arguments.job(options)
+    files.check_targets(options.json, options.out, options.quarantine, inputs.values())
+    with terminal.watching() as watcher, quiet_session(options, job) as spark:
+        report = rowsift.debug(
+            job.load() if isinstance(job, JobFile) else job,
+            inputs,
+            faulty,
+            key=None if options.duplicates else options.key,
+            spark=spark,
+            method=options.method,
+            until_clean=options.all,
+            timeout=options.timeout,
+            steps=True,
+            progress=watcher,
+        )
+    written: list[Path] = []
+    try:
+        if options.json:
+            written += files.write_report(report, options.json)
+        if options.out:
+            written += (reproduction := files.write_reproduction(report, job, options.out))
+            if not reproduction:
+                report.notes.append(f"There is no small failing input to write to {options.out}.")
+        if options.quarantine:
+            written += files.write_quarantine(report, options.quarantine)
+    finally:
+        terminal.show(report, written, has_oracle=faulty is not None)
+    return _EXIT_STATUS.get(report.status, _NO_SURE_ANSWER)
+
+
+def _oracle(options: argparse.Namespace) -> Ready | str | None:
+    if options.deviations is not None:
+        return rowsift.deviations(options.deviations, options.value)
+    if options.duplicates:
+        return rowsift.duplicates(options.value or options.key)
+    for ready in (rowsift.minimum, rowsift.maximum, rowsift.missing):
+        if getattr(options, ready.__name__):
+            return ready(options.value)
+    if options.value is not None:
+        raise UsageError("--value needs one of the ready oracles, such as --maximum")
+    faulty: str | None = options.faulty
+    return faulty

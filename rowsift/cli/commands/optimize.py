@@ -1,0 +1,12 @@
+"""`rowsift optimize`."""
+
+import argparse
+
+SUMMARY = ""
+
+
+def configure(parser: argparse.ArgumentParser) -> None: ...
+
+
+def run(options: argparse.Namespace) -> int:
+    raise NotImplementedError

@@ -1,0 +1,73 @@
+"""The Spark session of a command, with Spark's and the job's own chatter kept out."""
+
+import argparse
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from rowsift.cli.jobfile import JobFile
+from rowsift.errors import UsageError
+from rowsift.session import local_session, session
+
+
+@contextmanager
+def quiet_session(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSession]:
+    """Standard output is dropped within, so print afterwards."""
+    with _prints_dropped(), _spark(options, job) as spark:
+        yield spark
+
+
+@contextmanager
+def _prints_dropped() -> Iterator[None]:
+    """What the job prints, and what PySpark warns of, would come again with every probe."""
+    with (
+        Path(os.devnull).open("w", errors="replace") as nowhere,
+        redirect_stdout(nowhere),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        yield
+
+
+@contextmanager
+def _spark(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSession]:
+    if active := SparkSession.getActiveSession():
+        yield active
+        return
+    is_local = options.master.startswith("local")
+    # py4j logs a traceback when Ctrl-C interrupts a call.
+    logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
+    with TemporaryDirectory(prefix="rowsift-") as warehouse:
+        settings = {"spark.sql.warehouse.dir": warehouse}
+        if is_local and isinstance(job, JobFile):
+            settings["spark.executorEnv.PYTHONPATH"] = str(job.path.parent)
+        start = local_session if is_local else session
+        with _standard_error_captured():
+            spark = start(options.master, settings | dict(options.conf))
+        with spark:
+            yield spark
+
+
+@contextmanager
+def _standard_error_captured() -> Iterator[None]:
+    """A JVM started within keeps this standard error, so its and the workers' noise stays out."""
+    with TemporaryFile() as log, os.fdopen(os.dup(2)) as real:
+        os.dup2(log.fileno(), 2)
+        try:
+            yield
+        except (Py4JError, PySparkException) as error:
+            log.seek(0)
+            reasons = (
+                f"{error}\n".splitlines()[1:2] or log.read().decode(errors="replace").splitlines()
+            )
+            reason = " ".join(reasons[:3]).removeprefix(": ") or error
+            raise UsageError(f"Spark did not start: {reason}") from error
+        finally:
+            os.dup2(real.fileno(), 2)
