@@ -25,12 +25,13 @@ properties:
   experiments:
     type: object
     additionalProperties: false
-    required: [debugging, clusters, ablation, scaling]
+    required: [debugging, clusters, ablation, scaling, detection]
     properties:
       debugging: {$ref: "#/$defs/experiment"}
       clusters: {$ref: "#/$defs/experiment"}
       ablation: {$ref: "#/$defs/experiment"}
       scaling: {$ref: "#/$defs/experiment"}
+      detection: {$ref: "#/$defs/experiment"}
   reducers:
     type: object
     additionalProperties: false
@@ -65,7 +66,7 @@ $defs:
       clusters: {$ref: "#/$defs/names"}
       methods:
         $ref: "#/$defs/names"
-        items: {enum: [original, dd, dd-fast, titian, bigsift, rowsift]}
+        items: {enum: [original, dd, dd-fast, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]}
       ablate: {type: boolean}
       explain_all: {type: boolean}
       repeats: {type: integer, minimum: 1}

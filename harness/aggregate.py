@@ -14,6 +14,7 @@ COLUMNS = (
     *("subject", "method", "cluster", "repeat", "status", "capture_s", "debug_s", "total_s"),
     *("probes", "spark_jobs", "input_records", "traced_records", "found_records", "correct"),
     *("failures", "explain_all_s", "explain_all_probes", "scale", "faults", "position"),
+    *("planted_records", "seed", "blocks", "fraction_read"),
     *("timeout_s", "driver_peak_mb", *METRIC_COLUMNS, "problem"),
 )
 EXTRA_COLUMNS = {"ablation": ("without",), "scaling": ("sweep",), "tpch": ("actions",)}

@@ -27,7 +27,9 @@ def judged_runs(context: SparkContext, subject: str, trials: list[Any]) -> list[
         judges[folder].examine(answers)
         for run in data["runs"]:
             row = dict(run["row"])
-            if row["status"] == "ok" and row["method"] != "original":
+            if row["status"] == "ok" and row.get("fraction_read", 1) < 1 and not run["answers"]:
+                row["correct"] = False  # A sample may miss the fault, which is no problem.
+            elif row["status"] == "ok" and row["method"] != "original":
                 given = [answers[number] for number in run["answers"]]
                 problem = judges[folder].problem(given, complete=row["explain_all_s"] is not None)
                 row |= {"correct": problem is None, "problem": problem}

@@ -3,7 +3,10 @@
 import time
 import traceback
 from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,9 @@ from harness.memory import PeakMemory
 from harness.metrics import SparkMetrics
 from rowsift.report import Report
 from subjects import Subject
+
+# Plain ddmin is the paper's baseline, which stops at its first cause.
+_STOP_AT_FIRST = ("dd", *rowsift.SAMPLING)
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,10 @@ class Workload(ABC):
 
     def _describe(self, report: Report) -> Measurement:
         answers = _answers(report)
-        timed_out = report.status == "partial" and not answers
+        elapsed = report.capture_seconds + report.total.seconds
+        # A sampling method also stops early when it has read its share.
+        is_spent = report.sampling is not None and elapsed < self.timeout_s
+        timed_out = report.status == "partial" and not answers and not is_spent
         # The limit covers the first run too; the bound on the search is what that run left of it.
         bound = max(self.timeout_s - report.capture_seconds, 0.0)
         debug_s = bound if timed_out else report.first.seconds
@@ -94,9 +103,15 @@ class Workload(ABC):
             "explain_all_s": report.total.seconds if report.complete else None,
             "explain_all_probes": report.total.probes if report.complete else None,
         }
-        return Measurement(
-            row, report.capture_seconds + report.total.seconds, answers, report.timeline
-        )
+        if sampling := report.sampling:
+            del row["input_records"], row["failures"]  # Only the full run knows them.
+            row |= {
+                "found_records": row["found_records"] or 0,
+                "seed": sampling.seed,
+                "blocks": sampling.blocks,
+                "fraction_read": sampling.fraction_read,
+            }
+        return Measurement(row, elapsed, answers, report.timeline)
 
 
 @dataclass(frozen=True)
@@ -109,6 +124,10 @@ class Bench(Workload):
     partitions: int
     explain_all: bool
     timeout_s: float
+    _seeds: dict[Variant, Iterator[int]] = field(
+        init=False, default_factory=lambda: defaultdict(count)
+    )
+    """Each repeat of a sampling method reads the blocks in another order."""
 
     def failing_keys(self) -> list[str]:
         lines = self.spark.sparkContext.textFile(str(self.folder), self.partitions)
@@ -123,9 +142,10 @@ class Bench(Workload):
             spark=self.spark,
             method=variant.method,
             without=(variant.without,) if variant.without else (),
-            # Plain ddmin is the paper's baseline, which stops at its first cause.
-            explain_all=self.explain_all and variant.method != "dd",
+            explain_all=self.explain_all and variant.method not in _STOP_AT_FIRST,
             timeout=self.timeout_s,
+            seed=next(self._seeds[variant]),
+            steps=False,
         )
 
 

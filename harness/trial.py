@@ -81,6 +81,7 @@ def _measure_input(
         "input_records": manifest.lines,
         "scale": data["scale"],
         "faults": len(manifest.faults),
+        "planted_records": sum(fault.count for fault in manifest.faults),
         "position": manifest.position,
         "sweep": data["sweep"],
         "timeout_s": trial["timeout_s"],

@@ -5,11 +5,12 @@ from rowsift.api import debug
 from rowsift.approx import approximate
 from rowsift.errors import UsageError
 from rowsift.inputs.spec import lines, table
-from rowsift.methods import SWITCHES
+from rowsift.methods import SAMPLING, SWITCHES
 from rowsift.oracles.ready import deviations, duplicates, maximum, minimum, missing
 from rowsift.report import Cause, Failure, Record, Report
 
 __all__ = [
+    "SAMPLING",
     "SWITCHES",
     "Cause",
     "Failure",

@@ -16,7 +16,7 @@ from rowsift.inputs.source import Source
 from rowsift.inputs.spec import Input, Table
 from rowsift.inputs.table import TableSource
 from rowsift.ledger import Ledger, Progress
-from rowsift.methods import METHODS, SWITCHES
+from rowsift.methods import METHODS, SAMPLING, SWITCHES
 from rowsift.methods.inquiry import Inquiry
 from rowsift.opening import Job, as_function, opened, session_of
 from rowsift.oracles.outputs import Test
@@ -39,7 +39,9 @@ def debug(
     explain_all: bool = False,
     until_clean: bool = False,
     timeout: float | None = None,
-    steps: bool = False,
+    budget: float | None = None,
+    seed: int = 0,
+    steps: bool = True,
     progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Find the few input records that make a job crash or give a wrong output.
@@ -51,22 +53,24 @@ def debug(
     explain_all: find a cause for every failing output, not just for one.
     until_clean: set the culprits aside and go on, until the job passes.
     timeout: seconds in all, after which the best set so far is reported.
+    budget, seed: for a sampling method, the fraction of the input to read at most, and its order.
     steps: also report what each operator makes of a cause's records.
     """
     _check_method(method, without, until_clean)
     spark = spark or session_of(job, inputs)
     function, inputs = as_function(spark, job, inputs)
+    has_tables = any(isinstance(given, Table | DataFrame) for given in inputs.values())
+    _check_sampling(method, budget, faulty, has_tables, explain_all)
     ledger = Ledger(spark.sparkContext, timeout, progress)
     with ExitStack() as cleanup:
         to_release = cleanup.enter_context(jvm.releasing(spark.sparkContext))
         cleanup.enter_context(_errors_unlogged())
-        if any(isinstance(given, Table | DataFrame) for given in inputs.values()):
+        if has_tables:
             cleanup.enter_context(_sql_state_restored(spark))
         sources: list[Source] = []
         engine = SparkEngine(spark, guarded(function), sources, key, ledger)
-        rounds = [
-            Inquiry(engine, ledger, frozenset(without), explain_all or until_clean, to_release)
-        ]
+        switches, goes_on = frozenset(without), explain_all or until_clean
+        rounds = [Inquiry(engine, ledger, switches, goes_on, to_release, budget=budget, seed=seed)]
         stopped = False
         try:
             with ledger.enforcing():
@@ -110,6 +114,24 @@ def _check_method(method: str, without: Collection[str], until_clean: bool) -> N
             raise UsageError(f"{method} has no optimisation {switch!r} to turn off")
     if until_clean and method != "rowsift":
         raise UsageError("only the method rowsift tells culprits apart, to go on without them")
+
+
+def _check_sampling(
+    method: str, budget: float | None, faulty: object, has_tables: bool, explain_all: bool
+) -> None:
+    if method not in SAMPLING:
+        if budget is not None:
+            raise UsageError(f"a budget is for the methods {' and '.join(SAMPLING)}")
+    elif budget is not None and not 0 < budget <= 1:
+        raise UsageError(f"the budget is a fraction of the input, up to 1, unlike {budget:g}")
+    elif has_tables:
+        raise UsageError(f"the method {method} samples only jobs whose inputs are RDDs")
+    elif explain_all:
+        raise UsageError(f"the method {method} stops at its first cause")
+    elif isinstance(faulty, Ready) and faulty.kind in ("minimum", "maximum", "deviations"):
+        raise UsageError(
+            f"the oracle {faulty.kind} needs the full run, which {method} does not make"
+        )
 
 
 def _check_reading(spark: SparkSession, sources: Sequence[Source], inquiry: Inquiry) -> None:

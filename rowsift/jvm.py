@@ -36,6 +36,14 @@ def splits(text_file: RDD[str]) -> list[Split]:
     return found
 
 
+def only_partitions(rdd: RDD[Any], partitions: list[int]) -> RDD[Any]:
+    """The others get no task, and so are not read."""
+    classes, whole = _classes(rdd.context), rdd._jrdd
+    wanted = classes.PythonUtils.toSeq(partitions).toSet()  # A Scala set is a predicate.
+    pruned = classes.org.apache.spark.rdd.PartitionPruningRDD.create(whole.rdd(), wanted)
+    return RDD(pruned.toJavaRDD(), rdd.context, rdd._jrdd_deserializer)
+
+
 def codec(context: SparkContext, uri: str) -> Any:
     """The decompressor that Spark would use for this file, if any."""
     hadoop = _classes(context).org.apache.hadoop

@@ -74,6 +74,12 @@ class Ledger:
             self._debugging_since = perf_counter()
             self._jobs_before, self._actions = jvm.jobs_started(self._context), 0
 
+    def first_run_resumed(self) -> None:
+        """A sampled first run goes on. What was searched in vain so far counts as part of it."""
+        self._debugging_since, self._candidates, self.timeline = None, None, []
+        self.enter("first run")
+        self.check()
+
     @property
     def capture_seconds(self) -> float:
         return (self._debugging_since or perf_counter()) - self._started

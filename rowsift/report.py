@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
+from math import prod
 from typing import Any, Literal
 
 from pyroaring import BitMap64
@@ -24,7 +25,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Record:
-    """An input record. `line` counts from 1. Only the method `rowsift` assigns a role."""
+    """An input record. `line` counts from 1. The baselines assign no role."""
 
     input: str
     file: str | None
@@ -97,6 +98,33 @@ class Cost:
 
 
 @dataclass(frozen=True)
+class Sampling:
+    """How much of one input was read. Without seeking, a block is a partition."""
+
+    input: str
+    blocks_read: int
+    blocks: int
+    seed: int
+
+    @property
+    def fraction_read(self) -> float:
+        return self.blocks_read / self.blocks
+
+    def chance_missed(self, faulty_blocks: int) -> float:
+        """That none of so many blocks was read."""
+        unread = self.blocks - self.blocks_read
+        draws = range(min(faulty_blocks, unread + 1))
+        return prod((unread - drawn) / (self.blocks - drawn) for drawn in draws)
+
+    def chances_missed(self) -> dict[int, float]:
+        return {m: self.chance_missed(m) for m in (1, 10, 100) if m <= self.blocks}
+
+    def to_json(self) -> dict[str, Any]:
+        derived = {"fraction_read": self.fraction_read, "chance_missed": self.chances_missed()}
+        return asdict(self) | derived
+
+
+@dataclass(frozen=True)
 class Report:
     status: Status
     method: str
@@ -117,6 +145,19 @@ class Report:
     notes: list[str]
     readers: dict[str, Reader] = field(repr=False)
     oracle: OracleText = field(repr=False)
+    sampling: Sampling | None = None
+    """Set if the job was not run on all of its input."""
+
+    def to_html(self) -> str:
+        """One self-contained page."""
+        from rowsift import page  # It imports this module.
+
+        return page.document(self)
+
+    def _repr_html_(self) -> str:
+        from rowsift import page
+
+        return page.fragment(self)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -138,4 +179,5 @@ class Report:
             "probes": self.first.probes,
             "spark_jobs": self.first.spark_jobs,
             "notes": self.notes,
+            "sampling": self.sampling and self.sampling.to_json(),
         }

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from rowsift.methods.inquiry import Finding, Inquiry
 from rowsift.oracles.outcome import Sighting
-from rowsift.report import Cause, Failure, Record, Report, Status, Trace
+from rowsift.report import Cause, Failure, Record, Report, Sampling, Status, Trace
 from rowsift.steps import steps
+from rowsift.wording import counted
 
 _MOST_RECORDS = 10_000
 
@@ -22,14 +23,17 @@ def report(rounds: Sequence[Inquiry], method: str, stopped: bool, with_steps: bo
         causes += [_cause(first, best, False, False)] if best else []
     traces = [_trace(first, finding) for finding in first.traces]
     status: Status = "no_fault"
-    if stopped:
+    if stopped or (first.sampling and not findings):
         status = "partial"
     elif last.verdicts and (last is not first or not findings):
         status = last.verdicts[0]
     elif findings or traces:
         status = "found"
     # Counting rows is a scan, which a table is spared if nothing else needed it.
-    is_counted = not stopped and (first.failures or first.record_sources)
+    is_whole = not stopped and not first.sampling
+    is_counted = is_whole and (first.failures or first.record_sources)
+    notes = [note for inquiry in rounds for note in inquiry.notes]
+    notes += [_sampled(first.sampling, bool(findings))] if first.sampling else []
     return Report(
         status=status,
         method=method,
@@ -39,13 +43,34 @@ def report(rounds: Sequence[Inquiry], method: str, stopped: bool, with_steps: bo
         capture_seconds=ledger.capture_seconds,
         first=ledger.first or total,
         total=total,
-        complete=not stopped and len(first.findings + first.traces) == len(first.failures),
+        complete=is_whole and len(first.findings + first.traces) == len(first.failures),
         input_records=len(first.everything) if is_counted else first.counted(),
         traced_records=ledger.traced,
         timeline=ledger.timeline,
-        notes=list(dict.fromkeys(note for inquiry in rounds for note in inquiry.notes)),
+        notes=list(dict.fromkeys(notes)),
         readers={source.name: source.reader() for source in first.engine.sources},
         oracle=first.engine.oracle_text,
+        sampling=first.sampling,
+    )
+
+
+def _sampled(sampling: Sampling, found: bool) -> str:
+    read = (
+        f"{sampling.fraction_read:.1%} of input {sampling.input} "
+        f"({sampling.blocks_read:,} of {counted(sampling.blocks, 'block')})"
+    )
+    if found:
+        return (
+            f"The full job was not run, only {read}. The job fails on this cause, "
+            "but it is not known to spoil the full output."
+        )
+    chances = ", ".join(
+        f"{chance:.1%} if it is in {counted(blocks, 'block')}"
+        for blocks, chance in sampling.chances_missed().items()
+    )
+    return (
+        f"The full job was not run, and no cause was found in {read}. "
+        f"The chance that a fault was not read is {chances}."
     )
 
 

@@ -9,7 +9,7 @@ spark:
 
 experiments:
   debugging:
-    methods: [original, dd, titian, bigsift, rowsift]
+    methods: [original, dd, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]
     explain_all: true
     repeats: 3
     warm_up_s: 30
@@ -18,7 +18,7 @@ experiments:
   clusters:
     subjects: [rating_frequency, weather_analysis]
     clusters: [local, single, standalone]
-    methods: [original, dd, titian, bigsift, rowsift]
+    methods: [original, dd, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]
     repeats: 3
     warm_up_s: 30
     data: [{scale: 2}]
@@ -48,6 +48,17 @@ experiments:
       - {sweep: faults, scale: 20, faults: 1}
       - {sweep: faults, scale: 20, faults: 4}
       - {sweep: faults, scale: 20, faults: 16}
+
+  detection:
+    # Each repeat is another seed.
+    subjects: [movie_histogram]
+    methods: [bigsift-sampled, rowsift-approx]
+    repeats: 50
+    warm_up_s: 30
+    data:
+      - {scale: 2, faults: 1, position: 0.05}
+      - {scale: 2, faults: 1, position: 0.95}
+      - {scale: 2, faults: 4, position: 0.5}
 
 # The reducers alone: causes of k among n items.
 reducers: {n: 10000, ks: [1, 2, 4, 8, 12, 16, 20], trials: 30}

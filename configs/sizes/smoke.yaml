@@ -11,14 +11,14 @@ spark:
 
 experiments:
   debugging:
-    methods: [original, dd, titian, bigsift, rowsift]
+    methods: [original, dd, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]
     explain_all: true
     data: [{scale: 0}]
 
   clusters:
     subjects: [rating_frequency]
     clusters: [local, single, standalone]
-    methods: [original, dd, titian, bigsift, rowsift]
+    methods: [original, dd, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]
     data: [{scale: 0}]
 
   ablation:
@@ -40,6 +40,15 @@ experiments:
       - {sweep: position, scale: 0, position: 0.95}
       - {sweep: faults, scale: 0, faults: 1}
       - {sweep: faults, scale: 0, faults: 2}
+
+  detection:
+    # Each repeat is another seed.
+    subjects: [movie_histogram]
+    methods: [bigsift-sampled, rowsift-approx]
+    repeats: 2
+    data:
+      - {scale: 0.01, faults: 1, position: 0.05}
+      - {scale: 0.01, faults: 4, position: 0.5}
 
 # The reducers alone: causes of k among n items.
 reducers: {n: 200, ks: [1, 2, 4], trials: 2}

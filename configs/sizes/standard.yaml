@@ -4,7 +4,7 @@ timeout_s: 300
 
 experiments:
   debugging:
-    methods: [original, dd, titian, bigsift, rowsift]
+    methods: [original, dd, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]
     explain_all: true
     repeats: 3
     warm_up_s: 3
@@ -13,7 +13,7 @@ experiments:
   clusters:
     subjects: [rating_frequency]
     clusters: [local, single, standalone]
-    methods: [original, dd, titian, bigsift, rowsift]
+    methods: [original, dd, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]
     repeats: 3
     warm_up_s: 3
     data: [{scale: 0.1}]
@@ -44,6 +44,17 @@ experiments:
       - {sweep: faults, scale: 0.1, faults: 1}
       - {sweep: faults, scale: 0.1, faults: 4}
       - {sweep: faults, scale: 0.1, faults: 16}
+
+  detection:
+    # Each repeat is another seed.
+    subjects: [movie_histogram]
+    methods: [bigsift-sampled, rowsift-approx]
+    repeats: 15
+    warm_up_s: 3
+    data:
+      - {scale: 0.05, faults: 1, position: 0.05}
+      - {scale: 0.05, faults: 1, position: 0.95}
+      - {scale: 0.05, faults: 4, position: 0.5}
 
 # The reducers alone: causes of k among n items.
 reducers: {n: 10000, ks: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20], trials: 5}

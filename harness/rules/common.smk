@@ -51,14 +51,10 @@ def judged_files(experiment):
 
 def judged_for(target):
     """The measurements behind a target. The headline file also lists the other clusters."""
-    experiments = {
-        "all": DESIGN.experiments,
-        "debugging": ["debugging", "clusters"],
-        "targets": ["debugging", "clusters", "scaling"],
-    }
-    wanted = experiments.get(target, [target])
-    files = [file for name in DESIGN.experiments if name in wanted for file in judged_files(name)]
-    return [*files, TPCH_JUDGED] if target in ("all", "tpch") else files
+    names = {Path(file).stem for file in measured_for(target)}
+    names |= {"clusters"} if "debugging" in names else set()
+    files = [file for name in DESIGN.experiments if name in names for file in judged_files(name)]
+    return [*files, TPCH_JUDGED] if "tpch" in names else files
 
 
 def measured_for(target):
@@ -70,8 +66,7 @@ def presented_for(target):
     if target != "all":
         return PRESENTED[target]
     files = [file for files in PRESENTED.values() for file in files]
-    tables = expand(f"{RESULTS}/{{name}}.csv", name=[*DESIGN.experiments, "timelines"])
-    return [*files, *tables, f"{RESULTS}/environment.json"]
+    return [*files, f"{RESULTS}/environment.json"]
 
 
 def tpch_sources(*modules):

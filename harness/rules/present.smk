@@ -13,6 +13,16 @@ experiment(
 )
 for name in ("clusters", "ablation", "scaling", "reducers"):
     experiment(name, tables={name: [name]}, figures={name: [name]})
+experiment(
+    "sampling",
+    tables={
+        "sampling": ["debugging"],
+        "sampling_clusters": ["clusters"],
+        "sampling_targets": ["debugging"],
+        "detection": ["detection"],
+    },
+    figures={"sampling": ["debugging"], "detection": ["detection"]},
+)
 experiment("targets", tables={"targets": ["debugging", "scaling", "reducers"]}, figures={})
 
 

@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from harness.tables import approx, debugging, interactive, sweeps, targets, tpch, tuning, workflows
+from harness.tables import (
+    approx,
+    debugging,
+    interactive,
+    sampling,
+    sweeps,
+    targets,
+    tpch,
+    tuning,
+    workflows,
+)
 from harness.tables.command import present
 from harness.tables.table import Table
 
@@ -17,6 +27,7 @@ TABLES: dict[str, Callable[..., Table]] = {
     "reducers": sweeps.reducers,
     "targets": targets.targets,
     "tpch": tpch.tpch,
+    **sampling.TABLES,
     **approx.TABLES,
     **workflows.TABLES,
     **tuning.TABLES,

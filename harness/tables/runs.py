@@ -11,8 +11,9 @@ import pandas as pd
 from harness.tables import published
 from harness.tables.estimates import Estimate, of_repeats
 
+SAMPLING = ("bigsift-sampled", "rowsift-approx")
 _ORDER = {
-    "method": ["original", "dd", "dd-fast", "titian", "bigsift", "rowsift"],
+    "method": ["original", "dd", "dd-fast", "titian", "bigsift", "rowsift", *SAMPLING],
     "cluster": ["single", "local", "standalone"],
     "sweep": ["size", "position", "faults"],
     "without": [""],
@@ -31,10 +32,11 @@ def _cut_off_before_all(rows: pd.DataFrame) -> pd.Series:
     """Which runs were to explain every failing output, and ran out of time.
 
     Such a run has status `ok` if it found a first cause. That the experiment asked for all causes
-    shows in any run that explained several outputs; dd is never asked.
+    shows in any run that explained several outputs.
     """
+    never_asked = ["original", "dd", *SAMPLING]
     explained = rows["explain_all_s"].notna()
-    asked = (explained & (rows["failures"] > 1)).any() & ~rows["method"].isin(["original", "dd"])
+    asked = (explained & (rows["failures"] > 1)).any() & ~rows["method"].isin(never_asked)
     return asked & ~explained & (rows["status"] != "error")
 
 
@@ -67,7 +69,14 @@ class Runs:
         return [value for value in first if value in present] + sorted(present - set(first))
 
     def debuggers(self) -> list[str]:
-        return [method for method in self.distinct("method") if method != "original"]
+        """Those that begin with a full run, so that their debug times compare."""
+        return [name for name in self.distinct("method") if name not in ("original", *SAMPLING)]
+
+    def samplers(self) -> list[str]:
+        return [name for name in self.distinct("method") if name in SAMPLING]
+
+    def without_misses(self) -> Runs:
+        return Runs(self.rows[self.rows["found_records"] != 0])
 
     def variants(self) -> list[tuple[str, str]]:
         """The (method, switch turned off) pairs of an ablation, each whole method first."""

@@ -10,6 +10,7 @@ from harness.tables.runs import Runs
 from harness.tables.table import TIMES, Cell, Column, Table, ratio
 
 PROBE_LIMIT = "1.5 log2 C(n, k) + 2k + 5"
+TARGET_COLUMNS = [Column("Measure"), Column("Target"), ratio("Measured"), Column("Met")]
 _TENFOLD = 9.99  # Sizes are rounded to whole records, so their quotient may fall just short of ten.
 
 
@@ -43,17 +44,17 @@ def targets(debugging: Runs, scaling: Runs, reducers: Runs) -> Table:
         "The targets are set for the standard size on the cluster local. A target is unknown if a"
         " time-out or a missing measurement leaves it open. Where no two input sizes are exactly"
         " tenfold apart, growth over the next wider step is scaled to tenfold as a power law.",
-        [Column("Measure"), Column("Target"), ratio("Measured"), Column("Met")],
+        TARGET_COLUMNS,
         [
-            _at_least("dd / rowsift debug time, geometric mean", 66, geomean([*speedups.values()])),
-            _at_least("That speed-up / the paper's, worst subject", 1, smallest(over_paper)),
-            _at_most("Debug / job, worst subject", 0.1, largest(debug)),
-            _at_most("Capture / job, geometric mean", 1.1, geomean(capture)),
-            _at_most("Capture / job, worst subject", 1.3, largest(capture)),
-            _at_most("Capture plus debug / job, geometric mean", 1.2, geomean(total)),
-            _at_most(f"Probes / ({PROBE_LIMIT}), worst trial", 1, largest(probes)),
-            _at_most("Ten times the input: total time, worst subject", 12, largest(time)),
-            _at_most("Ten times the input: driver memory, worst subject", 1.5, largest(memory)),
+            at_least("dd / rowsift debug time, geometric mean", 66, geomean([*speedups.values()])),
+            at_least("That speed-up / the paper's, worst subject", 1, smallest(over_paper)),
+            at_most("Debug / job, worst subject", 0.1, largest(debug)),
+            at_most("Capture / job, geometric mean", 1.1, geomean(capture)),
+            at_most("Capture / job, worst subject", 1.3, largest(capture)),
+            at_most("Capture plus debug / job, geometric mean", 1.2, geomean(total)),
+            at_most(f"Probes / ({PROBE_LIMIT}), worst trial", 1, largest(probes)),
+            at_most("Ten times the input: total time, worst subject", 12, largest(time)),
+            at_most("Ten times the input: driver memory, worst subject", 1.5, largest(memory)),
         ],
     )
 
@@ -69,17 +70,17 @@ def _tenfold_growth(runs: Runs, column: str) -> Estimate:
     return replace(growth, value=growth.value ** (1 / math.log10(large / small)))
 
 
-def _at_least(measure: str, limit: float, measured: Estimate) -> list[Cell]:
+def at_least(measure: str, limit: float, measured: Estimate) -> list[Cell]:
     met = measured.value >= limit
     in_doubt = measured.maybe_lower if met else measured.maybe_higher
     return [measure, f"at least {limit:g}{TIMES}", measured, _verdict(measured, met, in_doubt)]
 
 
-def _at_most(measure: str, limit: float, measured: Estimate) -> list[Cell]:
-    return [measure, f"at most {limit:g}{TIMES}", measured, at_most(measured, limit)]
+def at_most(measure: str, limit: float, measured: Estimate) -> list[Cell]:
+    return [measure, f"at most {limit:g}{TIMES}", measured, verdict_at_most(measured, limit)]
 
 
-def at_most(measured: Estimate, limit: float) -> str:
+def verdict_at_most(measured: Estimate, limit: float) -> str:
     met = measured.value <= limit
     return _verdict(measured, met, measured.maybe_higher if met else measured.maybe_lower)
 

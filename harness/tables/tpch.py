@@ -4,7 +4,7 @@ from harness.tables.debugging import MEDIANS
 from harness.tables.estimates import geomean, largest
 from harness.tables.runs import Runs, title
 from harness.tables.table import Cell, Column, Table, count, ratio, seconds
-from harness.tables.targets import at_most
+from harness.tables.targets import verdict_at_most
 
 MOST_TIME = 3
 MOST_ACTIONS = 25
@@ -35,7 +35,7 @@ def tpch(runs: Runs) -> Table:
         for method in ("rowsift", "dd")
     )
     actions = largest([own.of("rowsift", "actions") for own in queries.values()])
-    time_met, actions_met = at_most(ours, MOST_TIME), at_most(actions, MOST_ACTIONS)
+    time_met, actions_met = verdict_at_most(ours, MOST_TIME), verdict_at_most(actions, MOST_ACTIONS)
     rows += [
         ["Geometric mean", "", "", ours, "", "", "", black_box],
         ["Target", "", "", f"mean at most {MOST_TIME}", f"each at most {MOST_ACTIONS}", "", "", ""],

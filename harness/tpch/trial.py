@@ -54,6 +54,7 @@ class QueryBench(Workload):
             spark=self.spark,
             method=variant.method,
             timeout=self.first_run_s + self.timeout_s,
+            steps=False,
         )
 
     def _describe(self, report: Report) -> Measurement:

@@ -17,6 +17,7 @@ from rowsift.errors import UsageError
 from rowsift.frames.sql import EXACT_JSON
 from rowsift.inputs.linefinder import delimiter, is_on
 from rowsift.inputs.spec import Lines, Table
+from rowsift.page import SIGNATURE
 from rowsift.report import Cause, Reader, Report
 
 _SUFFIXES = {"lines": ".txt", "text": ".txt", "csv": ".csv", "json": ".json", "rows": ".json"}
@@ -24,7 +25,11 @@ _ABOUT_THE_ORIGINAL = {"charset", "encoding", "inferschema", "pathglobfilter", "
 
 
 def check_targets(
-    report: Path | None, out: Path | None, quarantine: Path | None, inputs: Iterable[Lines | Table]
+    report: Path | None,
+    page: Path | None,
+    out: Path | None,
+    quarantine: Path | None,
+    inputs: Iterable[Lines | Table],
 ) -> None:
     """Before the run, so that no answer is lost, and no file of the user's is replaced."""
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -34,11 +39,16 @@ def check_targets(
             raise UsageError(f"--quarantine would replace {path}")
     if report and report.is_file() and not _is_report(report):
         raise UsageError(f"--json would replace {report}, which is not a report")
-    for file in filter(None, (report, quarantine)):
+    if page and page.is_file() and not _is_page(page):
+        raise UsageError(f"--html would replace {page}, which is not a report")
+    targets = [path.resolve() for path in (report, page, out, quarantine) if path]
+    if len(set(targets)) < len(targets):
+        raise UsageError("two of the files to write have the same name")
+    for file in filter(None, (report, page, quarantine)):
         if file.is_dir() or not file.parent.is_dir():
             raise UsageError(f"{file} is not a place for a file")
     for given in inputs:
-        for target in filter(None, (report, out, quarantine)):
+        for target in filter(None, (report, page, out, quarantine)):
             if target.resolve().is_relative_to(Path(given.path).resolve()):
                 raise UsageError(f"writing {target} would change the input {given.path}")
 
@@ -47,6 +57,16 @@ def _is_report(path: Path) -> bool:
     with path.open("rb") as file:
         start = b"".join(file.read(64).split())
     return not start or (start.startswith(b'{"format":') and b'"status"' in start)
+
+
+def _is_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SIGNATURE)) in (b"", SIGNATURE.encode())
+
+
+def write_page(report: Report, path: Path) -> list[Path]:
+    path.write_text(report.to_html(), "utf-8", newline="")
+    return [path]
 
 
 def write_report(report: Report, path: Path) -> list[Path]:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import rowsift
-from rowsift.cli import terminal
 from rowsift.cli.commands import approx, debug, lint, optimize, trace
 from rowsift.errors import UsageError
+from rowsift.wording import inert
 
 _COMMANDS = (debug, trace, approx, optimize, lint)
 _BAD_USAGE, _NO_SURE_ANSWER = 2, 3
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         options = _parser().parse_args(argv)
         return int(options.run(options))
     except (UsageError, OSError) as error:
-        print(f"rowsift: {terminal.inert(str(error))}", file=sys.stderr)
+        print(f"rowsift: {inert(str(error))}", file=sys.stderr)
         return _BAD_USAGE
     except KeyboardInterrupt:
         print("rowsift: interrupted", file=sys.stderr)

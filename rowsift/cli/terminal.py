@@ -1,6 +1,5 @@
 """What people see: progress on standard error, and the answer on standard output."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,26 +9,13 @@ from rich.progress import Progress as Display
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from rowsift import wording
 from rowsift.ledger import Progress
-from rowsift.report import Cause, Record, Report
+from rowsift.report import Cause, Failure, Report
+from rowsift.wording import clipped, counted, inert
 
 _PLAIN_EVERY_SECONDS = 5
 _RECORDS_SHOWN = 40
-_TEXT_SHOWN = 400
-# Controls, and the marks that reorder or break a line.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-_ENDINGS = {
-    "no_fault": "Nothing fails.",
-    "unexplained": "No sure answer: no few records explain the failure.",
-    "flaky": "No sure answer: the failure is flaky.",
-    "partial": "No sure answer: stopped early.",
-}
-
-
-def inert(text: str) -> str:
-    """Text that cannot move the cursor, set a colour or fake a line."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 @contextmanager
@@ -55,12 +41,8 @@ def watching() -> Iterator[Callable[[Progress], None]]:
 def _state(progress: Progress) -> str:
     if progress.candidates is None:
         return progress.phase
-    left, probes = _count(progress.candidates, "candidate"), _count(progress.probes, "probe")
+    left, probes = counted(progress.candidates, "candidate"), counted(progress.probes, "probe")
     return f"{progress.phase}: {left} left, {probes}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
 
 
 def show(report: Report, written: list[Path], has_oracle: bool) -> None:
@@ -74,53 +56,33 @@ def _lines(report: Report, written: list[Path], has_oracle: bool) -> Iterator[Te
         yield from _cause(cause)
         yield Text()
     if report.failures and not report.causes:
-        yield from _failure(report.failures[0].kind, report.failures[0].summary)
-    if report.status in _ENDINGS:
-        yield Text(_ENDINGS[report.status], "bold")
-    elif (others := len(report.failures) - len(report.causes)) > 0:
-        yield Text(f"{_count(others, 'other failing output')} left; --all explains them too.")
-    if report.status == "no_fault" and not has_oracle:
+        yield from _failure(report.failures[0])
+    if report.status in wording.ENDINGS:
+        yield Text(wording.ENDINGS[report.status], "bold")
+    if not has_oracle and not report.failures and (report.status == "no_fault" or report.sampling):
         yield Text("Only a crash was looked for. Say which outputs are wrong with --faulty.")
-    for note in report.notes:
-        yield Text(inert(note))
+    yield from map(Text, wording.remarks(report))
     for path in written:
         yield Text(f"Wrote {inert(str(path))}")
-    total = report.total
-    cost = f"{_count(total.probes, 'probe')}, {_count(total.spark_jobs, 'Spark job')}"
-    times = f"First run {report.capture_seconds:.1f} s, debugging {total.seconds:.1f} s"
-    yield Text(f"{times} ({cost}).", "dim")
+    yield Text(wording.cost(report), "dim")
 
 
-def _failure(kind: str, summary: str) -> Iterator[Text]:
-    first, *others = summary.split("\n") if kind == "crash" else [summary]
-    yield Text.assemble(
-        ("Crash: " if kind == "crash" else "Wrong output: ", "bold red"), inert(first)
-    )
-    yield from (Text(inert(line)) for line in others)
+def _failure(failure: Failure) -> Iterator[Text]:
+    kind, (first, *others) = wording.failure_lines(failure)
+    yield Text.assemble((f"{kind}: ", "bold red"), first)
+    yield from map(Text, others)
 
 
 def _cause(cause: Cause) -> Iterator[Text]:
-    yield from _failure(cause.failure.kind, cause.failure.summary)
-    records = _count(cause.size, "record")
-    if not cause.minimal:
-        yield Text(f"Smallest failing set so far, not minimal: {records}", "bold")
-    else:
-        yield Text(("Cured by taking out " if cause.by_removal else "Caused by ") + records, "bold")
-    for record in sorted(cause.records, key=lambda r: r.role != "culprit")[:_RECORDS_SHOWN]:
+    yield from _failure(cause.failure)
+    yield Text(wording.heading(cause), "bold")
+    for record in wording.culprits_first(cause, _RECORDS_SHOWN):
         role = (f"{record.role} " if record.role else "", "red" * (record.role == "culprit"))
-        text = record.text[:_TEXT_SHOWN] + "..." * (len(record.text) > _TEXT_SHOWN)
-        yield Text.assemble("  ", role, (inert(_place(record)), "cyan"), "  ", inert(text))
+        yield Text.assemble("  ", role, (wording.place(record), "cyan"), "  ", clipped(record.text))
     if cause.size > _RECORDS_SHOWN:
         yield Text(f"  and {cause.size - _RECORDS_SHOWN:,} more")
     if cause.steps:
         yield Text("On the way", "bold")
     for step in cause.steps:
-        yield Text(f"  {inert(step.operator[:_TEXT_SHOWN])}", "cyan")
-        values = ["crashes"] if step.crashed else step.values + ["..."] * step.more
-        yield from (Text(f"    {inert(value[:_TEXT_SHOWN])}") for value in values or ["nothing"])
-
-
-def _place(record: Record) -> str:
-    file = Path(record.file or record.input)
-    name = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else record.file
-    return f"{name or record.input}:{record.line}"
+        yield Text(f"  {clipped(step.operator)}", "cyan")
+        yield from (Text(f"    {value}") for value in wording.step_values(step))

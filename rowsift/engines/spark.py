@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 from pyspark import RDD
@@ -38,6 +39,12 @@ class SparkEngine:
         self.oracle_text = OracleText()
         self.frame_oracle: FrameOracle | None = None
         """Set by the first run, if the job gives a DataFrame."""
+
+    def on(self, sources: Sequence[Source]) -> "SparkEngine":
+        """The same job and oracle on other inputs."""
+        engine = copy(self)
+        engine.sources = sources
+        return engine
 
     def judge_by(self, faulty: Test | Ready | str | None) -> None:
         if not isinstance(faulty, Ready):

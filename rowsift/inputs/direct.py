@@ -34,14 +34,19 @@ class DirectSource(RecordSource):
         """Of all blocks, known from the files' sizes alone."""
         return [span[0] for pair in enumerate(self._splits) for span in _spans(self.origin, *pair)]
 
+    def units(self) -> list[int]:
+        return self.addresses()
+
+    def shares(self, units: Sequence[int]) -> list[list[int]]:
+        tasks = self._tasks_for(len(units) * BLOCK_BYTES / self.bytes)
+        return _dealt(units, min(max(tasks, self.context.defaultParallelism), len(units)))
+
+    def read_shares(self, shares: list[list[int]]) -> RDD[Block]:
+        spans = [list(map(self._span, share)) for share in shares]
+        return self.context.parallelize(spans, len(spans)).flatMap(lambda share: map(_read, share))
+
     def some_blocks(self, addresses: Sequence[int], partitions: int) -> RDD[Block]:
-        spans = [self._span(address) for address in addresses]
-        count = len(spans)
-        shares = [
-            spans[n * count // partitions : (n + 1) * count // partitions]
-            for n in range(partitions)
-        ]
-        return self.context.parallelize(shares, partitions).flatMap(lambda share: map(_read, share))
+        return self.read_shares(_dealt(addresses, partitions))
 
     def _read_here(self, addresses: Sequence[int]) -> list[Block]:
         return [_read(self._span(address)) for address in addresses]
@@ -49,6 +54,11 @@ class DirectSource(RecordSource):
     def _span(self, address: int) -> _Span:
         partition, block, _ = position_of(address)
         return _span(address, self._splits[partition], block)
+
+
+def _dealt(addresses: Sequence[int], tasks: int) -> list[list[int]]:
+    count = len(addresses)
+    return [list(addresses[n * count // tasks : (n + 1) * count // tasks]) for n in range(tasks)]
 
 
 def _span(address: int, split: jvm.Split, block: int) -> _Span:

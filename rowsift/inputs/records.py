@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from math import ceil
 from typing import Any
@@ -36,6 +36,7 @@ class RecordSource(Source):
             raise UsageError(f"input {name} has more than {MAX_PARTITIONS:,} partitions")
         self.block_sizes: dict[int, list[int]] = {}
         """By partition. A capture fills it in passing, which spares a scan."""
+        self.bytes = sum(split.length for split in splits)
         self._rdd = rdd
         self._splits = splits
         self._held_records: dict[int, Any] = {}
@@ -47,6 +48,18 @@ class RecordSource(Source):
 
     @abstractmethod
     def some_blocks(self, addresses: Sequence[int], partitions: int) -> RDD[Block]: ...
+
+    def units(self) -> list[int]:
+        """The parts that can be read alone, by the address of their first block."""
+        return [block_address(self.origin, partition, 0) for partition in range(self.partitions)]
+
+    def shares(self, units: Sequence[int]) -> list[list[int]]:
+        """Some units, dealt out to tasks."""
+        return [[unit] for unit in units]
+
+    def read_shares(self, shares: list[list[int]]) -> RDD[Block]:
+        """A partition for each share."""
+        return jvm.only_partitions(self.blocks(), [position_of(unit)[0] for (unit,) in shares])
 
     @abstractmethod
     def _read_here(self, addresses: Sequence[int]) -> list[Block]: ...
@@ -97,7 +110,7 @@ class RecordSource(Source):
         return [held[address] for address in subset]
 
     def places(self, subset: Subset) -> list[Place]:
-        locate = self._locator()
+        locate = self._locator(subset)
         places = []
         for address, value in zip(subset, self.values(subset), strict=True):
             file, first_line = locate(block_of(address))
@@ -106,7 +119,7 @@ class RecordSource(Source):
         return places
 
     def line_numbers(self, subset: Subset) -> dict[str | None, BitMap64]:
-        locate = self._locator()
+        locate = self._locator(subset)
         lines: dict[str | None, BitMap64] = defaultdict(BitMap64)
         for block, indexes in subset.by_block():
             file, first_line = locate(block)
@@ -115,26 +128,37 @@ class RecordSource(Source):
 
     def _picked(self, subset: Subset) -> RDD[Any]:
         picks = dict(subset.by_block())
-        cores = self.context.defaultParallelism
         share = len(subset) / sum(map(sum, self._counted().values()))
-        partitions = min(ceil(self.partitions * share / cores) * cores, self.partitions, len(picks))
+        partitions = min(self._tasks_for(share), len(picks))
         return self.some_blocks(list(picks), partitions).flatMap(_picker(picks))
 
-    def _counted(self) -> dict[int, list[int]]:
-        if len(self.block_sizes) < self.partitions:
-            sizes = self.blocks().mapPartitions(lambda blocks: [[len(b[1]) for b in blocks]])
-            self.block_sizes = dict(enumerate(sizes.collect()))
+    def _tasks_for(self, share: float) -> int:
+        cores = self.context.defaultParallelism
+        return min(ceil(self.partitions * share / cores) * cores, self.partitions)
+
+    def _counted(self, wanted: Iterable[int] | None = None) -> dict[int, list[int]]:
+        wanted = range(self.partitions) if wanted is None else wanted
+        if missing := sorted(set(wanted).difference(self.block_sizes)):
+            sizes = self.context.runJob(self.blocks(), _sizes, missing)
+            self.block_sizes.update(zip(missing, sizes, strict=True))
         return self.block_sizes
 
-    def _locator(self) -> Callable[[int], tuple[str | None, int]]:
-        """From a block to its file, and the number of its first line there."""
-        sizes, splits = self._counted(), self._splits
-        first_lines, line = [], 1
-        for partition in range(self.partitions):
+    def _locator(self, subset: Subset) -> Callable[[int], tuple[str | None, int]]:
+        """From a block of the subset to its file, and the number of its first line there."""
+        splits = self._splits
+        # Only a file's own earlier partitions are counted: a sampled run has read none in full.
+        needed: set[int] = set()
+        for partition in {position_of(block)[0] for block, _ in subset.by_block()}:
+            while partition >= 0 and partition not in needed:
+                needed.add(partition)
+                partition -= not (splits and splits[partition].start == 0)
+        sizes = self._counted(needed)
+        first_lines, line = {}, 1
+        for partition in sorted(needed):
             if splits and splits[partition].start == 0:
                 line = 1
-            first_lines.append(list(accumulate(sizes[partition], initial=line)))
-            line = first_lines[-1][-1]
+            first_lines[partition] = list(accumulate(sizes[partition], initial=line))
+            line = first_lines[partition][-1]
 
         def locate(address: int) -> tuple[str | None, int]:
             partition, block, _ = position_of(address)
@@ -142,6 +166,10 @@ class RecordSource(Source):
             return file, first_lines[partition][block]
 
         return locate
+
+
+def _sizes(blocks: Iterable[Block]) -> list[list[int]]:
+    return [[len(records) for _, records in blocks]]
 
 
 def by_partition(addresses: Sequence[int]) -> dict[int, set[int]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rowsift.methods.baselines import bigsift, dd, dd_fast, titian
 from rowsift.methods.inquiry import Inquiry
+from rowsift.methods.sampled import bigsift_sampled, rowsift_approx
 from rowsift.methods.sift import rowsift
 
 METHODS: dict[str, Callable[[Inquiry], None]] = {
@@ -12,7 +13,12 @@ METHODS: dict[str, Callable[[Inquiry], None]] = {
     "titian": titian,
     "bigsift": bigsift,
     "rowsift": rowsift,
+    "bigsift-sampled": bigsift_sampled,
+    "rowsift-approx": rowsift_approx,
 }
+
+SAMPLING = ("bigsift-sampled", "rowsift-approx")
+"""The methods that stop before they have run the job on all of its input."""
 
 SWITCHES: dict[str, tuple[str, ...]] = {
     "bigsift": ("pushdown", "ordering", "memo", "in_process"),

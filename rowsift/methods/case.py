@@ -65,6 +65,9 @@ class Case:
                 inquiry.found(finding)
                 return True
             self._proves_nothing = True
+        if not inquiry.uses("cure"):
+            inquiry.verdicts.append("unexplained")
+            return True
         if not lead.complete or not self._shows(lead.candidates):
             return False
         inquiry.ledger.enter("cure")

@@ -18,7 +18,7 @@ from rowsift.lineage.capture import Capture, Grain, crash_clue
 from rowsift.oracles.outcome import UNKEYED, Sighting
 from rowsift.oracles.outputs import checked
 from rowsift.plan import NotUnderstood, Plan, Replicas, record
-from rowsift.report import Role
+from rowsift.report import Role, Sampling
 from rowsift.subset import Subset
 
 _ATTEMPTS = 3
@@ -39,6 +39,11 @@ class Inquiry:
     explain_all: bool
     to_release: list[RDD[Any]]
     excluded: Subset = field(default_factory=Subset)
+    budget: float | None = None
+    """The fraction of the input that a sampling method may read."""
+    seed: int = 0
+    sampling: Sampling | None = None
+    """Set for as long as the answer rests on a part of the input."""
     failures: list[Sighting] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     traces: list[Finding] = field(default_factory=list)

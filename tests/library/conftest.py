@@ -32,7 +32,7 @@ def debug_lines(spark, write):
     def debug(job, faulty=None, *, partitions=2, lines=None, inputs=None, **options):
         named = inputs or {"lines": lines}
         files = {n: rowsift.lines(write(f"{n}.txt", v), partitions) for n, v in named.items()}
-        return rowsift.debug(job, files, faulty, spark=spark, **options)
+        return rowsift.debug(job, files, faulty, spark=spark, **{"steps": False, **options})
 
     return debug
 
@@ -43,7 +43,7 @@ def debug_tables(spark, write):
 
     def debug(job, tables, faulty=None, **options):
         files = {n: rowsift.table(write(f"{n}.csv", rows)) for n, rows in tables.items()}
-        return rowsift.debug(job, files, faulty, spark=spark, **options)
+        return rowsift.debug(job, files, faulty, spark=spark, **{"steps": False, **options})
 
     return debug
 

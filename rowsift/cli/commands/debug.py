@@ -44,10 +44,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="then report the best so far",
     )
     add("--method", choices=[name for name in METHODS if name != "titian"], default="rowsift")
+    add("--budget", type=float, metavar="FRACTION", help="how much a sampling method may read")
+    add("--seed", type=int, default=0, help="of a sampling method's order (default: 0)")
     arguments.add_cluster(parser)
 
     add = parser.add_argument_group("what to write").add_argument
     add("--json", type=Path, metavar="PATH", help="the report")
+    add("--html", type=Path, metavar="FILE", help="the report as one self-contained page")
     add("--out", type=Path, metavar="DIR", help="the minimal input, and a test that fails on it")
     add("--quarantine", type=Path, metavar="FILE", help="the culprits, and a filter beside them")
 
@@ -55,7 +58,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     inputs, faulty = arguments.inputs(options), _oracle(options)
     job = arguments.job(options)
-    files.check_targets(options.json, options.out, options.quarantine, inputs.values())
+    files.check_targets(
+        options.json, options.html, options.out, options.quarantine, inputs.values()
+    )
     with terminal.watching() as watcher, quiet_session(options, job) as spark:
         report = rowsift.debug(
             job.load() if isinstance(job, JobFile) else job,
@@ -66,13 +71,16 @@ def run(options: argparse.Namespace) -> int:
             method=options.method,
             until_clean=options.all,
             timeout=options.timeout,
-            steps=True,
+            budget=options.budget,
+            seed=options.seed,
             progress=watcher,
         )
     written: list[Path] = []
     try:
         if options.json:
             written += files.write_report(report, options.json)
+        if options.html:
+            written += files.write_page(report, options.html)
         if options.out:
             written += (reproduction := files.write_reproduction(report, job, options.out))
             if not reproduction:
