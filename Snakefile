@@ -22,6 +22,9 @@ FIGURES = f"paper_figures/{config['size']}"
 shell.prefix(f"set -euo pipefail; PATH={shlex.quote(os.path.dirname(sys.executable))}:$PATH; ")
 
 
+report: "harness/report/study.rst"
+
+
 include: "harness/rules/common.smk"
 include: "harness/rules/measure.smk"
 include: "harness/rules/tpch.smk"

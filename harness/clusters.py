@@ -15,12 +15,11 @@ from tempfile import TemporaryDirectory
 import pyspark
 from pyspark.sql import SparkSession
 
+from harness.sources import LIBRARY, ROOT
 from rowsift.java import select_java
 from rowsift.session import LOOPBACK, local_session, session
 
-ROOT = Path(__file__).parents[1]
 SPARK_HOME = Path(pyspark.__file__).parent
-EXECUTOR_PACKAGES = ("datagen", "harness", "rowsift", "subjects")
 IMPORT_FROM_ROOT = {"spark.executorEnv.PYTHONPATH": str(ROOT)}
 START_TIMEOUT_S = 120
 
@@ -123,7 +122,7 @@ def _await_log(process: subprocess.Popen[bytes], home: Path, pattern: str) -> re
 def _zip_sources(folder: Path) -> Path:
     archive = folder / "rowsift-sources.zip"
     with zipfile.ZipFile(archive, "w") as sources:
-        for package in EXECUTOR_PACKAGES:
-            for path in (ROOT / package).rglob("*.py"):
-                sources.write(path, path.relative_to(ROOT))
+        for package in (LIBRARY, ROOT / "datagen", ROOT / "harness", ROOT / "subjects"):
+            for path in package.rglob("*.py"):
+                sources.write(path, path.relative_to(package.parent))
     return archive

@@ -16,13 +16,13 @@ import psutil
 
 from datagen import Manifest
 from harness.files import read_json, write_json
+from harness.sources import ROOT
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
     from harness.design import Cluster, Trial
 
-ROOT = Path(__file__).parents[1]
 PRIVATE_KEY = re.compile(r"secret|password|token|credential|access\.?key|host|address", re.I)
 SOCKETS = "spark.python.unix.domain.socket.enabled"  # Set with the session, and it moves timings.
 SHARED = ("cpu", "cores", "memory_gb", "system", "python", "java", "packages")

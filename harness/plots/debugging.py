@@ -9,6 +9,8 @@ from harness.tables.runs import Runs, title
 
 
 def debugging_time(runs: Runs) -> Figure:
+    """Time to the first confirmed cause, without and with the first run of the job, beside the
+    plain job: median and range over repeats."""
     runs = runs.headline()
     subjects = runs.distinct("subject")
     own = [runs.where(subject=subject) for subject in subjects]
@@ -26,6 +28,7 @@ def debugging_time(runs: Runs) -> Figure:
 
 
 def answer_size(runs: Runs) -> Figure:
+    """Records in the input, in Titian's trace, and in each method's cause."""
     runs = runs.headline()
     subjects = runs.distinct("subject")
     own = [runs.where(subject=subject) for subject in subjects]
@@ -42,6 +45,7 @@ def answer_size(runs: Runs) -> Figure:
 
 
 def candidates(runs: Runs, timelines: Runs) -> Figure:
+    """Candidate records left against the time since the first run, for every repeat."""
     runs = runs.headline()
     subjects = runs.distinct("subject")
     figure, grid = panels(len(subjects), across=4, height=1.7)

@@ -12,6 +12,8 @@ _SHIFTS = {"ddmin": -0.12, "picire": 0.12}  # Their counts coincide, and one wou
 
 
 def reducers(trials: Runs) -> Figure:
+    """Probes that each reducer needs to find a cause of k items, beside the information
+    bound."""
     bounds = {k: trials.where(k=k).estimate("bound").value for k in trials.distinct("k")}
     limits = {k: probe_limit(bound, k) for k, bound in bounds.items()}
     figure = page(2.9)

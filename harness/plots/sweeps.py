@@ -26,6 +26,8 @@ _SWEEP_LABELS = {
 
 
 def clusters(runs: Runs) -> Figure:
+    """Debug time of each method, beside the plain job's time, on each cluster configuration:
+    median and range over repeats."""
     subjects, names = runs.distinct("subject"), runs.distinct("cluster")
     figure, grid = panels(len(subjects), across=2 if len(subjects) == 4 else 3, height=1.9)
     for axes, subject in zip(grid, subjects, strict=True):
@@ -40,6 +42,8 @@ def clusters(runs: Runs) -> Figure:
 
 
 def ablation(runs: Runs) -> Figure:
+    """BigSift and rowsift with each optimisation turned off in turn: the first run, the debug
+    time and the probes."""
     subjects, variants = runs.distinct("subject"), runs.variants()
     down = max(len(subjects), 1)
     figure = page(0.5 + down * (0.5 + 0.15 * len(variants)))
@@ -64,6 +68,8 @@ def ablation(runs: Runs) -> Figure:
 
 
 def scaling(runs: Runs) -> Figure:
+    """Time and driver memory as the input grows, as the fault moves through it, and as faults
+    are added."""
     shown = [
         (subject, *panel)
         for subject in runs.distinct("subject")

@@ -10,6 +10,8 @@ from harness.tables.tpch import MOST_ACTIONS, by_query
 
 
 def tpch(runs: Runs) -> Figure:
+    """Debug time and Spark actions for one faulty row in each TPC-H query, beside the time of
+    the plain query."""
     queries = by_query(runs)
     figure = page(4.2)
     times, actions = figure.subplots(2, sharex=True, height_ratios=[3, 2])

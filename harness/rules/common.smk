@@ -5,7 +5,8 @@ import subjects
 from harness import aggregate
 from harness.environment import write_environment
 from harness.launch import launch
-from harness.sources import harness_sources, measurement_sources, subject_sources
+from harness.report import FigureCaption, TableCaption
+from harness.sources import harness_sources, library_sources, measurement_sources, subject_sources
 
 TRIAL = f"{RESULTS}/trials/{{experiment}}/{{subject}}/{{cluster}}.json"
 JUDGED = f"{RESULTS}/judged/{{experiment}}/{{subject}}.json"
@@ -14,6 +15,8 @@ TPCH_JUDGED = f"{RESULTS}/judged/tpch.json"
 
 # For each table and each figure, the result files that it is made from.
 TABLE_SOURCES, FIGURE_SOURCES = {}, {}
+# And the target that it belongs to.
+TABLE_TARGETS, FIGURE_TARGETS = {}, {}
 TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
 FIGURE_FILES = [f"{FIGURES}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
 # By target: its tables and figures, and its result files.
@@ -26,10 +29,22 @@ def experiment(target, tables, figures, trials=()):
     """Make a target of some tables and figures, each given with the result files that it reads."""
     TABLE_SOURCES.update(tables)
     FIGURE_SOURCES.update(figures)
+    TABLE_TARGETS.update(dict.fromkeys(tables, target))
+    FIGURE_TARGETS.update(dict.fromkeys(figures, target))
     TRIAL_FILES.extend(trials)
     PRESENTED[target] = expand(TABLE_FILES, name=tables) + expand(FIGURE_FILES, name=figures)
     names = {name for names in [*tables.values(), *figures.values()] for name in names}
     MEASURED[target] = [f"{RESULTS}/{name}.csv" for name in sorted(names)]
+
+
+def reported(file, targets, kind):
+    """Mark a table or a figure for `snakemake --report`."""
+    return report(
+        file,
+        caption="../report/caption.rst",
+        category=lambda wildcards: targets[wildcards.name],
+        labels={"name": "{name}", "kind": kind},
+    )
 
 
 def trial_of(wildcards):

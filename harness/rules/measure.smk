@@ -92,7 +92,11 @@ rule environment:
     input:
         trials=lambda _: TRIAL_FILES,
     output:
-        record=f"{RESULTS}/environment.json",
+        record=report(
+            f"{RESULTS}/environment.json",
+            caption="../report/environment.rst",
+            category="environment",
+        ),
     log:
         f"{RESULTS}/logs/aggregate/environment.log",
     run:

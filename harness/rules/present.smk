@@ -29,7 +29,7 @@ experiment("targets", tables={"targets": ["debugging", "scaling", "reducers"]}, 
 rule count_reducer_probes:
     input:
         "harness/reducers.py",
-        sorted(Path("rowsift/search").glob("*.py")),
+        library_sources("search"),
     output:
         f"{RESULTS}/reducers.csv",
     log:
@@ -51,10 +51,13 @@ rule table:
         code=TABLE_CODE,
     output:
         TABLE_FILES,
+        reported(f"{RESULTS}/report/{{name}}.html", TABLE_TARGETS, "table"),
     log:
         f"{RESULTS}/logs/tables/{{name}}.log",
     wildcard_constraints:
         name="|".join(TABLE_SOURCES),
+    params:
+        caption=lambda wildcards, output: TableCaption(output[1]),
     run:
         shell(
             "python -m harness.tables {wildcards.name} {input.results:q} --to {output:q}"
@@ -67,11 +70,14 @@ rule plot:
         results=lambda wildcards: [f"{RESULTS}/{f}.csv" for f in FIGURE_SOURCES[wildcards.name]],
         code=[*TABLE_CODE, *sorted(Path("harness/plots").glob("*.py"))],
     output:
-        FIGURE_FILES,
+        f"{FIGURES}/{{name}}.pdf",
+        reported(f"{FIGURES}/{{name}}.png", FIGURE_TARGETS, "figure"),
     log:
         f"{RESULTS}/logs/plots/{{name}}.log",
     wildcard_constraints:
         name="|".join(FIGURE_SOURCES),
+    params:
+        caption=lambda wildcards: FigureCaption(wildcards.name),
     run:
         shell(
             "python -m harness.plots {wildcards.name} {input.results:q} --to {output:q}"

@@ -36,7 +36,7 @@ TABLES: dict[str, Callable[..., Table]] = {
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    present("harness.tables", TABLES, Table.write, [".csv", ".md", ".tex"], argv)
+    present("harness.tables", TABLES, Table.write, [".csv", ".md", ".tex", ".html"], argv)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""A table of estimates, written as CSV, Markdown or LaTeX."""
+"""A table of estimates, written as CSV, Markdown, LaTeX or HTML."""
 
 from __future__ import annotations
 
+import html
 import math
 import re
 import textwrap
@@ -37,6 +38,15 @@ _LATEX_TABLE = r"""% Needs the packages booktabs and adjustbox.
 \begin{{adjustbox}}{{max width=\linewidth}}
 {tabular}\end{{adjustbox}}
 \end{{table}}
+"""
+_HTML_HEAD = """<!doctype html>
+<meta charset="utf-8">
+<style>
+body { font: 14px/1.4 system-ui, sans-serif; margin: 1.5em; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { border-bottom: 1px solid #ccc; padding: .3em .8em; text-align: left; }
+p { max-width: 50em; }
+</style>
 """
 
 
@@ -94,7 +104,7 @@ class Table:
     rows: list[list[Cell]]
 
     def write(self, path: Path) -> None:
-        formats = {".csv": self.csv, ".md": self.markdown, ".tex": self.latex}
+        formats = {".csv": self.csv, ".md": self.markdown, ".tex": self.latex, ".html": self.html}
         path.write_text(formats[path.suffix](), encoding="utf-8")
 
     def csv(self) -> str:
@@ -124,6 +134,10 @@ class Table:
         shown.columns = list(map(_latex_heading, shown.columns, sides))
         tabular = shown.style.hide().to_latex(column_format=sides, hrules=True)
         return _LATEX_TABLE.format(caption=self.caption.translate(_LATEX), tabular=tabular)
+
+    def html(self) -> str:
+        table = self._shown().to_html(index=False, border=0)
+        return f"{_HTML_HEAD}{table}\n<p>{html.escape(self.caption)}</p>\n"
 
     def _shown(self) -> pd.DataFrame:
         return pd.DataFrame(

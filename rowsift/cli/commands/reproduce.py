@@ -1,0 +1,33 @@
+"""`rowsift reproduce`."""
+
+import argparse
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NoReturn
+
+from rowsift import workflow
+from rowsift.cli.commands.init import write_workflow
+from rowsift.errors import UsageError
+
+SUMMARY = "run the study in this folder, after writing its workflow here if there is none"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("targets", nargs="*", metavar="EXPERIMENT", help="such as debugging (default: all)")
+    add("--size", default="standard", help="smoke, standard (the default) or paper")
+    add("--cores", default="all", metavar="N", help="for Snakemake (default: all)")
+
+
+def run(options: argparse.Namespace) -> NoReturn:
+    if not find_spec("snakemake"):
+        raise UsageError("the study needs more packages: install rowsift with its extra, [harness]")
+    if not workflow.is_in(Path()):
+        write_workflow(Path())
+    # With threads, Snakemake does not start a copy of itself for each rule.
+    flags = ["--rerun-incomplete", "--force-use-threads", "--cores", options.cores]
+    command = [*flags, "--config", f"size={options.size}", "--", *options.targets]
+    # In our place, so that signals reach Snakemake, which then stops its jobs in order.
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *command])
