@@ -56,13 +56,13 @@ def report(rounds: Sequence[Inquiry], method: str, stopped: bool, with_steps: bo
 
 def _sampled(sampling: Sampling, found: bool) -> str:
     read = (
-        f"{sampling.fraction_read:.1%} of input {sampling.input} "
+        f"{sampling.fraction_read:.1%} of the input {sampling.input!r} "
         f"({sampling.blocks_read:,} of {counted(sampling.blocks, 'block')})"
     )
     if found:
         return (
-            f"The full job was not run, only {read}. The job fails on this cause, "
-            "but it is not known to spoil the full output."
+            f"The full job was not run: it stopped after {read}. It fails on this cause, "
+            "but that is not known to spoil the full output."
         )
     chances = ", ".join(
         f"{chance:.1%} if it is in {counted(blocks, 'block')}"

@@ -19,7 +19,7 @@ experiments:
     subjects: [rating_frequency]
     clusters: [local, single, standalone]
     methods: [original, dd, titian, bigsift, rowsift, bigsift-sampled, rowsift-approx]
-    data: [{scale: 0}]
+    data: [{scale: 0.008}]  # enough blocks to sample
 
   ablation:
     subjects: [weather_analysis]

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from harness.plots.marks import groups
 from harness.plots.style import legend, look, page, panels
 from harness.tables.runs import Runs, title
-from harness.tables.sampling import chance_found, detection_groups, fractions_read
+from harness.tables.sampling import chance_found, count_blocks, detection_groups, fractions_read
 
 
 def sampling(runs: Runs) -> Figure:
@@ -36,7 +36,8 @@ def detection(runs: Runs) -> Figure:
     found = list(detection_groups(runs))
     figure, grid = panels(len(found), across=3, height=2.2)
     for axes, (subject, faults, own) in zip(grid, found, strict=True):
-        fractions = [step / 100 for step in range(101)]
+        blocks = count_blocks(own)
+        fractions = [read / blocks for read in [*range(0, blocks, blocks // 200 + 1), blocks]]
         theory = [chance_found(own, fraction) for fraction in fractions]
         axes.plot(fractions, theory, "--", color="#777777", label="theory")
         for method in own.samplers():

@@ -48,7 +48,7 @@ def sampling_targets(runs: Runs) -> Table:
         [
             at_most(f"Time to a cause / job, {title(EVERYWHERE)}", 0.25, everywhere),
             at_most(
-                f"Time to a cause / job, mean of {len(shares)} runs of the other subjects",
+                "Time to a cause / job, mean over the other subjects and seeds",
                 0.8,
                 Estimate(fmean(shares)) if shares else Estimate(),
             ),
@@ -95,9 +95,13 @@ def fractions_read(runs: Runs) -> list[float]:
     return list(runs.rows["fraction_read"].fillna(1.0))
 
 
+def count_blocks(runs: Runs) -> int:
+    return int(runs.rows["blocks"].fillna(1).max())
+
+
 def chance_found(runs: Runs, fraction: float) -> float:
     """Hypergeometric, and worked out here so that it is a check on the library."""
-    blocks = int(runs.rows["blocks"].fillna(1).max())
+    blocks = count_blocks(runs)
     faulty, read = min(int(runs.rows["planted_records"].max()), blocks), round(fraction * blocks)
     return 1 - comb(blocks - read, faulty) / comb(blocks, faulty)
 

@@ -93,7 +93,7 @@ def test_a_spent_budget_says_what_may_have_been_missed(spark, debug_lines, metho
     assert abs(seen.value - 10 * LINES_PER_BLOCK) <= 1
     sampling = report.to_json()["sampling"]
     assert (sampling["fraction_read"], sampling["chance_missed"][1]) == (0.25, 0.75)
-    assert "25.0% of input lines" in report.notes[-1]
+    assert "25.0% of the input 'lines'" in report.notes[-1]
     assert "75.0% if it is in 1 block," in report.notes[-1]
 
 
