@@ -6,7 +6,7 @@ INSTALLED := .venv/.installed
 # With threads, Snakemake does not start a copy of itself for each rule.
 SNAKEMAKE := $(BIN)/snakemake --cores all --rerun-incomplete --force-use-threads
 
-.PHONY: install reproduce reference test lint benchmark
+.PHONY: install reproduce compare report reference test lint benchmark
 
 install: $(INSTALLED)
 
@@ -19,6 +19,12 @@ $(INSTALLED): requirements.lock pyproject.toml
 
 reproduce: install
 	$(SNAKEMAKE) --config size=$(SIZE)
+
+compare: install
+	$(BIN)/python -m harness.compare results/$(SIZE)
+
+report: install
+	$(SNAKEMAKE) --config size=$(SIZE) --report results/$(SIZE)/report.html
 
 reference: install
 	@$(SNAKEMAKE) --dry-run --quiet rules --config size=standard | grep -q '^Nothing to be done' \
@@ -35,7 +41,8 @@ lint: install
 
 test: lint
 	$(BIN)/pytest --benchmark-disable
-	$(SNAKEMAKE) --config size=smoke
+	$(MAKE) reproduce SIZE=smoke
+	$(MAKE) report SIZE=smoke
 
 benchmark: install
 	$(BIN)/pytest benchmarks --benchmark-only

@@ -14,3 +14,24 @@ bigsift:
     college_student: {job_s: 53.1, dd_s: 235.3, bigsift_s: 31.8, speedup: 7.4}
     weather_analysis: {job_s: 238.5, dd_s: 999.1, bigsift_s: 89.9, speedup: 11.1}
     transit_analysis: {job_s: 45.5, dd_s: 375.8, bigsift_s: 20.2, speedup: 18.6}
+
+# The scorecard. A claim is a figure (`about`), a bound (`at_least`, `at_most`), or a direction
+# (`above`: a ratio that must lie clearly above that value). harness/tables/scorecard.py measures each.
+claims:
+  best_speedup: {source: BigSift, text: "Speed-up over delta debugging, best subject", about: 66}
+  localised: {source: BigSift, text: "Debug time / job, worst subject", at_most: 0.62}
+  precision_worst: {source: BigSift, text: "Titian's trace / answer, worst subject", at_least: 1000}
+  precision_mean: {source: BigSift, text: "Titian's trace / answer, geometric mean", at_least: 1000}
+  capture: {source: Titian, text: "Capture / job, worst subject", at_most: 1.3}
+  trace: {source: BigDebug, text: "Job with tracing / job, mean", at_most: 1.25}
+  crash: {source: BigDebug, text: "Job with crash culprits / job, mean", at_most: 1.19}
+  watchpoint: {source: BigDebug, text: "Job with a watchpoint / job, mean", at_most: 1.09}
+  approx_speedup: {source: ApproxHadoop, text: "Speed-up at 1% error, best input", about: 32}
+  dropping_faster: {source: ApproxHadoop, text: "Dropping saves more: sampling's time / dropping's", above: 1}
+  dropping_wider: {source: ApproxHadoop, text: "Dropping is less sure: its width / sampling's", above: 1}
+  packed_jobs: {source: Stubby, text: "Seven jobs become two: jobs before / after", at_least: 3.5}
+  optimised_faster: {source: Stubby, text: "Optimising pays: as written / optimised, mean", above: 1}
+  packing_hurts: {source: Stubby, text: "Packing can hurt: by rule / by cost, worst workflow", above: 1}
+  round_trip: {source: Spitzer, text: "Collect and parallelize is slow: its time / distributed, worst", above: 1}
+  date_cast: {source: Spitzer, text: "A date against a string blocks pushdown: rows read / typed", above: 1}
+  any_cast: {source: Spitzer, text: "A cast can block pushdown: rows read / typed, worst pair", above: 1}

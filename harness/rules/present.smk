@@ -24,6 +24,10 @@ experiment(
     figures={"sampling": ["debugging"], "detection": ["detection"]},
 )
 experiment("targets", tables={"targets": ["debugging", "scaling", "reducers"]}, figures={})
+SCORED = ["debugging", "interactive", "approx", "coverage", "workflows"]
+experiment(
+    "scorecard", tables={"scorecard": [*SCORED, "tuning_round_trip", "tuning_pushdown"]}, figures={}
+)
 
 
 rule count_reducer_probes:

@@ -1,4 +1,4 @@
-"""BigSift's published figures."""
+"""The papers' published figures."""
 
 from functools import cache
 from pathlib import Path
@@ -10,9 +10,17 @@ from harness.tables.estimates import Estimate
 
 
 @cache
-def _bigsift() -> Any:
+def _papers() -> Any:
     path = Path(__file__).parents[2] / "configs" / "papers.yaml"
-    return yaml.safe_load(path.read_text(encoding="utf-8"))["bigsift"]
+    return yaml.safe_load(path.read_text(encoding="utf-8"))
+
+
+def _bigsift() -> Any:
+    return _papers()["bigsift"]
+
+
+def claims() -> dict[str, dict[str, Any]]:
+    return dict(_papers()["claims"])
 
 
 def credit() -> str:
