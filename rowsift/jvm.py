@@ -68,6 +68,15 @@ def forget(accumulator: Accumulator[Any]) -> None:
     _accumulatorRegistry.pop(accumulator.aid, None)
 
 
+def next_rdd_id(context: SparkContext) -> int:
+    return int(_scala_context(context).newRddId())
+
+
+def delete_shuffles(context: SparkContext, rdds: list[RDD[Any]], first_id: int) -> None:
+    """Those behind the RDDs, back to `first_id`. Unlike `releasing`, it leaves all caches alone."""
+    _delete_shuffles(context, [rdd._jrdd.rdd() for rdd in rdds], first_id)
+
+
 @contextmanager
 def releasing(context: SparkContext) -> Iterator[list[RDD[Any]]]:
     """On exit, unpersist the RDDs made within, and delete the shuffles behind the listed ones."""
