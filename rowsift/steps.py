@@ -43,6 +43,13 @@ def steps(inquiry: Inquiry, cause: Subset) -> list[Step]:
     return found
 
 
+def operator_name(method: str, functions: Iterable[Any]) -> str:
+    """Such as `map(parse)`. Functions without a name are left out."""
+    names = (getattr(function, "__name__", "<lambda>") for function in functions)
+    listed = ", ".join(dict.fromkeys(name for name in names if name != "<lambda>"))
+    return f"{method}({listed})" if listed else method
+
+
 def _of_plan(plans: Replicas, records: local.Given) -> Iterator[tuple[str, Iterable[str]]]:
     def outputs(position: int) -> Iterator[str]:
         _, beginning = list(_beginnings(plans()))[position]
@@ -59,8 +66,7 @@ def _beginnings(plan: Plan) -> Iterator[tuple[str, Plan]]:
     def along(branches: Iterable[Branch]) -> Iterator[tuple[str, Plan]]:
         for branch in branches:
             for count, step in enumerate(branch.steps, 1):
-                name = getattr(step.function, "__name__", "<lambda>")
-                label = step.kind if name == "<lambda>" else f"{step.kind}({name})"
+                label = operator_name(step.kind, [step.function])
                 yield label, Plan(dict(done), (Branch(branch.origin, branch.steps[:count]),))
 
     for origin, stage in plan.stages.items():

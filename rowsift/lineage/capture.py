@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import pickle
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -82,9 +82,34 @@ class Capture:
                 self._build(origin)
             return _united([self._tested(branch, oracle) for branch in self.plan.output]).collect()
         finally:
-            for (origin, partition), sizes in self._block_sizes.value.items():
-                self.sources[origin].block_sizes[partition] = sizes
+            self._note_block_sizes()
             jvm.forget(self._block_sizes)
+
+    def shuffles(self) -> dict[int, RDD[Any]]:
+        """In place of `run`: write every shuffle, and give the (key, result) pairs of each.
+
+        Call `close` once they are no longer used.
+        """
+        last = max(filter(self.plan.shuffle, self.plan.stages), default=-1)
+        for origin in self.plan.stages:
+            if origin <= last:
+                self._build(origin)
+        read = {branch.origin for branch in self.plan.without_sorts(self.plan.output)}
+        for origin in read & self.tables.keys():
+            self.context.runJob(self.tables[origin], lambda table: deque(table, 0), [0])
+        self._note_block_sizes()
+        feeds = {origin: self._feed(Branch(origin), per_record=False) for origin in self.tables}
+        return {
+            origin: table.mapPartitionsWithIndex(partial(_fed, feed))
+            for origin, (table, feed) in feeds.items()
+        }
+
+    def close(self) -> None:
+        jvm.forget(self._block_sizes)
+
+    def _note_block_sizes(self) -> None:
+        for (origin, partition), sizes in self._block_sizes.value.items():
+            self.sources[origin].block_sizes[partition] = sizes
 
     def _build(self, origin: int) -> None:
         stage = self.plan.stages[origin]
@@ -139,19 +164,26 @@ def _united(rdds: list[RDD[Any]]) -> RDD[Any]:
 
 
 @contextmanager
-def _cursor() -> Iterator[Cursor]:
-    """Surrounds a task's work. An error leaves it with a note of where the cursor stood."""
-    cursor = [-1]
-    # Millions of entries live until a flush, and at its usual pace the collector scans them often.
+def rare_collections() -> Iterator[None]:
+    """Millions of entries live until a flush, and the collector would scan them often."""
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000, 20, 20)
     try:
-        yield cursor
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def _cursor() -> Iterator[Cursor]:
+    """Surrounds a task's work. An error leaves it with a note of where the cursor stood."""
+    cursor = [-1]
+    try:
+        with rare_collections():
+            yield cursor
     except Exception as error:
         error.add_note(f"{_CRASH_NOTE} {cursor[0]}")
         raise
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _from_input(
@@ -211,6 +243,11 @@ def _from_sorted(
             yield record
 
     return branch.apply(records())
+
+
+def _fed(feed: Feed, partition: int, items: Iterable[Any]) -> Iterator[Any]:
+    with _cursor() as cursor:
+        yield from feed(partition, items, cursor)
 
 
 def _keyed(

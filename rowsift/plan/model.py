@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Function = Callable[..., Any]
@@ -14,6 +14,9 @@ StepKind = Literal["map", "flatMap", "filter", "mapValues", "flatMapValues"]
 class Step:
     kind: StepKind
     function: Function
+    mark: tuple[int, int] = field(default=(0, 0), compare=False)
+    """The operator's number, and which side of a union this is. A step that several branches share
+    has the same mark in each."""
 
     def apply(self, records: Iterable[Any]) -> Iterator[Any]:
         """Lazily, one record at a time: lineage relies on nothing being read ahead.

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from pyspark import cloudpickle
 from pyspark import join as joins
 
+from rowsift.plan.calls import CallLog
 from rowsift.plan.model import Branch, Combiner, Function, Plan, Shuffle, Sort, Step, StepKind
 from rowsift.tags import MAX_ORIGINS
 
@@ -24,9 +25,14 @@ class NotUnderstood(Exception):
     """The job does something that a plan cannot express."""
 
 
-def record(job: Function, inputs: Sequence[str], context: Any = None) -> Plan:
-    """The plan of `job`, whose inputs become origins 0, 1, ... `context` is its SparkContext."""
-    tape = _Tape(len(inputs), context)
+def record(
+    job: Function, inputs: Sequence[str], context: Any = None, log: CallLog | None = None
+) -> Plan:
+    """The plan of `job`, whose inputs become origins 0, 1, ... `context` is its SparkContext.
+
+    With a `log`, the operators are numbered, and it is told the call behind each.
+    """
+    tape = _Tape(len(inputs), context, log=log)
     stand_ins = {name: _StandIn(tape, (Branch(origin),)) for origin, name in enumerate(inputs)}
     try:
         result = job(**stand_ins)
@@ -49,6 +55,7 @@ class _Tape:
     stages: dict[int, Shuffle | Sort] = field(default_factory=dict)
     refusal: str | None = None
     """Kept here as well as raised, since the job may catch the exception."""
+    log: CallLog | None = None
 
     def refuse(self, reason: str) -> NoReturn:
         self.refusal = self.refusal or reason
@@ -59,6 +66,8 @@ class _Tape:
         if origin >= MAX_ORIGINS:
             self.refuse(f"has more than {MAX_ORIGINS} inputs and shuffles")
         self.stages[origin] = stage
+        if self.log:
+            self.log.note(origin)
         return _StandIn(self, (Branch(origin),))
 
 
@@ -97,14 +106,16 @@ class _StandIn:
         self._tape.refuse(f"uses {name}")
 
     def _then(self, kind: StepKind, function: Function) -> _StandIn:
-        step = Step(kind, function)
-        return _StandIn(
-            self._tape, tuple(replace(b, steps=(*b.steps, step)) for b in self.branches)
+        number = self._tape.log.note() if self._tape.log else 0
+        longer = (
+            replace(branch, steps=(*branch.steps, Step(kind, function, (number, lane))))
+            for lane, branch in enumerate(self.branches)
         )
+        return _StandIn(self._tape, tuple(longer))
 
     def _ended(self) -> tuple[Branch, ...]:
         return tuple(
-            Branch(b.origin, tuple(Step(s.kind, _as_of_now(s.function)) for s in b.steps))
+            Branch(b.origin, tuple(replace(s, function=_as_of_now(s.function)) for s in b.steps))
             for b in self.branches
         )
 
