@@ -18,6 +18,7 @@ from pyspark import TaskContext, cloudpickle, shuffle
 
 import rowsift
 from harness.clusters import standalone
+from rowsift.interactive import Session
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
@@ -139,6 +140,40 @@ def test_a_group_of_over_a_million_spills_and_is_never_collected(spark, write):
     assert found(report) == [(900_001, "-9999999999")]
     assert report.first.spark_jobs == 2
     assert peak < 30e6  # As strings, the records would take over 60 MB.
+
+
+def test_a_watchpoint_and_a_crash_that_the_driver_repairs(spark, data):
+    def positive(record):
+        assert record[1] >= 0
+        return record
+
+    def decide(crash):
+        seen.append((crash.place.line, list(watchpoint.records)))
+        return "k1", 4
+
+    seen = []
+    with Session(lambda lines: lines.map(pair).map(positive).reduceByKey(add), data, spark) as s:
+        watchpoint = s.watch("pair", "out[1] < 0")
+        s.on_crash(ask=decide)
+        assert sum(total for _, total in s.run()) == sum(n % 9 for n in range(4000))
+        assert seen == [(3002, [("k1", -99999999)])]  # The match came while its task was running.
+        assert s.crashes.repaired == 1
+
+
+def test_traces_and_a_breakpoint(spark, data):
+    calls = spark.sparkContext.accumulator(0)
+
+    def job(lines):
+        return sums(lines.map(lambda line: calls.add(1) or line)).mapValues(abs)
+
+    with Session(job, data, spark) as session:
+        session.run(lineage=True)
+        point = session.breakpoint("reduceByKey")
+        assert [key for key, _ in point.look("out[1] < 0")] == ["k1"]
+        assert dict(point.step().resume(lambda total: total < 0))["k1"] is True
+        assert calls.value == 4000
+        assert session.backward("out[1]").steps[-1].count == 1000
+        assert session.forward("lines.txt", 3002).steps[-1].records == [("k1", True)]
 
 
 def test_a_worker_killed_during_capture(cluster, spark, data, tmp_path):

@@ -1,0 +1,83 @@
+"""A breakpoint that pauses nothing: looking replays the stage from its last shuffle."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from pyspark import RDD
+
+from rowsift.errors import UsageError
+from rowsift.interactive.excerpts import pack, unpack
+from rowsift.interactive.operators import Operator, Which
+from rowsift.interactive.views import SHOWN, Records, check_limit, overview
+from rowsift.interactive.ways import blaming
+from rowsift.oracles.outputs import Test
+from rowsift.plan.model import Function
+
+if TYPE_CHECKING:
+    from rowsift.interactive.session import Session
+
+
+class Breakpoint:
+    """The records that leave an operator."""
+
+    def __init__(self, session: Session, number: int) -> None:
+        self._session, self._number = session, number
+
+    @property
+    def operator(self) -> Operator:
+        return self._session._outline.operator(self._number)
+
+    @property
+    def rdd(self) -> RDD[Any]:
+        """All of them, for as long as the session is open."""
+        with self._session._working() as flow:
+            return flow.records(flow.outline.branches(self._number))
+
+    def look(self, where: Test | str | None = None, limit: int = SHOWN) -> Records:
+        """The first few, of those that `where` is true of. The replay stops once it has them."""
+        check_limit(limit)
+        with self._session._working():
+            return Records(map(unpack, self._chosen(where).map(pack).take(limit)))
+
+    def count(self, where: Test | str | None = None) -> int:
+        with self._session._working():
+            return self._chosen(where).count()
+
+    def step(self, to: Which | None = None) -> Breakpoint:
+        """The breakpoint at the next operator. `to` chooses, where the records go several ways."""
+        outline = self._session._outline
+        following = outline.next_after(self._number)
+        if not following:
+            raise UsageError(f"{self.operator} is the last operator")
+        chosen = following if to is None else [n for n in following if n == outline.find(to)]
+        if len(chosen) != 1:
+            choices = " or ".join(str(outline.operator(number)) for number in following)
+            raise UsageError(f"from {self.operator}, step to {choices}")
+        return Breakpoint(self._session, chosen[0])
+
+    def resume(
+        self,
+        corrected: Function | Mapping[str, Function] | None = None,
+        *,
+        at: Which | None = None,
+        action: Callable[[RDD[Any]], Any] = overview,
+    ) -> Any:
+        """Finish the job from here, and give the action's result. No earlier stage runs again.
+
+        corrected: replaces the function of this operator, or of the later one `at`, for good.
+        Where a call has several, name them as PySpark does: `{"seqFunc": f}`.
+        """
+        outline = self._session._outline
+        number = self._number if at is None else outline.find(at)
+        if number not in outline.from_here_on(self._number):
+            raise UsageError(f"{outline.operator(number)} does not follow {self.operator}")
+        return self._session._resume(number, corrected, action)
+
+    def __repr__(self) -> str:
+        return f"Breakpoint after {self.operator} ({self.operator.site})"
+
+    def _chosen(self, where: Test | str | None) -> RDD[Any]:
+        test = None if where is None else blaming(where)
+        return self.rdd if test is None else self.rdd.filter(test)

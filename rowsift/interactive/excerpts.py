@@ -1,0 +1,77 @@
+"""Records on their way to the driver, each bounded in size, and copies that nothing can change."""
+
+import io
+import pickle
+from contextlib import suppress
+from itertools import islice
+from types import NoneType
+from typing import Any
+
+from pyspark import cloudpickle
+from pyspark.resultiterable import ResultIterable
+
+from rowsift.oracles.outputs import summarize
+
+MOST_BYTES = 32 << 10
+ATOMS = frozenset({bool, bytes, complex, float, int, NoneType, str})
+_MOST_CHARACTERS = 1000
+
+Packed = bytes | str
+"""A record's pickle, or the beginning of its text."""
+
+
+class Excerpt(str):
+    """Stands for a record that is too large to fetch, or that cannot be pickled."""
+
+    def __repr__(self) -> str:
+        return f"<excerpt {self!s}>"
+
+
+class _SmallFile(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > MOST_BYTES:
+            raise OverflowError
+        return super().write(data)
+
+
+def pack(record: Any) -> Packed:
+    with suppress(Exception), _SmallFile() as file:
+        # A group that is cut to this many values overflows the file, so none arrives cut.
+        cloudpickle.dump(_listed(record, MOST_BYTES), file)
+        return file.getvalue()
+    return shown(record)
+
+
+def unpack(packed: Packed) -> Any:
+    return Excerpt(packed) if isinstance(packed, str) else pickle.loads(packed)
+
+
+def shown(record: Any) -> str:
+    text = summarize(_listed(record, 20))
+    return text[:_MOST_CHARACTERS] + "..." * (len(text) > _MOST_CHARACTERS)
+
+
+def _listed(value: Any, most: int) -> Any:
+    """With lists in place of groups, which print as their address."""
+    if isinstance(value, ResultIterable):
+        return [_listed(item, most) for item in islice(value, most)]
+    return tuple(_listed(item, most) for item in value) if type(value) is tuple else value
+
+
+def is_immutable(value: Any) -> bool:
+    kind = type(value)
+    if kind is tuple:
+        return ATOMS.issuperset(map(type, value)) or all(map(is_immutable, value))
+    return kind in ATOMS
+
+
+def freeze(value: Any) -> Any:
+    """`thaw` gives the value as it is now, as often as asked."""
+    if is_immutable(value):
+        return value
+    # A list tells a pickle from a value, since no list is immutable.
+    return [cloudpickle.dumps(value)]
+
+
+def thaw(frozen: Any) -> Any:
+    return pickle.loads(frozen[0]) if type(frozen) is list else frozen

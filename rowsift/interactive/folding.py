@@ -1,0 +1,201 @@
+"""A combiner whose crashes can be handled, before the shuffle and after it.
+
+Two things make that hard. A function may change its accumulator and then raise, so a mutable one
+has a journal from which it is rebuilt. And a bad value that comes first becomes the accumulator and
+makes good values crash, so an accumulator keeps its record's tag until a second value joins it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from pyspark.shuffle import ExternalMerger, get_used_memory
+
+from rowsift.interactive.excerpts import ATOMS, freeze, is_immutable, shown, thaw
+from rowsift.interactive.rescue import SKIP, Cursor, Handler, Tag, as_pair
+from rowsift.lineage.batches import _merging_by
+from rowsift.plan.model import Combiner, Function
+
+Entry = list[Any]
+"""The accumulator, its tag while it holds one value, its journal, and after the shuffle its key."""
+
+_PAIRS_PER_CHECK = 8192
+_SHORTEST_JOURNAL = 256
+_PARTIAL = "The value is a partial result of several records."
+
+
+def _fold(entry: Entry, function: Function, value: Any, undoable: bool) -> None:
+    """If `function` raises, an undoable entry is left as it was."""
+    accumulator, journal = entry[0], entry[2]
+    if not undoable or (journal is None and is_immutable(accumulator)):
+        entry[0], entry[1] = function(accumulator, value), None
+        return
+    if journal is None or len(journal) > journal[0]:
+        # The journal grows as large as the snapshot, so that snapshots take linear time in all.
+        snapshot = freeze(accumulator)
+        size = len(snapshot[0]) if type(snapshot) is list else 0
+        journal = entry[2] = [_SHORTEST_JOURNAL + size, snapshot]
+    frozen = value if type(value) in ATOMS else freeze(value)
+    try:
+        entry[0], entry[1] = function(accumulator, value), None
+    except Exception:
+        entry[0], entry[2] = thaw(journal[1]), None
+        for earlier in journal[2:]:
+            entry[0] = function(entry[0], thaw(earlier))
+        raise
+    journal.append(frozen)
+
+
+def _raises(function: Function, *arguments: Any) -> bool:
+    """Tried on copies."""
+    try:
+        function(*(thaw(freeze(argument)) for argument in arguments))
+    except Exception:
+        return True
+    return False
+
+
+def _is_poison(merge: Function, accumulator: Any) -> bool:
+    """Whether it cannot even be merged with itself."""
+    return _raises(merge, accumulator, accumulator)
+
+
+def _same_key(handler: Handler, error: Exception, key: Any, entry: Entry) -> Any:
+    """SKIP, or what replaces an accumulator, which cannot move to another key."""
+    tag = entry[1]
+    replacement = handler(error, (key, entry[0]), tag, _PARTIAL if tag is None else "")
+    if replacement is SKIP:
+        return SKIP
+    if not isinstance(replacement, tuple | list) or len(replacement) != 2 or replacement[0] != key:
+        handler.fail(error, (key, entry[0]), tag, "Here a repair must give a pair with this key.")
+    return replacement[1]
+
+
+class MapSide:
+    """Gives (key, (partial result, tag)). `reduces` says that values are partial results too."""
+
+    def __init__(self, combiner: Combiner, reduces: bool, handler: Handler) -> None:
+        self._combiner, self._reduces, self._handler = combiner, reduces, handler
+        self._entries: dict[Any, Entry] = {}
+        self._set_aside: list[tuple[Any, Entry]] = []
+
+    def fold(self, pairs: Iterator[Any], cursor: Cursor, memory_mb: int) -> Iterator[Any]:
+        ceiling = memory_mb * 0.7
+        for first in pairs:
+            self._collect(chain((first,), islice(pairs, _PAIRS_PER_CHECK)), cursor)
+            if get_used_memory() > ceiling:
+                yield from self._flush()
+                ceiling = max(ceiling, get_used_memory() * 1.05)
+        yield from self._flush()
+
+    def _flush(self) -> Iterator[Any]:
+        items = chain(self._set_aside, self._entries.items())
+        self._entries, self._set_aside = {}, []
+        return ((key, (entry[0], entry[1])) for key, entry in items)
+
+    def _collect(self, pairs: Iterable[Any], cursor: Cursor) -> None:
+        entries, find, atoms = self._entries, self._entries.get, ATOMS
+        create, add, undoable = self._combiner.create, self._combiner.add, self._handler.may_go_on
+        for pair in pairs:
+            try:
+                key, value = pair
+                if (entry := find(key)) is None:
+                    entries[key] = [create(value), cursor[0], None]
+                elif not undoable or (type(entry[0]) in atoms and entry[2] is None):
+                    entry[0], entry[1] = add(entry[0], value), None
+                else:
+                    _fold(entry, add, value, True)
+            except Exception as error:
+                self._recover(error, pair, cursor[0])
+
+    def _put(self, pair: Any, tag: Tag) -> None:
+        key, value = pair
+        if key in self._entries:
+            _fold(self._entries[key], self._combiner.add, value, True)
+        else:
+            self._entries[key] = [self._combiner.create(value), tag, None]
+
+    def _recover(self, error: Exception, pair: Any, tag: Tag) -> None:
+        handler, merge = self._handler, self._combiner.merge
+        try:
+            key, value = as_pair(pair)
+            entry = self._entries.get(key)
+        except Exception:
+            key = value = entry = None
+        # The accumulator is a suspect only while it holds one value.
+        is_suspect = entry and entry[1] is not None and not _raises(self._combiner.create, value)
+        if entry and is_suspect and _is_poison(merge, entry[0]):
+            self._replace_first(error, key, entry)
+            try:
+                return self._put(pair, tag)
+            except Exception as second:
+                return self._recover(second, pair, tag)
+        may_defer = is_suspect and self._reduces and handler.may_go_on
+        if entry and may_defer and _raises(merge, value, entry[0]) and not _is_poison(merge, value):
+            # One value against another: after the shuffle, the key's other values will tell.
+            self._set_aside.append((key, self._entries.pop(key)))
+            return self._put(pair, tag)
+        note = f"It was being combined with {shown(entry[0])}." if entry else ""
+        if (replacement := handler(error, pair, tag, note)) is not SKIP:
+            try:
+                self._put(replacement, tag)
+            except Exception as second:
+                handler.fail_again(second, replacement, tag)
+
+    def _replace_first(self, error: Exception, key: Any, entry: Entry) -> None:
+        value = _same_key(self._handler, error, key, entry)
+        if value is SKIP:
+            del self._entries[key]
+        elif _is_poison(self._combiner.merge, value):
+            self._handler.fail_again(error, (key, value), entry[1])
+        else:
+            entry[0], entry[2] = value, None
+
+
+class ReduceSide:
+    def __init__(self, merge: Function, handler: Handler) -> None:
+        self._merge, self._handler = merge, handler
+        self._undecided: dict[Any, list[Entry]] = defaultdict(list)
+
+    def fold(self, partials: Iterable[Any], memory_mb: int) -> Iterator[tuple[Any, Any]]:
+        merger: Any = ExternalMerger(_merging_by(self._merged), memory_mb)
+        merger.mergeCombiners((key, [part, tag, None, key]) for key, (part, tag) in partials)
+        for key, entry in merger.items():
+            for other in self._undecided.pop(key, ()) if self._undecided else ():
+                entry = self._merged(entry, other, last_chance=True)
+            yield key, entry[0]
+
+    def _merged(self, entry: Entry, other: Entry, last_chance: bool = False) -> Entry:
+        try:
+            if type(entry[0]) in ATOMS and entry[2] is None:
+                entry[0], entry[1] = self._merge(entry[0], other[0]), None
+            else:
+                _fold(entry, self._merge, other[0], self._handler.may_go_on)
+        except Exception as error:
+            return self._recover(error, entry, other, last_chance)
+        return entry
+
+    def _recover(self, error: Exception, entry: Entry, other: Entry, last_chance: bool) -> Entry:
+        key, handler = entry[3], self._handler
+        # The likelier culprit cannot be merged with itself, or else has never been merged at all.
+        first, second = ((_is_poison(self._merge, e[0]), e[1] is not None) for e in (entry, other))
+        if first == second == (False, True):
+            if handler.may_go_on and not last_chance:
+                self._undecided[key].append(other)
+                return entry
+            note = f"Either this value or {shown(entry[0])} is at fault, and nothing tells which."
+            handler.fail(error, (key, other[0]), other[1], note)
+        culprit, kept = (entry, other) if first > second else (other, entry)
+        value = _same_key(handler, error, key, culprit)
+        if value is SKIP:
+            return kept
+        culprit[0], culprit[2] = value, None
+        if first[0] and second[0] and not _is_poison(self._merge, value):
+            return self._merged(entry, other, last_chance)  # The other is bad too.
+        try:
+            _fold(entry, self._merge, other[0], False)
+        except Exception as again:
+            handler.fail_again(again, (key, value), culprit[1])
+        entry[2] = None
+        return entry

@@ -1,0 +1,84 @@
+"""Between the addresses of input records and their files and lines."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from rowsift import jvm
+from rowsift.errors import UsageError
+from rowsift.inputs.direct import DirectSource
+from rowsift.inputs.records import RecordSource
+from rowsift.inputs.source import Place
+from rowsift.interactive.excerpts import MOST_BYTES
+from rowsift.lineage.capture import _Overwrite
+from rowsift.subset import Subset
+from rowsift.tags import origin_of
+
+
+class Places:
+    def __init__(self, sources: Sequence[RecordSource]) -> None:
+        self._sources = sources
+        self._lock = RLock()
+        self.block_sizes: Any = sources[0].context.accumulator({}, _Overwrite())
+        """Tasks fill it in passing, which spares a scan."""
+
+    def count_lines(self) -> None:
+        for source in self._informed():
+            source.everything()
+
+    def of(self, addresses: Iterable[int], may_run_jobs: bool = True) -> dict[int, Place]:
+        """Without jobs, only a file that the driver can seek in gives the line's text."""
+        wanted = Subset(addresses)
+        found: dict[int, Place] = {}
+        for source in self._informed():
+            own = wanted.of_origin(source.origin)
+            if own and isinstance(source, DirectSource):
+                with self._lock:  # One by one, they are read without a job.
+                    found |= {address: source.places(Subset([address]))[0] for address in own}
+            elif own and may_run_jobs:
+                found |= zip(own, source.places(own), strict=True)
+            else:
+                for address in own:
+                    ((file, lines),) = source.line_numbers(Subset([address])).items()
+                    found[address] = Place(file, lines[0], "")
+        return {at: place._replace(text=place.text[:MOST_BYTES]) for at, place in found.items()}
+
+    def addresses(self, file: str | os.PathLike[str], line: int) -> list[int]:
+        """`file` is a path, a file's name or an input's. Several inputs may read the one file."""
+        if not isinstance(line, int) or line < 1:
+            raise UsageError(f"lines count from 1, so there is no line {line!r}")
+        given, blocks = os.fspath(file), list(self._blocks())
+        files = {(origin_of(address), path) for path, _, address, _ in blocks}
+        resolved = Path(given).resolve()
+        chosen: set[tuple[int, Any]] = (
+            {(o, p) for o, p in files if p and (p == given or Path(p).resolve() == resolved)}
+            or {(o, p) for o, p in files if self._sources[o].name == given}
+            or {(o, p) for o, p in files if p and Path(p).name == given}
+        )
+        if len({path for _, path in chosen}) != 1:
+            problem = "stands for several files" if chosen else "is not a file of the job's input"
+            raise UsageError(f"{given} {problem}")
+        own = [block for block in blocks if (origin_of(block[2]), block[0]) in chosen]
+        found = [at + line - first for _, first, at, size in own if first <= line < first + size]
+        if not found:
+            raise UsageError(f"{given} ends at line {own[-1][1] + own[-1][3] - 1:,}")
+        return found
+
+    def close(self) -> None:
+        jvm.forget(self.block_sizes)
+
+    def _blocks(self) -> Iterator[tuple[str | None, int, int, int]]:
+        """The file, first line, address and size of every block."""
+        for source in self._informed():
+            sizes = {block: len(indexes) for block, indexes in source.everything().by_block()}
+            by_file = source.line_numbers(Subset(sizes))
+            firsts = ((file, line) for file, lines in by_file.items() for line in lines)
+            for (file, line), (block, size) in zip(firsts, sizes.items(), strict=False):
+                yield file, line, block, size
+
+    def _informed(self) -> Sequence[RecordSource]:
+        for (origin, partition), sizes in self.block_sizes.value.copy().items():
+            self._sources[origin].block_sizes[partition] = sizes
+        return self._sources

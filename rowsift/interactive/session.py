@@ -1,0 +1,261 @@
+"""The one object that the user holds: a job, its open inputs, and its latest run."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
+from typing import Any, Self
+from uuid import uuid4
+
+from py4j.protocol import Py4JJavaError
+from pyspark import RDD, InheritableThread
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from rowsift import jvm
+from rowsift.errors import UsageError
+from rowsift.inputs.spec import Input
+from rowsift.interactive.breakpoint import Breakpoint
+from rowsift.interactive.channel import Channel
+from rowsift.interactive.crashes import Crash, Crashes
+from rowsift.interactive.flow import Flow
+from rowsift.interactive.operators import Operators, Outline, Which
+from rowsift.interactive.rescue import SKIP
+from rowsift.interactive.tap import News
+from rowsift.interactive.tracing import Tracer
+from rowsift.interactive.views import Trace, check_limit, overview
+from rowsift.interactive.watchpoint import Watchpoint
+from rowsift.interactive.ways import TEST_RAISED, blaming
+from rowsift.lineage.capture import crash_clue
+from rowsift.opening import as_function, opened_records, session_of
+from rowsift.oracles.outputs import Test
+
+Action = Callable[[RDD[Any]], Any]
+
+_NO_KEY: Any = object()
+
+
+class Session:
+    """Debug an RDD job interactively. Close it, or use `with`, to free its shuffles and port."""
+
+    def __init__(
+        self,
+        job: Callable[..., Any],
+        inputs: Mapping[str, Input],
+        spark: SparkSession | None = None,
+    ) -> None:
+        if not callable(job):
+            raise UsageError("the job must be a function of RDDs")
+        spark = spark or session_of(job, inputs)
+        job, inputs = as_function(spark, job, inputs)
+        self._context, self._tag = spark.sparkContext, f"rowsift-{uuid4().hex}"
+        self._watchpoints: dict[str, Watchpoint] = {}
+        self._running: Future[Any] | None = None
+        self._is_open = True
+        with ExitStack() as cleanup:
+            sources = cleanup.enter_context(opened_records(spark, inputs))
+            self._outline = Outline(job, list(inputs), self._context)
+            self._flow = Flow(self._outline, sources)
+            cleanup.callback(self._flow.close)
+            self._cleanup = cleanup.pop_all()
+
+    @property
+    def operators(self) -> Operators:
+        """Wherever one is asked for, give its number, its name, or its method's or function's."""
+        return self._outline.operators
+
+    @property
+    def output(self) -> RDD[Any]:
+        """For as long as the session is open. An action on it runs only the last stage again."""
+        with self._working() as flow:
+            return flow.records(self._outline.plan.output, watched=True)
+
+    @property
+    def crashes(self) -> Crashes:
+        """The records that were skipped or repaired."""
+        with self._working() as flow:
+            return flow.desk.listed()
+
+    def run(self, action: Action = overview, *, lineage: bool = False) -> Any:
+        """Run the whole job, and give what `action` makes of its output.
+
+        lineage: note which lines feed each key, so that a backward trace replays only those.
+        """
+        return self._begin(action, lineage)()
+
+    def start(self, action: Action = overview, *, lineage: bool = False) -> Future[Any]:
+        """The same in the background."""
+        finish, future = self._begin(action, lineage), Future[Any]()
+
+        def work() -> None:
+            try:
+                self._context.addJobTag(self._tag)
+                future.set_result(finish())
+            except BaseException as error:
+                future.set_exception(error)
+
+        future.set_running_or_notify_cancel()
+        self._running = future
+        InheritableThread(work, daemon=True).start()
+        return future
+
+    def breakpoint(self, operator: Which) -> Breakpoint:
+        """It costs the job nothing, and may be set before, during or after a run."""
+        return Breakpoint(self, self._outline.find(operator))
+
+    def watch(self, operator: Which, guard: Test | str, limit: int = 100) -> Watchpoint:
+        """In the runs that follow, fetch up to `limit` of its records that match the guard."""
+        number, name = self._outline.find(operator), uuid4().hex
+        watchpoint = Watchpoint(self._outline.operator(number), guard, check_limit(limit))
+        self._invalidate(number)
+        self._watchpoints[name] = watchpoint
+        self._flow.taps.setdefault(number, []).append((self._channel.address, name))
+        return watchpoint
+
+    def on_crash(
+        self,
+        repair: Callable[[Any], Any] | None = None,
+        *,
+        ask: Callable[[Crash], Any] | None = None,
+        at: Which | None = None,
+    ) -> None:
+        """Say what becomes of a record that crashes the operator `at`, or any other.
+
+        repair: SKIP, or a function of the record, which runs in the task.
+        ask: a function of the Crash, which runs on the driver while the task waits.
+        Either function gives the record to use instead, or SKIP. With neither, the job fails.
+        """
+        if ask is not None and (repair is not None or not callable(ask)):
+            raise UsageError("ask must be a function, and goes without repair")
+        if repair is not None and repair is not SKIP and not callable(repair):
+            raise UsageError("repair must be a function or SKIP")
+        number = None if at is None else self._outline.find(at)
+        self._invalidate(number)
+        if ask is None:
+            self._flow.desk.set_remedy(number, repair)
+        else:
+            self._flow.desk.set_decider(number, ask, self._channel.address)
+
+    def backward(
+        self,
+        where: Test | str | None = None,
+        *,
+        key: Any = _NO_KEY,
+        at: Which | None = None,
+        limit: int = 5,
+    ) -> Trace:
+        """From the output that `where` is true of, or the pair with `key`, to its input lines.
+
+        at: choose among this operator's records in place of the outputs.
+        limit: how many records to fetch at each operator. All are counted.
+        """
+        if (where is None) == (key is _NO_KEY):
+            raise UsageError("choose the record either by a test or by its key")
+        test = blaming(partial(_has_key, key) if where is None else where)
+        outline = self._outline
+        last = outline.plan.output if at is None else outline.branches(outline.find(at))
+        with self._working() as flow:
+            return Tracer(flow, check_limit(limit)).backward(last, test)
+
+    def forward(self, file: str | os.PathLike[str], line: int, *, limit: int = 5) -> Trace:
+        """From an input line, counted from 1, to the outputs that it feeds."""
+        with self._working() as flow:
+            return Tracer(flow, check_limit(limit)).forward(flow.places.addresses(file, line))
+
+    def close(self) -> None:
+        """A run in the background is cancelled."""
+        self._is_open = False
+        with self._cleanup:
+            while self._running and not self._running.done() and not jvm.is_stopped(self._context):
+                self._context.cancelJobsWithTag(self._tag)
+                wait([self._running], 0.5)  # Its action may start another job.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{'Session' if self._is_open else 'Closed session'} of\n{self.operators!r}"
+
+    @cached_property
+    def _channel(self) -> Channel:
+        channel = Channel(self._context, self._answer)
+        self._cleanup.callback(channel.close)
+        return channel
+
+    def _answer(self, request: tuple[Any, ...]) -> Any:
+        if request[0] == "crash":
+            return self._flow.desk.decide(*request[1:])
+        news = News(*request[1:])
+        return self._watchpoints[news.watchpoint].hear(news)
+
+    @contextmanager
+    def _working(self) -> Iterator[Flow]:
+        if not self._is_open:
+            raise UsageError("the session is closed")
+        try:
+            with self._flow.desk.naming_culprits():
+                yield self._flow
+        except (Py4JJavaError, PySparkException) as error:
+            if found := re.search(rf"RuntimeError: ({TEST_RAISED} .*)", str(error)):
+                raise UsageError(found[1]) from None
+            if self._flow.captured and crash_clue(str(error)):
+                # A merge crashed in a shuffle with lineage. Only one without can name the culprit.
+                self._flow.forget(set(self._outline.numbers.values()))
+                with self._flow.desk.naming_culprits():
+                    self.output.count()
+            raise
+
+    def _check_idle(self) -> None:
+        with self._working():
+            if self._running and not self._running.done():
+                raise UsageError("the job is still running: wait for its result first")
+
+    def _invalidate(self, number: int | None) -> None:
+        """From this operator on, or everywhere, records are to be computed anew."""
+        self._check_idle()
+        everything = {operator.number for operator in self.operators}
+        numbers = everything if number is None else self._outline.from_here_on(number)
+        self._flow.forget(numbers)
+        for watchpoint in self._watchpoints.values():
+            if watchpoint.operator.number in numbers:
+                watchpoint.restart()
+
+    def _begin(self, action: Action, lineage: bool) -> Callable[[], Any]:
+        if lineage and (self._watchpoints or self._flow.desk.has_remedies):
+            raise UsageError("lineage goes without watchpoints and on_crash; traces do not need it")
+        self._invalidate(None)
+        self._expect(True)
+        return partial(self._finish, action, lineage)
+
+    def _resume(self, number: int, corrected: Any, action: Action) -> Any:
+        self._check_idle()
+        if corrected is not None:
+            self._invalidate(self._outline.correct(number, corrected))
+        self._expect(True)
+        return self._finish(action)
+
+    def _expect(self, more: bool) -> None:
+        for watchpoint in self._watchpoints.values():
+            watchpoint.expect(more)
+
+    def _finish(self, action: Action, lineage: bool = False) -> Any:
+        with self._working() as flow, ExitStack() as ending:
+            ending.callback(self._expect, False)
+            if lineage:
+                # A crash, or a combiner that lineage would change, is left to the run without.
+                with suppress(Py4JJavaError, PySparkException):
+                    flow.capture()
+            result = action(self.output)
+        if (crashes := flow.desk.counted()).skipped:
+            warnings.warn(f"{crashes.summary}; see the session's crashes", stacklevel=3)
+        return result
+
+
+def _has_key(key: Any, record: Any) -> bool:
+    return isinstance(record, tuple | list) and len(record) == 2 and bool(record[0] == key)

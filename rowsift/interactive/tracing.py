@@ -1,0 +1,187 @@
+"""Traces, one origin at a time: replay its records, and go on with the keys that they lead to."""
+
+import zlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pyspark import RDD
+
+from rowsift.interactive.excerpts import Packed, unpack
+from rowsift.interactive.flow import Flow
+from rowsift.interactive.views import Records, Trace, TraceStep
+from rowsift.interactive.ways import Findings, Replay, Way
+from rowsift.lineage.backward import read_table
+from rowsift.lineage.batches import Batch, tags_by_key
+from rowsift.oracles.outputs import Test
+from rowsift.plan import Branch, Sort
+from rowsift.plan.model import Step
+from rowsift.subset import Subset
+from rowsift.tags import origin_of
+
+MOST_KEYS = 50_000
+"""With more on its way, a trace keeps them in an RDD, and joins."""
+
+
+class Tracer:
+    """Makes one trace."""
+
+    def __init__(self, flow: Flow, limit: int) -> None:
+        self._flow, self._plan, self._limit = flow, flow.outline.plan, limit
+        self._counts: Counter[int] = Counter()
+        self._records: dict[int, list[Packed]] = defaultdict(list)
+        self._addresses: dict[int, list[int]] = {}
+        self._few: dict[int, dict[Any, int]] = defaultdict(dict)
+        """By shuffle: the keys on the way, with their tags."""
+        self._many: dict[int, list[RDD[Any]]] = defaultdict(list)
+        """By shuffle: RDDs of (shuffle, key), among which are its further keys."""
+
+    def backward(self, branches: Sequence[Branch], test: Test) -> Trace:
+        all_ways = self._ways(branches)
+        for origin in sorted({way.origin for way in all_ways}, reverse=True):
+            ways = [w for w in all_ways if w.origin == origin]
+            if ways := [w for w in ways if w.sink is None or self._is_reached(w.sink)]:
+                wanted = {w.sink: set(self._few[w.sink]) for w in ways if w.sink is not None}
+                replay = replace(self._replay(origin, ways), wanted=wanted, test=test)
+                self._follow(replay, self._candidates(origin, replay), [origin])
+        return Trace("backward", self._steps(sorted(self._counts, reverse=True)))
+
+    def forward(self, addresses: Sequence[int]) -> Trace:
+        all_ways = self._ways(self._plan.output)
+        passed = set()
+        for origin in sorted({way.origin for way in all_ways}):
+            own = Subset(addresses).of_origin(origin)
+            if own or self._is_reached(origin):
+                ways = [way for way in all_ways if way.origin == origin]
+                items = self._picked(origin, own) if own else self._reached(origin)
+                sinks = [way.sink for way in ways if way.sink is not None]
+                self._follow(self._replay(origin, ways), items.map(_marked), sinks)
+        for number in self._counts:  # The operator that drops the last record shows as empty.
+            passed |= {number, *self._flow.outline.next_after(number)}
+        return Trace("forward", self._steps(sorted(passed)))
+
+    def _ways(self, last: Sequence[Branch]) -> list[Way]:
+        numbers = self._flow.outline.numbers
+
+        def through_sorts(branch: Branch, sink: int | None) -> Iterator[Way]:
+            stage = self._plan.stages.get(branch.origin)
+            if not isinstance(stage, Sort):
+                yield Way(branch.origin, branch.steps, sink)
+                return
+            for lane, before in enumerate(stage.branches):
+                sort = Step("filter", partial(_sortable, stage.key), (numbers[branch.origin], lane))
+                steps = (*before.steps, sort, *branch.steps)
+                yield from through_sorts(Branch(before.origin, steps), sink)
+
+        sinks = [(s, b) for s, b in self._flow.outline.sinks() if s and self._plan.shuffle(s)]
+        ends = [*sinks, *((None, branch) for branch in last)]
+        return [way for sink, branch in ends for way in through_sorts(branch, sink)]
+
+    def _replay(self, origin: int, ways: list[Way]) -> Replay:
+        flow = self._flow
+        rescue = replace(flow.desk.rescue, tallies=None)  # The run has counted its crashes.
+        is_shuffle = origin in self._plan.stages
+        return Replay(flow.outline.numbers[origin], ways, rescue, self._limit, is_shuffle)
+
+    def _is_reached(self, shuffle: int) -> bool:
+        return bool(self._few[shuffle] or self._many[shuffle])
+
+    def _candidates(self, origin: int, replay: Replay) -> RDD[Any]:
+        """Marked records of the origin, among which are all that lie on the way."""
+        flow, sinks = self._flow, {way.sink for way in replay.ways}
+        many = [rdd for sink in sinks if sink is not None for rdd in self._many[sink]]
+        items = flow.origin(origin)
+        if replay.from_shuffle:
+            items = items.map(lambda pair: (pair[0], pair))
+        elif many:
+            items = items.flatMap(lambda block: enumerate(block[1], block[0]))
+        elif sinks <= flow.captured.keys():
+            items = self._picked(origin, self._lineage(origin, sinks))
+        else:
+            items = items.flatMap(replay.sifted)
+        if not many:
+            return items.map(_marked)
+        wanted = flow.context.union(many).map(lambda key: (key, None))
+        feeding = items.flatMap(replay.fed).cogroup(wanted, items.getNumPartitions())
+        marks = feeding.flatMap(lambda g: ((source, g[0]) for source in g[1][0] if len(g[1][1])))
+        joined = items.cogroup(marks, items.getNumPartitions())
+        flow.shuffled.append(joined)
+        return joined.flatMap(lambda g: ((g[0], record, set(g[1][1])) for record in g[1][0]))
+
+    def _lineage(self, origin: int, shuffles: Iterable[Any]) -> Subset:
+        """The input's records that fed the keys, or keys with the same tags."""
+        found = Subset()
+        for shuffle in shuffles:
+            tags = set(self._few[shuffle].values())
+            read = partial(_addresses, origin, tags)
+            for packed in read_table(self._flow.captured[shuffle], shuffle, tags, read):
+                found += Subset(array("Q", zlib.decompress(packed)))
+        return found
+
+    def _picked(self, origin: int, subset: Subset) -> RDD[Any]:
+        source, picks = self._flow.sources[origin], dict(subset.by_block())
+        if not picks:
+            return self._flow.context.parallelize([], 1)
+        partitions = min(len(picks), self._flow.context.defaultParallelism)
+        blocks = source.some_blocks(list(picks), partitions)
+        return blocks.flatMap(lambda b: [(b[0] + index, b[1][index]) for index in picks[b[0]]])
+
+    def _reached(self, shuffle: int) -> RDD[Any]:
+        flow, few = self._flow, set(self._few[shuffle])
+        pairs = flow.origin(shuffle)
+        if not self._many[shuffle]:
+            return pairs.filter(lambda pair: pair[0] in few).map(lambda pair: (pair[0], pair))
+        keys = flow.context.union(self._many[shuffle]).filter(lambda key: key[0] == shuffle)
+        marks = keys.map(lambda key: (key[1], None))
+        joined = pairs.map(lambda pair: (pair[0], pair)).cogroup(marks, pairs.getNumPartitions())
+        flow.shuffled.append(joined)
+        reached = joined.filter(lambda g: len(g[1][1]) > 0 or g[0] in few)
+        return reached.flatMapValues(lambda sides: sides[0])
+
+    def _follow(self, replay: Replay, marked: RDD[Any], onward: Collection[int]) -> None:
+        most = MOST_KEYS // max(marked.getNumPartitions(), 1)
+        found = [
+            Findings(*f) for f in marked.mapPartitions(partial(replay.findings, most)).collect()
+        ]
+        for part in found:
+            self._counts.update(part.counts)
+            for number, records in part.records.items():
+                self._records[number] += records
+            for (shuffle, key), tag in (part.keys or {}).items():
+                self._few[shuffle][key] = tag
+        if not replay.from_shuffle:
+            self._addresses[replay.number] = [a for part in found for a in part.sources]
+        if any(part.keys is None for part in found):
+            for shuffle in onward:
+                self._many[shuffle].append(marked.flatMap(replay.keys))
+
+    def _steps(self, numbers: Iterable[int]) -> list[TraceStep]:
+        steps = []
+        for number in numbers:
+            addresses = self._addresses.get(number, [])[: self._limit]
+            places = self._flow.places.of(addresses)
+            records = Records(
+                map(unpack, self._records[number][: self._limit]), self._counts[number]
+            )
+            operator = self._flow.outline.operator(number)
+            steps.append(TraceStep(operator, records, [places[a] for a in addresses]))
+        return steps
+
+
+def _marked(item: tuple[Any, Any]) -> tuple[Any, Any, tuple[()]]:
+    return *item, ()
+
+
+def _sortable(key: Any, record: Any) -> bool:
+    """A sort passes on every record, but for one that crashes its key function."""
+    key(record)
+    return True
+
+
+def _addresses(origin: int, keys: Collection[int], table: Iterable[Batch]) -> Iterator[bytes]:
+    for batch in table:
+        tags = (tag for _, own in tags_by_key(batch, keys) for tag in own)
+        yield zlib.compress(array("Q", [tag for tag in tags if origin_of(tag) == origin]), 1)

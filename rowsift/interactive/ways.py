@@ -1,0 +1,166 @@
+"""In a task: replay records one at a time, and note what each operator makes of them."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rowsift.engines.local import copied
+from rowsift.interactive.excerpts import Packed, freeze, pack, shown, thaw
+from rowsift.interactive.rescue import Rescue, rescued
+from rowsift.interactive.views import as_test
+from rowsift.oracles.outputs import Test
+from rowsift.plan.model import Step
+from rowsift.tags import key_tag
+
+TEST_RAISED = "the test of records raised"
+
+Key = tuple[int, Any]
+"""A shuffle's origin, and one of its keys."""
+Marked = tuple[Any, Any, Collection[Key]]
+"""A record's address or key, the record, and keys that are wanted besides those that all know."""
+
+
+def blaming(test: Test | str) -> Test:
+    """The test, with errors that can be told from the job's."""
+    function = as_test(test, "the test")
+
+    def tested(record: Any) -> bool:
+        try:
+            return bool(function(record))
+        except Exception as error:
+            raise RuntimeError(f"{TEST_RAISED} {shown(error)} on {shown(record)}") from None
+
+    return tested
+
+
+class Way(NamedTuple):
+    """From an input or a shuffle, through steps and sorts, to the shuffle `sink` or the end."""
+
+    origin: int
+    steps: tuple[Step, ...]
+    sink: int | None
+
+
+class Findings(NamedTuple):
+    counts: dict[int, int]
+    records: dict[int, list[Packed]]
+    sources: list[Any]
+    """The address or key behind each record that is shown of the origin."""
+    keys: dict[Key, int] | None
+    """Where the trace goes on, with their tags. None if they are too many."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Of one origin's records. It goes forward, unless it has `wanted`."""
+
+    number: int
+    ways: list[Way]
+    rescue: Rescue
+    limit: int
+    from_shuffle: bool
+    wanted: Mapping[int, Collection[Any]] | None = None
+    test: Test = bool
+
+    def findings(self, most_keys: int, marked: Iterable[Marked]) -> Iterator[tuple[Any, ...]]:
+        counts: dict[int, int] = {}
+        records: dict[int, list[Packed]] = {}
+        sources: list[Any] = []
+        keys: dict[Key, int] | None = {}
+        for source, record, also in marked:
+            frozen = freeze(record)
+            nodes, ends = self._walk(source, frozen, also, None)
+            lacking = False
+            for number, _ in nodes:
+                lacking = lacking or counts.get(number, 0) < self.limit
+                counts[number] = counts.get(number, 0) + 1
+            if lacking:  # Again, since only now is it known that they are worth packing.
+                sources += [source] * (len(sources) < self.limit)
+                for (number, _), packed in self._walk(source, frozen, also, pack)[0].items():
+                    if len(kept := records.setdefault(number, [])) < self.limit:
+                        kept.append(packed)
+            if keys is not None and ends:
+                keys.update((key, key_tag(*key)) for key in ends)
+                keys = keys if len(keys) <= most_keys else None
+        yield counts, records, sources, keys
+
+    def keys(self, marked: Marked) -> Collection[Key]:
+        """Those where the trace goes on."""
+        return self._walk(marked[0], freeze(marked[1]), marked[2], None)[1]
+
+    def fed(self, item: tuple[Any, Any]) -> list[tuple[Key, Any]]:
+        """Every key that a record feeds, with the record's own address or key."""
+        frozen = freeze(item[1])
+        ends = ((w.sink, end) for w in self.ways for end in self._through(w.steps, [thaw(frozen)]))
+        keys = {(sink, _key_of(end)) for sink, end in ends if sink is not None}
+        return [(key, item[0]) for key in keys]
+
+    def sifted(self, block: tuple[int, list[Any]]) -> list[tuple[int, Any]]:
+        """A block's records that lead anywhere wanted, found at the job's own speed."""
+        (first, records), cursor, hits = block, [0], set()
+
+        def noted() -> Iterator[Any]:
+            for cursor[0], record in enumerate(copied(records)):
+                yield record
+
+        for way in self.ways:
+            for end in self._through(way.steps, noted()):
+                if self._is_wanted(way.sink, end, ()):
+                    hits.add(cursor[0])
+        return [(first + index, records[index]) for index in sorted(hits)]
+
+    def _through(self, steps: Iterable[Step], records: Iterable[Any]) -> Iterable[Any]:
+        for step in steps:
+            records = rescued(step, records, [None], self.rescue.at((*step.mark, 0)))
+        return records
+
+    def _is_wanted(self, sink: int | None, end: Any, also: Collection[Key]) -> bool:
+        if sink is None:
+            return bool(self.test(end))
+        key = _key_of(end)
+        return key in (self.wanted or {}).get(sink, ()) or (sink, key) in also
+
+    def _walk(
+        self, source: Any, frozen: Any, also: Collection[Key], note: Callable[[Any], Any] | None
+    ) -> tuple[dict[tuple[int, Any], Any], set[Key]]:
+        """The records on the way, by operator and position, and where the trace goes on.
+
+        A position is the same on two ways that share the step, so its record counts once.
+        """
+        nodes: dict[tuple[int, Any], Any] = {}
+        ends: set[Key] = set()
+        forward = self.wanted is None
+
+        def visit(way: Way, depth: int, node: tuple[int, Any], record: Any) -> bool:
+            noted = note(record) if note else None  # Before a later function changes it.
+            if depth < len(way.steps):
+                step, leads = way.steps[depth], forward
+                for index, result in enumerate(self._through([step], [record])):
+                    position = step.mark[0], (node, step.mark[1], index)
+                    leads = visit(way, depth + 1, position, result) or leads
+            else:
+                leads = forward or self._is_wanted(way.sink, record, also)
+                if forward and way.sink is not None:
+                    ends.add((way.sink, _key_of(record)))
+            if leads:
+                nodes[node] = noted
+            return leads
+
+        for way in self.ways:
+            visit(way, 0, (self.number, None), thaw(frozen))
+        if nodes and self.from_shuffle and not forward:
+            ends.add((self.ways[0].origin, source))
+        return nodes, ends
+
+
+_NO_KEY = "rowsift.no key"
+
+
+def _key_of(record: Any) -> Any:
+    """A record that is no pair has crashed the shuffle, and so feeds none of its keys."""
+    try:
+        key, _ = record
+        hash(key)
+    except Exception:
+        return _NO_KEY
+    return key
