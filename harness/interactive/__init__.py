@@ -1,0 +1,1 @@
+"""The overhead of the interactive primitives over the plain job."""
