@@ -9,5 +9,5 @@ schema:
 
 smoke: {subjects: [weather_analysis], scale: 0, repeats: 1}
 # Groups, a sum over many keys, and a combiner that changes its accumulator.
-standard: {subjects: [weather_analysis, rating_frequency, inverted_index], scale: 0.2, repeats: 3}
+standard: {subjects: [weather_analysis, rating_frequency, inverted_index], scale: 0.17, repeats: 3}
 paper: {subjects: [weather_analysis, rating_frequency, inverted_index], scale: 10, repeats: 3}

@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -51,6 +51,7 @@ class Primitives:
     subject: Subject
     folder: Path
     partitions: int
+    _compared: set[str] = field(default_factory=set)
 
     def prepare(self) -> None:
         """Run the plain job for the answers to compare with. It also warms Spark up."""
@@ -70,7 +71,7 @@ class Primitives:
 
     def measure(self, method: str) -> Measurement:
         forget_earlier_runs(self.spark)
-        row: Row = {"status": "ok"}
+        row: Row = {"method": method, "status": "ok"}
         try:
             getattr(self, f"_{method}")(row)
         except Wrong as wrong:
@@ -151,7 +152,10 @@ class Primitives:
             row |= metrics.row
             yield session, primitive
             expected = self._expected_after_skip if crashing else self._expected
-            row["same_output"] = (failing, fingerprint(session.output)) == expected
+            row["same_output"] = failing == expected[0]
+            if row["method"] not in self._compared:  # Once, since it takes a quarter of a run.
+                self._compared.add(row["method"])
+                row["same_output"] &= fingerprint(session.output) == expected[1]
             with _clock(row, "total_s"):
                 session.close()
         _require(row["same_output"], "an output unlike the plain job's")

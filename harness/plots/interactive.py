@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -41,7 +42,11 @@ def _bars(axes: Axes, runs: Runs, column: str) -> None:
             time, plain = own.of(method, column), own.job().value
             if math.isfinite(time.value / plain):
                 place = band + 0.2 * (slot - 1.5)
-                look = {"hatch": _HATCHES[method], "edgecolor": "white", "linewidth": 0}
+                look: dict[str, Any] = {
+                    "hatch": _HATCHES[method],
+                    "edgecolor": "white",
+                    "linewidth": 0,
+                }
                 axes.bar(
                     place, time.value / plain, 0.18, color=_COLOURS[method], label=name, **look
                 )

@@ -98,7 +98,7 @@ class Flow:
     def _build(self, origin: int) -> RDD[Any]:
         stage, number = self.outline.plan.stages[origin], self.outline.numbers[origin]
 
-        def fed(end: Any, *arguments: Any) -> Any:
+        def fed(end: Any, *arguments: Any) -> RDD[Any]:
             lanes = enumerate(stage.branches)
             return _united([self._leg(b, end((number, lane), *arguments)) for lane, b in lanes])
 

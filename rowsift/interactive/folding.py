@@ -61,6 +61,11 @@ def _is_poison(merge: Function, accumulator: Any) -> bool:
     return _raises(merge, accumulator, accumulator)
 
 
+def _is_intact(entry: Entry, handler: Handler) -> bool:
+    """Without a remedy no journal is kept, and the crash may have left the culprit in it."""
+    return handler.may_go_on or is_immutable(entry[0])
+
+
 def _same_key(handler: Handler, error: Exception, key: Any, entry: Entry) -> Any:
     """SKIP, or what replaces an accumulator, which cannot move to another key."""
     tag = entry[1]
@@ -125,7 +130,7 @@ class MapSide:
             key = value = entry = None
         # The accumulator is a suspect only while it holds one value.
         is_suspect = entry and entry[1] is not None and not _raises(self._combiner.create, value)
-        if entry and is_suspect and _is_poison(merge, entry[0]):
+        if entry and is_suspect and _is_intact(entry, handler) and _is_poison(merge, entry[0]):
             self._replace_first(error, key, entry)
             try:
                 return self._put(pair, tag)
@@ -179,7 +184,11 @@ class ReduceSide:
     def _recover(self, error: Exception, entry: Entry, other: Entry, last_chance: bool) -> Entry:
         key, handler = entry[3], self._handler
         # The likelier culprit cannot be merged with itself, or else has never been merged at all.
-        first, second = ((_is_poison(self._merge, e[0]), e[1] is not None) for e in (entry, other))
+        first = (
+            _is_intact(entry, handler) and _is_poison(self._merge, entry[0]),
+            entry[1] is not None,
+        )
+        second = _is_poison(self._merge, other[0]), other[1] is not None
         if first == second == (False, True):
             if handler.may_go_on and not last_chance:
                 self._undecided[key].append(other)

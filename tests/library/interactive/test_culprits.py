@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyspark import RDD, TaskContext
+from summing import pair, sums
 
 from rowsift.interactive import SKIP, JobCrashed
 from rowsift.interactive.folding import MapSide, ReduceSide
@@ -18,15 +19,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*crashed")
 
 LINES = [f"k{n % 2},{n}" for n in range(20)]
 BROKEN = [*LINES[:16], "k0,sixteen", *LINES[17:]]
-
-
-def pair(line):
-    key, value = line.split(",")
-    return key, int(value)
-
-
-def sums(lines):
-    return lines.map(pair).reduceByKey(add)
 
 
 def test_a_crash_names_record_operator_error_and_line(interact):
@@ -150,6 +142,15 @@ def extend(own, other):
     own.extend(other)
     sum(own)  # Crashes on None, after the change.
     return own
+
+
+def test_an_accumulator_that_the_crash_spoiled_is_not_blamed(interact):
+    def job(lines):
+        return lines.map(lambda line: ("k", [int(line) or None])).reduceByKey(extend)
+
+    with pytest.raises(JobCrashed) as raised:
+        interact(job, ["1", "0", "2"], 1).run()
+    assert raised.value.crash.place.line == 2
 
 
 @given(st.lists(st.lists(st.integers(0, 9) | st.none(), max_size=400), min_size=1, max_size=3))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from pyspark import RDD, TaskContext
+from summing import pair, sums
 
 import rowsift
 from rowsift import UsageError
@@ -17,15 +18,6 @@ from rowsift.interactive import Excerpt, JobCrashed, Session
 from rowsift.interactive.channel import Address, Channel
 
 LINES = [f"k{n % 3},{n}" for n in range(30)]
-
-
-def pair(line):
-    key, value = line.split(",")
-    return key, int(value)
-
-
-def sums(lines):
-    return lines.map(pair).reduceByKey(add)
 
 
 def until(path):
