@@ -120,6 +120,8 @@ class CrashDesk:
                     self._decisions[case] = None, cloudpickle.dumps(decision)
                 except Exception as error:
                     self._decisions[case] = f"{shown(error)} on the driver", b""
+            # A trace's replay knows the record, but not its tag.
+            self._decisions.setdefault((number, None, digest), self._decisions[case])
             return self._decisions[case]
 
     def counted(self) -> Crashes:

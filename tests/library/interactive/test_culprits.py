@@ -60,6 +60,7 @@ def test_the_driver_decides_once_while_the_job_waits(spark, interact):
     session = interact(lambda lines: lines.map(pair).sortBy(lambda p: p[1]), BROKEN)
     session.on_crash(ask=decide)
     assert session.run(RDD.collect) == list(map(pair, LINES))
+    assert session.forward("lines", 17).steps[-1].records == [("k0", 16)]
     assert asked == [(17, os.getpid(), True)]
     assert session.crashes.repaired == 1
 
