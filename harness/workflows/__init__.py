@@ -1,0 +1,1 @@
+"""The workflow-optimisation experiment: four workflows, their data, and the plans compared."""

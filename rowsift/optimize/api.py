@@ -1,0 +1,146 @@
+"""`optimize`, and the plan that it gives."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from pyspark import RDD
+from pyspark.sql import SparkSession
+
+from rowsift import jvm
+from rowsift.errors import UsageError
+from rowsift.inputs.records import RecordSource
+from rowsift.inputs.spec import Input
+from rowsift.opening import opened_records, session_of
+from rowsift.optimize import annotations
+from rowsift.optimize.cost import Machine, Model
+from rowsift.optimize.describing import described
+from rowsift.optimize.graph import Graph
+from rowsift.optimize.layout import Layout
+from rowsift.optimize.plans import WorkflowPlan
+from rowsift.optimize.profile import Profile
+from rowsift.optimize.running import running
+from rowsift.optimize.search import Decision, Search, by_rule
+from rowsift.optimize.workflow import Workflow
+
+Strategy = Literal["cost", "rules", "none"]
+Format = Literal["pickle", "text"]
+
+PICKLE_BATCH = 1024
+
+
+def optimize(
+    workflow: Workflow,
+    inputs: Mapping[str, Input],
+    *,
+    spark: SparkSession | None = None,
+    strategy: Strategy = "cost",
+    machine: Machine | None = None,
+    seed: int = 0,
+) -> "Optimized":
+    """Choose a plan, without running it. Each input is `rowsift.lines(path)` or an RDD.
+
+    The strategy `rules` makes every valid packing, with no profile, and `none` makes no rewrite.
+    """
+    if not isinstance(workflow, Workflow):
+        raise UsageError(f"optimize needs a Workflow, not {type(workflow).__name__}")
+    if strategy not in get_args(Strategy):
+        raise UsageError(
+            f"the strategy is one of {', '.join(get_args(Strategy))}, not {strategy!r}"
+        )
+    if machine and min(machine.cores, machine.memory_mb, machine.bytes_per_s) <= 0:
+        raise UsageError("a machine needs cores, memory and bandwidth above zero")
+    workflow.check_inputs(inputs)
+    spark = spark or session_of(workflow.jobs[0].function, inputs)
+    with opened_records(spark, {name: inputs[name] for name in workflow.inputs}) as sources:
+        cores, memory = (
+            spark.sparkContext.defaultParallelism,
+            jvm.worker_memory_mb(sources[0].whole()),
+        )
+        return Optimized(workflow, sources, strategy, machine or Machine(cores, memory), seed)
+
+
+class Optimized:
+    def __init__(
+        self,
+        workflow: Workflow,
+        sources: list[RecordSource],
+        strategy: Strategy,
+        machine: Machine,
+        seed: int,
+    ) -> None:
+        start = time.perf_counter()
+        self.sources, self.machine = sources, machine
+        self.before = self.plan = WorkflowPlan.unpacked(Graph(workflow, sources[0].context))
+        self.rewrites: list[Decision] = []
+        self.declined: list[Decision] = []
+        if strategy == "rules":
+            self.plan, self.rewrites = by_rule(self.before)
+        elif strategy == "cost":
+            search = Search(self.profile, machine, seed)
+            best = search.best(self.before)
+            self.plan, self.rewrites = best.plan, list(best.made)
+            self.declined = list(search.declined(best))
+        self.seconds = time.perf_counter() - start
+        """The optimiser's own time."""
+
+    @cached_property
+    def profile(self) -> Profile:
+        profile = Profile(self.before.graph, self.sources)
+        annotations.check(profile)
+        return profile
+
+    def predict(self, plan: WorkflowPlan | None = None, plain: bool = False) -> float:
+        """Seconds for a plan, by default the chosen one. With `plain`, by PySpark's operators."""
+        plan = plan or self.plan
+        return Model(Layout(plan), self.profile, self.machine, plain).seconds(plan.settings)
+
+    def run(self) -> AbstractContextManager[dict[str, RDD[Any]]]:
+        """Gives the results as RDDs, to be used within the `with` block."""
+        return running(self.plan, self.sources)
+
+    def write(self, folder: str | os.PathLike[str], format: Format = "pickle") -> list[str]:
+        """Run the plan, and save each result in a new folder of its name. Nothing is replaced."""
+        if format not in get_args(Format):
+            raise UsageError(f"the format is pickle or text, not {format!r}")
+        places = result_places(folder, list(self.plan.graph.results))
+        with self.run() as results:
+            for rdd, place in zip(results.values(), places, strict=True):
+                if format == "text":
+                    rdd.saveAsTextFile(place)
+                else:
+                    rdd.saveAsPickleFile(place, PICKLE_BATCH)
+        return places
+
+    def to_json(self) -> dict[str, Any]:
+        before, after = (
+            described(Model(Layout(plan), self.profile, self.machine))
+            for plan in (self.before, self.plan)
+        )
+        return {
+            "format": 1,
+            "status": "optimized" if self.rewrites else "unchanged",
+            "before": before,
+            "after": after,
+            "rewrites": [decision._asdict() for decision in self.rewrites],
+            "declined": [decision._asdict() for decision in self.declined],
+            "notes": self.profile.notes,
+            "optimizer_s": self.seconds,
+        }
+
+
+def result_places(folder: str | os.PathLike[str], names: list[str]) -> list[str]:
+    """Spark itself refuses to replace a folder at a URL."""
+    if "://" in os.fspath(folder):
+        return [f"{os.fspath(folder).rstrip('/')}/{name}" for name in names]
+    places = [Path(folder).resolve() / name for name in names]
+    if any(parent.is_file() for parent in places[0].parents):
+        raise UsageError(f"{folder} is not a folder")
+    for place in places:
+        if os.path.lexists(place):
+            raise UsageError(f"writing the results would replace {place}")
+    return [f"file://{place}" for place in places]

@@ -1,0 +1,179 @@
+"""Cut a plan into Spark stages and shuffles. A plan is valid if and only if it has a layout."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from rowsift.optimize.plans import DEFAULTS, Packed, Settings, WorkflowPlan
+from rowsift.optimize.routing import Ranges
+from rowsift.optimize.workflow import Fields
+
+
+class Invalid(Exception):
+    """Nothing shows that the plan gives the workflow's results. The message says why."""
+
+
+@dataclass(eq=False)
+class Exchange:
+    """One Spark shuffle. It carries all of a packed job's groupings at the same depth."""
+
+    job: Packed
+    groups: list[int] = field(default_factory=list)
+    writers: list[Stage] = field(default_factory=list)
+    ranges: Ranges | None = None
+
+
+@dataclass(eq=False)
+class Stage:
+    """One pass of a job over a plain RDD, a shuffle, or what a stage of another job stored."""
+
+    job: Packed
+    feed: int | Exchange | Stage
+    root: int | Exchange
+    """What gave it its partitions."""
+    fed: set[int] = field(default_factory=set)
+    branches: list[tuple[int, int]] = field(default_factory=list)
+    """Those that run here, as an operator and a position among its branches."""
+    outputs: set[int] = field(default_factory=set)
+    readers: set[object] = field(default_factory=set)
+    """Shuffles, stages, plain operators by number, and results by name."""
+    kept: list[int] | None = None
+    """The partitions of its root that it runs on, if it skips others."""
+
+    @property
+    def is_stored(self) -> bool:
+        return len(self.readers) > 1 or any(isinstance(r, Stage | int) for r in self.readers)
+
+
+class Layout:
+    def __init__(self, plan: WorkflowPlan) -> None:
+        self.plan, self._operators = plan, plan.graph.operators
+        self._stages: dict[tuple[Packed, object], Stage] = {}
+        self._exchanges: dict[tuple[Packed, int], Exchange] = {}
+        self.placed: dict[int, list[Stage]] = {}
+        """Where the records of each pipe and grouping arise."""
+        self.routes: dict[int, Fields] = {}
+        """The fields that groupings are partitioned on, where several share one partitioning."""
+        try:
+            TopologicalSorter(plan.producers()).prepare()
+        except CycleError:
+            raise Invalid("another job has to run between them") from None
+        self._place_all()
+        self.stages = list(self._stages.values())
+        self.exchanges = list(self._exchanges.values())
+        for exchange in self.exchanges:
+            exchange.ranges = self._ranges(exchange)
+        for stage in self.stages:
+            stage.kept = self._kept(stage)
+
+    def reducers(self, exchange: Exchange, settings: Mapping[int, Settings]) -> int | None:
+        """None leaves it to Spark's rule: as many as the tasks that write."""
+        if exchange.ranges:
+            return exchange.ranges.partitions
+        for number in exchange.groups:
+            if count := settings.get(number, DEFAULTS).reducers:
+                return count
+        return max(self._operators[n].partitions or 0 for n in exchange.groups) or None
+
+    def _place_all(self) -> None:
+        homes = {name: job for job in self.plan.jobs for name in job}
+        depths: dict[int, int] = {}
+        for number, operator in enumerate(self._operators):
+            if operator.kind == "input":
+                continue
+            job = homes[operator.job]
+            origins = [branch.origin for branch in operator.branches]
+            depth = max((depths[n] for n in origins if self._operators[n].job in job), default=0)
+            depths[number] = depth + (operator.kind != "pipe" and number not in self.plan.local)
+            if operator.is_plain_rdd:
+                for origin in origins:
+                    self._hand_over(origin, number)
+                continue
+            stages: dict[Stage, None] = {}
+            for position, origin in enumerate(origins):
+                for stage in self._reading(job, origin):
+                    stage.branches.append((number, position))
+                    stages[stage] = None
+            self.placed[number] = list(stages)
+            if number in self.plan.local:
+                self._tie(number)
+            elif operator.kind == "group":
+                self._shuffle(number, self._exchanges.setdefault((job, depth), Exchange(job)))
+        for name, number in self.plan.graph.results.items():
+            self._hand_over(number, name)
+
+    def _stage(self, job: Packed, feed: int | Exchange | Stage, origin: int) -> Stage:
+        if (job, feed) not in self._stages:
+            root = feed.root if isinstance(feed, Stage) else feed
+            self._stages[job, feed] = Stage(job, feed, root)
+        self._stages[job, feed].fed.add(origin)
+        return self._stages[job, feed]
+
+    def _reading(self, job: Packed, origin: int) -> list[Stage]:
+        operator = self._operators[origin]
+        if operator.is_plain_rdd:
+            return [self._stage(job, origin, origin)]
+        if operator.job in job:
+            return self.placed[origin]
+        readers = [self._stage(job, stage, origin) for stage in self.placed[origin]]
+        for stage, reader in zip(self.placed[origin], readers, strict=True):
+            stage.outputs.add(origin)
+            stage.readers.add(reader)
+        return readers
+
+    def _hand_over(self, origin: int, reader: int | str) -> None:
+        for stage in self.placed.get(origin, ()):
+            stage.outputs.add(origin)
+            stage.readers.add(reader)
+
+    def _shuffle(self, number: int, exchange: Exchange) -> None:
+        exchange.groups.append(number)
+        for stage in self.placed[number]:
+            if exchange not in stage.readers:
+                stage.readers.add(exchange)
+                exchange.writers.append(stage)
+        self.placed[number] = [self._stage(exchange.job, exchange, number)]
+
+    def _tie(self, number: int) -> None:
+        """Partition this grouping, and all that it is tied to, on the fields that they share."""
+        graph = self.plan.graph
+        tied = {number}
+        links = [{n, *graph.upstream(n)} for n in self.plan.local if n <= number]
+        while more := {n for link in links if link & tied for n in link} - tied:
+            tied |= more
+        for member in sorted(tied):
+            if self._operators[member].kind != "group":
+                raise Invalid(f"no grouping has partitioned {graph.label(member)}")
+            if not self._operators[member].key:
+                raise Invalid(f"{graph.label(member)} has no key annotation")
+        shared = set.intersection(*(set(self._operators[member].key) for member in tied))
+        if not shared:
+            names = ", ".join(map(graph.label, sorted(tied)))
+            raise Invalid(f"the keys of {names} have no field in common")
+        if len(self.placed[number]) > 1:
+            raise Invalid(f"the inputs of {graph.label(number)} come from different shuffles")
+        self.routes |= dict.fromkeys(tied, tuple(sorted(shared)))
+
+    def _ranges(self, exchange: Exchange) -> Ranges | None:
+        first = self.plan.ranges.get(exchange.groups[0])
+        for number in exchange.groups:
+            if self.plan.ranges.get(number) != first:
+                raise Invalid("one shuffle would need two partition functions")
+            if first and first.field not in self.routes.get(number, self._operators[number].key):
+                label = self.plan.graph.label(number)
+                raise Invalid(f"no annotation lets {label} be partitioned on {first.field}")
+        return first
+
+    def _kept(self, stage: Stage) -> list[int] | None:
+        feed, root = stage.feed, stage.root
+        if not isinstance(feed, Stage) or not isinstance(root, Exchange) or not root.ranges:
+            return None
+        wanted: set[int] = set()
+        for number, position in stage.branches:
+            operator = self._operators[number]
+            if operator.branches[position].origin in stage.fed:
+                keeps = self.plan.graph.jobs[operator.job].keeps
+                wanted |= root.ranges.covering(*keeps.get(root.ranges.field, (None, None)))
+        return [n for n in feed.kept or range(root.ranges.partitions) if n in wanted]

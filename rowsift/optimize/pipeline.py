@@ -1,0 +1,132 @@
+"""One task of a packed job: batches of records pushed through its operators. Runs on executors."""
+
+import gc
+import marshal
+import pickle
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice, repeat
+from typing import Any, NamedTuple
+
+from pyspark import cloudpickle
+
+from rowsift.optimize.groups import BATCH, Allowance, Groups, Item, Sender
+from rowsift.optimize.routing import Router
+from rowsift.plan import Branch, Combiner
+
+_OBJECTS_PER_COLLECTION = 100_000
+
+
+class Grouping(NamedTuple):
+    combiner: Combiner | None
+    router: Router
+    combine: bool
+    buffer: int
+    compress: bool
+
+
+class Program(NamedTuple):
+    branches: dict[int, list[tuple[int, Branch]]]
+    """For each origin: the operators that read it here, and through which steps."""
+    received: dict[int, Grouping]
+    local: dict[int, Grouping]
+    sent: dict[int, Grouping]
+    handed_on: set[int]
+    """Where one of the user's jobs ends and the next begins."""
+    outputs: set[int]
+    as_records: bool
+    """Whether its only output leaves as plain records, and not as items."""
+    partitions: list[int] | None
+    """For each task, its partition's number before any were pruned."""
+    memory_mb: int
+
+    def over_batches(self, index: int, batches: Iterable[tuple[int, list[Any]]]) -> Iterator[Any]:
+        with seldom_collecting():
+            task = _Task(self)
+            for origin, batch in batches:
+                yield from task.push(origin, batch)
+                yield from task.keep_within_memory()
+            yield from task.finish(index)
+
+    def over_shuffle(self, index: int, pairs: Iterable[tuple[int, Item]]) -> Iterator[Any]:
+        with seldom_collecting():
+            task = _Task(self)
+            for _, (number, _, data) in pairs:
+                grouping, groups = self.received[number], task.groups[number]
+                flat = iter(pickle.loads(zlib.decompress(data) if grouping.compress else data))
+                add = groups.add_partials if grouping.combine else groups.add
+                add(zip(flat, flat, strict=True))
+                yield from task.keep_within_memory()
+            yield from task.finish(index)
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Batches outlive the youngest generation, so at its usual pace the collector would keep
+    walking over all that the task holds."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def private_copies(batch: list[Any], count: int) -> Iterable[list[Any]]:
+    """Users' functions may change their arguments, so only what cannot change is shared."""
+    try:
+        hash(tuple(batch))  # No list, set or dictionary, at any depth.
+        marshal.dumps(batch, 2)  # And only built-in types.
+    except (TypeError, ValueError):
+        return map(pickle.loads, repeat(cloudpickle.dumps(batch), count))
+    return repeat(batch, count)
+
+
+class _Task:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._allowance = Allowance(program.memory_mb * 0.9)
+        self._senders = {n: Sender(n, *grouping) for n, grouping in program.sent.items()}
+        held = program.received | program.local
+        self.groups = {number: Groups(held[number].combiner) for number in sorted(held)}
+
+    def push(self, origin: int, batch: list[Any]) -> Iterator[Any]:
+        program = self._program
+        if origin in program.outputs:
+            yield from batch if program.as_records else [(origin, 0, cloudpickle.dumps(batch))]
+        readers = program.branches.get(origin, [])
+        is_shared = len(readers) > 1 or (readers and origin in program.handed_on)
+        copies = private_copies(batch, len(readers)) if is_shared else [batch]
+        for (number, branch), records in zip(readers, copies, strict=False):
+            results = branch.apply(records)
+            while chunk := list(islice(results, BATCH)):
+                if number in self._senders:
+                    yield from self._senders[number].add(chunk)
+                elif number in self.groups:
+                    self.groups[number].add(chunk)
+                else:
+                    yield from self.push(number, chunk)
+                if len(chunk) == BATCH:  # One record may give any number of others.
+                    yield from self.keep_within_memory()
+
+    def keep_within_memory(self) -> Iterator[Item]:
+        if self._allowance.is_spent():
+            for sender in self._senders.values():
+                yield from sender.flush()
+            for groups in self.groups.values():
+                groups.spill(self._allowance)
+            self._allowance.renew()
+
+    def finish(self, index: int) -> Iterator[Any]:
+        """A grouping is complete once all before it have been pushed on."""
+        program = self._program
+        partition = program.partitions[index] if program.partitions else index
+        for number in list(self.groups):
+            for batch in self.groups.pop(number).finished(self._allowance):
+                if number in program.local:
+                    program.local[number].router.check([key for key, _ in batch], partition)
+                yield from self.push(number, batch)
+                yield from self.keep_within_memory()
+        for sender in self._senders.values():
+            yield from sender.flush()

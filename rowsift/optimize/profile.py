@@ -1,0 +1,170 @@
+"""Run the workflow on a sample, in this process, and scale what each operator did to the whole."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from rowsift import jvm
+from rowsift.engines import local
+from rowsift.engines.guard import intercepting
+from rowsift.inputs.records import RecordSource
+from rowsift.optimize.graph import Graph, Operator
+from rowsift.optimize.pipeline import seldom_collecting
+from rowsift.optimize.rates import Handling, Wire, timed
+from rowsift.optimize.routing import projected
+from rowsift.optimize.sampling import KeyCurve, Skew, sample
+from rowsift.optimize.workflow import Fields
+from rowsift.plan import Branch, Plan, Replicas, Shuffle
+
+_MOST_RECORDS = 50_000
+
+
+class Flow(NamedTuple):
+    """One branch, on the whole input."""
+
+    seconds: float
+    records: float
+
+
+@dataclass
+class Grouped:
+    pairs: float
+    keys: list[Any]
+    """Of the sample's pairs."""
+    curve: KeyCurve
+    matched: float
+    """The share of the sample's pairs that met a pair of every other branch."""
+    key: Wire
+    value: Wire
+    partial: Wire
+    packed: Handling
+    plain: Handling
+
+
+@dataclass
+class Measured:
+    sample: list[Any]
+    records: float
+    flows: list[Flow]
+    grouped: Grouped | None = None
+    read_s: float | None = None
+    wire: Wire = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.wire = Wire.of([] if self.grouped else self.sample)
+
+
+class Profile:
+    def __init__(self, graph: Graph, sources: Sequence[RecordSource]) -> None:
+        self.graph, self._context = graph, sources[0].context
+        self.partitions = [source.partitions for source in sources]
+        self.notes: list[str] = []
+        self.operators = [
+            Measured(drawn.records, drawn.total, [], read_s=drawn.read_s)
+            for drawn in map(sample, sources)
+        ]
+        self._skews: dict[tuple[int, Fields], Skew] = {}
+        stages = {
+            n: Shuffle(own.branches, None, own.combiner) for n, own in enumerate(graph.operators)
+        }
+        replica = Replicas(Plan(dict(stages), ()))()
+        with seldom_collecting():
+            for number in range(len(sources), len(graph.operators)):
+                self.operators.append(self._measured(graph.operators[number], replica, number))
+
+    def grouped(self, number: int) -> Grouped:
+        grouped = self.operators[number].grouped
+        assert grouped
+        return grouped
+
+    def routed(self, number: int, on: Fields) -> list[Any]:
+        """The fields `on` of all that the sample would send through this grouping's shuffle."""
+        operator, keys = self.graph.operators[number], self.grouped(number).keys
+        sent = list(dict.fromkeys(keys)) if operator.combiner else keys
+        return list(projected(sent, operator.key, on))
+
+    def skew(self, number: int, on: Fields) -> Skew:
+        if (number, on) not in self._skews:
+            keys = self.operators[number].records
+            self._skews[number, on] = Skew.of(self.routed(number, on), keys)
+        return self._skews[number, on]
+
+    def _measured(self, operator: Operator, replica: Plan, number: int) -> Measured:
+        stage = replica.shuffle(number)
+        assert stage
+        read = [self.operators[branch.origin] for branch in operator.branches]
+        try:
+            if operator.kind == "opaque":
+                return self._on_spark(operator, read)
+            outputs, flows = zip(*map(self._flow, stage.branches), strict=True)
+            if operator.kind == "group":
+                return _grouped(stage, outputs, list(flows))
+            return Measured([*chain(*outputs)], sum(flow.records for flow in flows), list(flows))
+        except Exception as error:  # A job may well count on whole groups, which a sample lacks.
+            self.notes.append(
+                f"{operator.job} raised {type(error).__name__} on the sample, so its cost and that"
+                " of later jobs is a guess."
+            )
+            flows = tuple(Flow(0, own.records) for own in read)
+            if operator.kind == "group":
+                return _grouped(stage, [[] for _ in flows], list(flows))
+            return Measured([], sum(flow.records for flow in flows), list(flows))
+
+    def _flow(self, branch: Branch) -> tuple[list[Any], Flow]:
+        origin = self.operators[branch.origin]
+        if not origin.sample:
+            return [], Flow(0, origin.records)
+        given = iter(local.copied(origin.sample) if branch.steps else origin.sample)
+        results, seconds = timed(lambda: list(islice(branch.apply(given), _MOST_RECORDS)))
+        used = 1 - sum(1 for _ in given) / len(origin.sample)
+        scale = origin.records / len(origin.sample) / used
+        grouped = origin.grouped
+        if not grouped or self.graph.operators[branch.origin].combiner:
+            return results, Flow(seconds * scale, len(results) * scale)
+        # The sample's groups are smaller than the real ones, and work on a group grows with it.
+        by_values = grouped.pairs / len(grouped.keys) / used
+        if not any(step.kind.startswith("flatMap") for step in branch.steps):
+            return results, Flow(seconds * by_values, len(results) * scale)
+        # Most partners of a join lie outside the sample. Assume that each pair has one.
+        joined = len(results) * by_values / grouped.matched if grouped.matched else grouped.pairs
+        records = max(len(results) * by_values, min(joined, grouped.pairs))
+        return results, Flow(seconds * by_values, records)
+
+    def _on_spark(self, operator: Operator, read: list[Measured]) -> Measured:
+        """Only for a sample of its output: its own cost is the same in every plan."""
+        assert operator.function
+        results = []
+        if any(b.origin == len(self.operators) for o in self.graph.operators for b in o.branches):
+            with jvm.releasing(self._context) as made, intercepting():
+                rdds = (self._context.parallelize(own.sample, 1) for own in read)
+                made.append(operator.function(*rdds))
+                results = made[0].take(_MOST_RECORDS)
+        scale = max(own.records / max(len(own.sample), 1) for own in read)
+        return Measured(results, len(results) * scale, [Flow(0, own.records) for own in read])
+
+
+def _grouped(stage: Shuffle, outputs: Sequence[list[Any]], flows: list[Flow]) -> Measured:
+    pairs = [*chain(*outputs)]
+    by_branch = [[key for key, _ in output] for output in outputs]
+    keys = [*chain(*by_branch)]
+    alone = Plan({1: Shuffle((Branch(0),), None, stage.combiner)}, (Branch(1),))
+    results = list(local.run(alone, {0: pairs}))
+    matched = 1.0
+    if len(by_branch) > 1:
+        everywhere = set.intersection(*map(set, by_branch))
+        counts = Counter(keys)
+        matched = sum(counts[key] for key in everywhere) / max(len(keys), 1)
+    grouped = Grouped(
+        sum(flow.records for flow in flows),
+        keys,
+        KeyCurve.of(by_branch),
+        matched,
+        key=Wire.of(keys),
+        value=Wire.of([value for _, value in pairs]),
+        partial=Wire.of([value for _, value in results] if stage.combiner else []),
+        packed=Handling.packed(pairs, stage.combiner),
+        plain=Handling.plain(pairs, stage.combiner),
+    )
+    return Measured(results, grouped.curve.keys(grouped.pairs), flows, grouped)

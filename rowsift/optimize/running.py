@@ -1,0 +1,170 @@
+"""Turn a plan into RDDs."""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from pyspark import RDD, StorageLevel
+
+from rowsift import jvm
+from rowsift.errors import UsageError
+from rowsift.inputs.direct import DirectSource
+from rowsift.inputs.records import RecordSource
+from rowsift.opening import travel_by_value
+from rowsift.optimize.groups import BATCH, Item
+from rowsift.optimize.layout import Exchange, Layout, Stage
+from rowsift.optimize.pipeline import Grouping, Program
+from rowsift.optimize.plans import DEFAULTS, WorkflowPlan
+from rowsift.optimize.pruning import only_partitions
+from rowsift.optimize.routing import WRONG_ANNOTATION, Router
+
+_Batches = Iterator[tuple[int, list[Any]]]
+
+
+@contextmanager
+def running(plan: WorkflowPlan, sources: Sequence[RecordSource]) -> Iterator[dict[str, RDD[Any]]]:
+    """The results, as lazy RDDs. What the jobs stored and shuffled is deleted on exit."""
+    travel_by_value()
+    with jvm.releasing(sources[0].context) as made:
+        try:
+            builder = _Builder(Layout(plan), sources)
+            results = {name: builder.records(n) for name, n in plan.graph.results.items()}
+            made += results.values()
+            yield dict(results)
+        except Exception as error:
+            _, found, mistake = str(error).rpartition(WRONG_ANNOTATION)
+            if found:
+                raise UsageError(f"wrong annotation: {mistake.splitlines()[0]}") from error
+            raise
+
+
+class _Builder:
+    def __init__(self, layout: Layout, sources: Sequence[RecordSource]) -> None:
+        self._layout, self._plan, self._sources = layout, layout.plan, sources
+        self._operators = layout.plan.graph.operators
+        self._context = sources[0].context
+        self._memory_mb = jvm.worker_memory_mb(sources[0].whole())
+        self._plain = {number: source.whole() for number, source in enumerate(sources)}
+        self._passes: dict[Stage, RDD[Any]] = {}
+        self._exchanges = {n: exchange for exchange in layout.exchanges for n in exchange.groups}
+
+    def records(self, number: int) -> RDD[Any]:
+        if self._operators[number].is_plain_rdd:
+            return self._plain_rdd(number)
+        return self._united(
+            self._pass(stage).mapPartitions(partial(_records, number))
+            if stage.is_stored
+            else self._pass(stage)
+            for stage in self._layout.placed[number]
+        )
+
+    def _united(self, rdds: Iterable[RDD[Any]]) -> RDD[Any]:
+        first, *others = rdds
+        return self._context.union([first, *others]) if others else first
+
+    def _plain_rdd(self, number: int) -> RDD[Any]:
+        if number not in self._plain:
+            operator = self._operators[number]
+            assert operator.function
+            rdd = operator.function(*(self.records(b.origin) for b in operator.branches))
+            is_read = any(b.origin == number for own in self._operators for b in own.branches)
+            if operator.kind == "opaque" and is_read:
+                # A new RDD, since the job may have cached its own, or returned the user's.
+                rdd = rdd.mapPartitions(iter).persist(StorageLevel.DISK_ONLY)
+            self._plain[number] = rdd
+        return self._plain[number]
+
+    def _pass(self, stage: Stage) -> RDD[Any]:
+        if stage not in self._passes:
+            program = self._program(stage)
+            if isinstance(stage.feed, Exchange):
+                rdd = self._shuffled(stage.feed).mapPartitionsWithIndex(program.over_shuffle)
+            else:
+                rdd = self._batches(stage, stage.feed).mapPartitionsWithIndex(program.over_batches)
+            self._passes[stage] = rdd.persist(StorageLevel.DISK_ONLY) if stage.is_stored else rdd
+        return self._passes[stage]
+
+    def _batches(self, stage: Stage, feed: int | Stage) -> RDD[Any]:
+        if isinstance(feed, Stage):
+            stored = self._pass(feed)
+            if stage.kept is not None:
+                numbers = feed.kept or range(stored.getNumPartitions())
+                stored = only_partitions(stored, [numbers.index(n) for n in stage.kept])
+            return stored.mapPartitions(partial(_unpickled, stage.fed))
+        if feed < len(self._sources) and isinstance(self._sources[feed], DirectSource):
+            return self._sources[feed].blocks().map(_labelling(feed))
+        return self._plain_rdd(feed).mapPartitions(partial(_batched, feed))
+
+    def _shuffled(self, exchange: Exchange) -> RDD[Any]:
+        addressed = partial(_addressed, set(exchange.groups))
+        sent = self._united(self._pass(s).mapPartitions(addressed) for s in exchange.writers)
+        return sent.partitionBy(self._reducers(exchange), int)
+
+    def _tasks(self, stage: Stage) -> int:
+        if stage.kept is not None:
+            return len(stage.kept)
+        if isinstance(stage.root, Exchange):
+            return self._reducers(stage.root)
+        return self._plain_rdd(stage.root).getNumPartitions()
+
+    def _reducers(self, exchange: Exchange) -> int:
+        chosen = self._layout.reducers(exchange, self._plan.settings)
+        return chosen or sum(map(self._tasks, exchange.writers)) or 1
+
+    def _grouping(self, number: int, exchange: Exchange) -> Grouping:
+        operator, settings = self._operators[number], self._plan.settings.get(number, DEFAULTS)
+        label, on = self._plan.graph.label(number), self._layout.routes.get(number, ())
+        router = Router(label, operator.key, on, self._reducers(exchange), exchange.ranges)
+        return Grouping(
+            operator.combiner, router, settings.combine, settings.buffer, settings.compress
+        )
+
+    def _program(self, stage: Stage) -> Program:
+        branches = defaultdict(list)
+        received, local, sent = {}, {}, {}
+        for number, position in stage.branches:
+            branch = self._operators[number].branches[position]
+            branches[branch.origin].append((number, branch))
+            if number in self._exchanges:
+                sent[number] = self._grouping(number, self._exchanges[number])
+            elif number in self._plan.local and isinstance(stage.root, Exchange):
+                local[number] = self._grouping(number, stage.root)
+        if isinstance(stage.feed, Exchange):
+            received = {number: self._grouping(number, stage.feed) for number in stage.fed}
+        return Program(
+            dict(branches),
+            received,
+            local,
+            sent,
+            handed_on=set(self._plan.graph.datasets.values()) - stage.fed,
+            outputs=stage.outputs,
+            as_records=bool(stage.outputs) and not stage.is_stored,
+            partitions=stage.kept,
+            memory_mb=self._memory_mb,
+        )
+
+
+def _labelling(origin: int) -> Callable[[tuple[int, list[Any]]], tuple[int, list[Any]]]:
+    return lambda block: (origin, block[1])
+
+
+def _batched(origin: int, records: Iterable[Any]) -> _Batches:
+    remaining = iter(records)
+    while batch := list(islice(remaining, BATCH)):
+        yield origin, batch
+
+
+def _unpickled(wanted: Collection[int], items: Iterable[Item]) -> _Batches:
+    return ((origin, pickle.loads(data)) for origin, _, data in items if origin in wanted)
+
+
+def _records(origin: int, items: Iterable[Item]) -> Iterator[Any]:
+    return chain.from_iterable(batch for _, batch in _unpickled([origin], items))
+
+
+def _addressed(wanted: Collection[int], items: Iterable[Item]) -> Iterator[tuple[int, Item]]:
+    return ((item[1], item) for item in items if item[0] in wanted)

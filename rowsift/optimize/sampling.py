@@ -1,0 +1,111 @@
+"""A small sample of each input, and what its keys say about those of the whole."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from math import ceil, expm1
+from typing import Any, NamedTuple
+
+from rowsift.inputs.direct import DirectSource
+from rowsift.inputs.records import RecordSource
+
+_BLOCKS = 12
+_BLOCKS_KEPT = 1.5
+_RECORDS = 6000
+_RUNS = 8
+
+
+class Sample(NamedTuple):
+    records: list[Any]
+    total: float
+    read_s: float | None
+    """For each record, if we read the file ourselves."""
+
+
+def sample(source: RecordSource) -> Sample:
+    """Runs of neighbours from all over the input, since keys often come in clusters."""
+    if not isinstance(source, DirectSource):
+        return _scanned(source)
+    addresses = source.addresses()
+    count = min(len(addresses), _BLOCKS)
+    if not count:
+        return Sample([], 0, 0)
+    start = time.thread_time()
+    blocks = [
+        source.block(addresses[(2 * n + 1) * len(addresses) // (2 * count)]) for n in range(count)
+    ]
+    seconds, lines = time.thread_time() - start, sum(map(len, blocks))
+    length = ceil(max(map(len, blocks)) * _BLOCKS_KEPT / count)
+    records = [line for block in blocks for line in block[:length]]
+    return Sample(records, lines * len(addresses) / count, seconds / max(lines, 1))
+
+
+def _scanned(source: RecordSource) -> Sample:
+    """With no way to seek, only a pass over the input tells its size."""
+    step = ceil(source.partitions / _BLOCKS) or 1
+    length = _RECORDS * step // max(source.partitions, 1)
+
+    def head_and_size(index: int, records: Iterable[Any]) -> Iterator[tuple[list[Any], int]]:
+        remaining = iter(records)
+        head = list(islice(remaining, 0 if index % step else length))
+        yield head, len(head) + sum(1 for _ in remaining)
+
+    parts = source.whole().mapPartitionsWithIndex(head_and_size).collect()
+    return Sample([r for head, _ in parts for r in head], sum(size for _, size in parts), None)
+
+
+class KeyCurve(NamedTuple):
+    """How the number of distinct keys grows with the number of pairs (Chao's estimator)."""
+
+    pairs: int
+    seen: int
+    rare: int
+    unseen: float
+
+    @staticmethod
+    def of(branches: Sequence[Sequence[Any]]) -> "KeyCurve":
+        """A key counts once in each run of neighbours, so that a cluster is one sighting."""
+        sightings: Counter[Any] = Counter()
+        pairs = 0
+        for keys in branches:
+            size = ceil(len(keys) / _RUNS) or 1
+            for start in range(0, len(keys), size):
+                # With a gap before each run, no cluster lies in two.
+                run = keys[start + size // 4 : start + size]
+                sightings.update(set(run))
+                pairs += len(run)
+        times = Counter(sightings.values())
+        unseen = times[1] * (times[1] - 1) / (2 * (times[2] + 1))
+        if not times[2] and times[1] > len(sightings) / 2:
+            unseen = float("inf")
+        return KeyCurve(pairs, len(sightings), times[1], unseen)
+
+    def keys(self, pairs: float) -> float:
+        if not self.pairs:
+            return pairs
+        growth = pairs / self.pairs - 1
+        if growth <= 0:
+            return min(pairs, self.seen + self.rare * growth)
+        if self.unseen == float("inf"):
+            return self.seen * (growth + 1)
+        if not self.unseen:
+            return self.seen
+        return self.seen - self.unseen * expm1(-growth * self.rare / self.unseen)
+
+
+class Skew(NamedTuple):
+    largest: float
+    """The share of the commonest value."""
+    collisions: float
+    """The chance that two records have the same value."""
+
+    @staticmethod
+    def of(values: Iterable[Any], at_most: float) -> "Skew":
+        """A value that was seen once shows no skew, however small the sample."""
+        counts = Counter(values).values()
+        size, even = sum(counts), 1 / max(at_most, 1)
+        if size < 2:
+            return Skew(even, even)
+        collisions = sum(n * (n - 1) for n in counts) / (size * (size - 1))
+        return Skew(max((max(counts) - 1) / (size - 1), even), max(collisions, even))
