@@ -1,1 +1,77 @@
-# The workflows experiment.
+# The workflows experiment: each workflow as written, chained, packed by rule, and optimised.
+
+from harness.workflows.results import write_workflow_results
+
+WORKFLOWS = config["workflows"]
+WORKFLOWS_TRIAL = f"{RESULTS}/trials/workflows/local.json"
+WORKFLOW_DATA = f"{DESIGN.data_dir}/workflows/{{flow}}-{{amount}}"
+WORKFLOW_FOLDERS, WORKFLOW_WARM_UP = (
+    {name: WORKFLOW_DATA.format(flow=name, amount=size) for name, size in sizes.items() if size}
+    for sizes in (WORKFLOWS["sizes"], {"seven_jobs": WORKFLOWS["warm_up"]})
+)
+
+experiment(
+    "workflows",
+    tables={
+        name: ["workflows"] for name in ("workflows", "workflows_speedups", "workflows_targets")
+    },
+    figures={name: ["workflows"] for name in ("workflows", "workflows_costs")},
+    trials=[WORKFLOWS_TRIAL],
+)
+
+
+rule generate_workflow:
+    input:
+        "datagen/formats/workflows.py",
+        harness_sources("workflows/data"),
+    output:
+        manifest=f"{WORKFLOW_DATA}/manifest.json",
+    log:
+        text=f"{RESULTS}/logs/generate/workflows/{{flow}}-{{amount}}.log",
+    wildcard_constraints:
+        flow="|".join(WORKFLOWS["sizes"]),
+        amount=r"\d+",
+    params:
+        seed=config["seed"],
+    run:
+        launch(
+            "harness.workflows.data",
+            log.text,
+            workflow=wildcards.flow,
+            size=int(wildcards.amount),
+            seed=params.seed,
+            folder=str(Path(output.manifest).parent),
+        )
+
+
+rule run_workflows:
+    input:
+        [f"{f}/manifest.json" for f in [*WORKFLOW_FOLDERS.values(), *WORKFLOW_WARM_UP.values()]],
+        harness_sources("workflows/jobs", "workflows/plain", "workflows/trial"),
+        measurement_sources(),
+    output:
+        trial=WORKFLOWS_TRIAL,
+    log:
+        text=f"{RESULTS}/logs/run/workflows.log",
+    threads: workflow.cores
+    params:
+        trial={
+            **{key: WORKFLOWS[key] for key in ("plans", "partitions", "repeats")},
+            "folders": WORKFLOW_FOLDERS,
+            "warm_up": WORKFLOW_WARM_UP,
+            "cluster": DESIGN.cluster("local"),
+        },
+    run:
+        launch("harness.workflows.trial", log.text, trial=params.trial, output=output.trial)
+
+
+rule aggregate_workflows:
+    input:
+        harness_sources("aggregate", "workflows/results"),
+        trial=WORKFLOWS_TRIAL,
+    output:
+        table=f"{RESULTS}/workflows.csv",
+    log:
+        f"{RESULTS}/logs/aggregate/workflows.log",
+    run:
+        write_workflow_results(input.trial, output.table)

@@ -1,7 +1,130 @@
-"""Tables."""
+"""The tables of the workflows experiment."""
 
 from collections.abc import Callable
 
-from harness.tables.table import Table
+from harness.tables.debugging import MEDIANS
+from harness.tables.estimates import Estimate, geomean, smallest
+from harness.tables.runs import Runs, title
+from harness.tables.table import Cell, Column, Table, count, ratio, seconds
+from harness.tables.targets import _at_least
 
-TABLES: dict[str, Callable[..., Table]] = {}
+PLANS = ("as_written", "chained", "unpacked", "rule_based", "optimized")
+
+
+def by_workflow(runs: Runs) -> dict[str, Runs]:
+    return {
+        title(name).replace("Tf Idf", "TF-IDF"): runs.where(workflow=name)
+        for name in runs.rows["workflow"].unique()
+    }
+
+
+def plans_in(runs: Runs) -> list[str]:
+    return [plan for plan in PLANS if plan in runs.distinct("plan")]
+
+
+def of_plan(runs: Runs, plan: str, column: str = "total_s") -> Estimate:
+    return runs.where(plan=plan).estimate(column)
+
+
+def speedups(runs: Runs, over: str, column: str = "total_s") -> list[Estimate]:
+    return [
+        of_plan(own, over, column) / of_plan(own, "optimized", column)
+        for own in by_workflow(runs).values()
+    ]
+
+
+def rank_correlation(runs: Runs) -> Estimate:
+    """Spearman's, over the medians of each plan of each workflow."""
+    medians = runs.rows.groupby(["workflow", "plan"])[["predicted_s", "run_s"]].median().dropna()
+    if len(medians) < 3:
+        return Estimate()
+    return Estimate(float(medians.corr(method="spearman").iloc[0, 1]))
+
+
+def workflows(runs: Runs) -> Table:
+    plans = plans_in(runs)
+    return Table(
+        "Time of each plan, from the workflow's functions to its written results. The time of"
+        f" optimized includes the optimiser's. {MEDIANS}",
+        [
+            Column("Workflow"),
+            *map(seconds, plans),
+            seconds("Optimiser"),
+            count("Jobs before"),
+            count("Jobs after"),
+        ],
+        [
+            [
+                name,
+                *(of_plan(own, plan) for plan in plans),
+                of_plan(own, "optimized", "optimizer_s"),
+                of_plan(own, "as_written", "jobs"),
+                of_plan(own, "optimized", "jobs"),
+            ]
+            for name, own in by_workflow(runs).items()
+        ],
+    )
+
+
+def workflows_speedups(runs: Runs) -> Table:
+    others = [plan for plan in plans_in(runs) if plan != "optimized"]
+    columns = {f"Over {plan}": speedups(runs, plan) for plan in others}
+    columns["Over as_written, without the optimiser"] = speedups(runs, "as_written", "run_s")
+    rows: list[list[Cell]] = [
+        [name, *(column[n] for column in columns.values()), _correlation_text(own)]
+        for n, (name, own) in enumerate(by_workflow(runs).items())
+    ]
+    rows.append(["Geometric mean", *map(geomean, columns.values()), ""])
+    return Table(
+        "Speed-up of optimized, with the optimiser's time unless the heading says otherwise."
+        " unpacked runs on the same operators with no rewrite, so its column shows what the"
+        " rewrites alone give. The last column ranks one workflow's plans by predicted and by"
+        " measured time.",
+        [Column("Workflow"), *map(ratio, columns), Column("Rank correlation")],
+        rows,
+    )
+
+
+def _correlation_text(runs: Runs) -> str:
+    correlation = rank_correlation(runs)
+    return f"{correlation.value:.2f}" if correlation.known else ""
+
+
+def workflows_targets(runs: Runs) -> Table:
+    total, chained = speedups(runs, "as_written"), speedups(runs, "chained")
+    wins = sum(each.value > 1 for each in chained)
+    differing = int((runs.rows["same_output"].astype(str) != "True").sum())
+    correlation = rank_correlation(runs)
+    run_only = geomean(speedups(runs, "as_written", "run_s"))
+
+    def verdict(met: bool, known: bool) -> str:
+        return "yes" if met else "no" if known else "unknown"
+
+    return Table(
+        "The targets are set for the standard size. Times include the optimiser's, unless the row"
+        " says otherwise.",
+        [Column("Measure"), Column("Target"), ratio("Measured"), Column("Met")],
+        [
+            ["Runs without as_written's output", "0", str(differing), verdict(not differing, True)],
+            _at_least("as_written / optimized, geometric mean", 2, geomean(total)),
+            _at_least("The same without the optimiser's time", 2, run_only),
+            _at_least("as_written / optimized, worst workflow", 0.95, smallest(total)),
+            [
+                "Workflows on which optimized beats chained",
+                "at least 2",
+                f"{wins} of {len(chained)}",
+                verdict(wins >= 2, all(each.known for each in chained)),
+            ],
+            [
+                "Rank correlation of predicted and measured time",
+                "at least 0.8",
+                _correlation_text(runs),
+                verdict(correlation.value >= 0.8, correlation.known),
+            ],
+        ],
+    )
+
+
+TABLES: dict[str, Callable[..., Table]] = {
+    table.__name__: table for table in (workflows, workflows_speedups, workflows_targets)
+}

@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from pyspark.sql import SparkSession
 
 import rowsift
-from harness.aggregate import write_csv
 from harness.clusters import connect
 from harness.environment import describe_session
 from harness.files import read_json, write_json
 from harness.measure import Measurement, forget_earlier_runs
-from harness.metrics import METRIC_COLUMNS, SparkMetrics
+from harness.metrics import SparkMetrics
 from harness.trial import alternate
 from harness.workflows import plain
 from harness.workflows.data import MANIFEST
@@ -30,10 +29,6 @@ if TYPE_CHECKING:
 
 PLAIN = {"as_written": plain.as_written, "chained": plain.chained}
 STRATEGIES: dict[str, Strategy] = {"unpacked": "none", "rule_based": "rules", "optimized": "cost"}
-COLUMNS = (
-    *("workflow", "plan", "repeat", "predicted_s", "total_s", "same_output", "optimizer_s"),
-    *("run_s", "jobs", "rewrites", "output_records", *METRIC_COLUMNS, "status", "problem"),
-)
 
 
 class Trial(TypedDict):
@@ -130,10 +125,6 @@ def run_trial(trial: Trial, spark: SparkSession) -> list[dict[str, Any]]:
             rows.append({"workflow": name, "plan": plan, "repeat": repeat, **measurement.row})
             print(json.dumps(rows[-1]), flush=True)
     return rows
-
-
-def write_results(trial_file: str, output: str) -> None:
-    write_csv(output, COLUMNS, read_json(trial_file)["rows"])
 
 
 def main(trial: Trial, output: str) -> None:

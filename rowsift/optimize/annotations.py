@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from rowsift.engines.local import copied
 from rowsift.errors import UsageError
 from rowsift.optimize.graph import Operator
+from rowsift.optimize.pipeline import private_copy
 from rowsift.optimize.profile import Profile
 from rowsift.plan import Branch, Plan, Replicas
 
@@ -47,7 +47,7 @@ def _field(operator: Operator, key: Any, name: str) -> Any:
 def _followed(path: Branch, groups: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
     """Each group's key, and what the steps make of that group alone."""
     (own,) = Replicas(Plan({}, (path,)))().output
-    for group in copied(groups):
+    for group in private_copy(groups):
         key, results = group[0], []
         with suppress(Exception):  # The profile has noted it.
             results = list(islice(own.apply([group]), _RESULTS_OF_A_GROUP))

@@ -21,6 +21,7 @@ from rowsift.optimize.cost import Machine, Model
 from rowsift.optimize.describing import described
 from rowsift.optimize.graph import Graph
 from rowsift.optimize.layout import Layout
+from rowsift.optimize.pipeline import seldom_collecting
 from rowsift.optimize.plans import WorkflowPlan
 from rowsift.optimize.profile import Profile
 from rowsift.optimize.running import running
@@ -90,8 +91,9 @@ class Optimized:
 
     @cached_property
     def profile(self) -> Profile:
-        profile = Profile(self.before.graph, self.sources)
-        annotations.check(profile)
+        with seldom_collecting():
+            profile = Profile(self.before.graph, self.sources)
+            annotations.check(profile)
         return profile
 
     def predict(self, plan: WorkflowPlan | None = None, plain: bool = False) -> float:

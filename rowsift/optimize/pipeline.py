@@ -83,6 +83,11 @@ def private_copies(batch: list[Any], count: int) -> Iterable[list[Any]]:
     return repeat(batch, count)
 
 
+def private_copy(batch: list[Any]) -> list[Any]:
+    (copy,) = private_copies(batch, 1)
+    return copy
+
+
 class _Task:
     def __init__(self, program: Program) -> None:
         self._program = program

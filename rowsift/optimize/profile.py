@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from math import inf
 from typing import Any, NamedTuple
 
 from rowsift import jvm
-from rowsift.engines import local
 from rowsift.engines.guard import intercepting
 from rowsift.inputs.records import RecordSource
 from rowsift.optimize.graph import Graph, Operator
-from rowsift.optimize.pipeline import seldom_collecting
+from rowsift.optimize.groups import Allowance, Groups
+from rowsift.optimize.pipeline import private_copy
 from rowsift.optimize.rates import Handling, Wire, timed
 from rowsift.optimize.routing import projected
 from rowsift.optimize.sampling import KeyCurve, Skew, sample
@@ -19,6 +20,7 @@ from rowsift.optimize.workflow import Fields
 from rowsift.plan import Branch, Plan, Replicas, Shuffle
 
 _MOST_RECORDS = 50_000
+_KEYS_FOR_BALANCE = 2000
 
 
 class Flow(NamedTuple):
@@ -33,6 +35,8 @@ class Grouped:
     pairs: float
     keys: list[Any]
     """Of the sample's pairs."""
+    sent: list[Any]
+    """Some keys, each as often as it would cross the shuffle."""
     curve: KeyCurve
     matched: float
     """The share of the sample's pairs that met a pair of every other branch."""
@@ -70,9 +74,8 @@ class Profile:
             n: Shuffle(own.branches, None, own.combiner) for n, own in enumerate(graph.operators)
         }
         replica = Replicas(Plan(dict(stages), ()))()
-        with seldom_collecting():
-            for number in range(len(sources), len(graph.operators)):
-                self.operators.append(self._measured(graph.operators[number], replica, number))
+        for number in range(len(sources), len(graph.operators)):
+            self.operators.append(self._measured(graph.operators[number], replica, number))
 
     def grouped(self, number: int) -> Grouped:
         grouped = self.operators[number].grouped
@@ -80,10 +83,8 @@ class Profile:
         return grouped
 
     def routed(self, number: int, on: Fields) -> list[Any]:
-        """The fields `on` of all that the sample would send through this grouping's shuffle."""
-        operator, keys = self.graph.operators[number], self.grouped(number).keys
-        sent = list(dict.fromkeys(keys)) if operator.combiner else keys
-        return list(projected(sent, operator.key, on))
+        """The fields `on` of what the sample would send through this grouping's shuffle."""
+        return list(projected(self.grouped(number).sent, self.graph.operators[number].key, on))
 
     def skew(self, number: int, on: Fields) -> Skew:
         if (number, on) not in self._skews:
@@ -116,7 +117,7 @@ class Profile:
         origin = self.operators[branch.origin]
         if not origin.sample:
             return [], Flow(0, origin.records)
-        given = iter(local.copied(origin.sample) if branch.steps else origin.sample)
+        given = iter(private_copy(origin.sample) if branch.steps else origin.sample)
         results, seconds = timed(lambda: list(islice(branch.apply(given), _MOST_RECORDS)))
         used = 1 - sum(1 for _ in given) / len(origin.sample)
         scale = origin.records / len(origin.sample) / used
@@ -149,16 +150,19 @@ def _grouped(stage: Shuffle, outputs: Sequence[list[Any]], flows: list[Flow]) ->
     pairs = [*chain(*outputs)]
     by_branch = [[key for key, _ in output] for output in outputs]
     keys = [*chain(*by_branch)]
-    alone = Plan({1: Shuffle((Branch(0),), None, stage.combiner)}, (Branch(1),))
-    results = list(local.run(alone, {0: pairs}))
+    groups = Groups(stage.combiner)
+    groups.add(private_copy(pairs) if stage.combiner else pairs)
+    results = [*chain.from_iterable(groups.finished(Allowance(inf)))]
     matched = 1.0
     if len(by_branch) > 1:
         everywhere = set.intersection(*map(set, by_branch))
         counts = Counter(keys)
         matched = sum(counts[key] for key in everywhere) / max(len(keys), 1)
+    sent = [key for key, _ in results] if stage.combiner else keys
     grouped = Grouped(
         sum(flow.records for flow in flows),
         keys,
+        sent[:: len(sent) // _KEYS_FOR_BALANCE + 1],
         KeyCurve.of(by_branch),
         matched,
         key=Wire.of(keys),

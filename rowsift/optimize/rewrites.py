@@ -105,14 +105,25 @@ def partition_function(
                 f"partition {plan.name(exchange.job)} by ranges of {field},"
                 f" so that {', '.join(filtering)} can skip partitions"
             )
+            values = _values(profile, exchange, field)
             try:
-                ranges = _cut(field, filtering.values(), _values(profile, exchange, field), cores)
+                ranges = _cut(field, filtering.values(), values, cores)
             except TypeError:
                 refusal = f"the bounds of {field} cannot be compared with each other"
                 yield Rewrite(PARTITION_FUNCTION, summary, plan, refusal)
                 continue
-            changed = {**plan.ranges, **dict.fromkeys(exchange.groups, ranges)}
-            yield Rewrite(PARTITION_FUNCTION, summary, replace(plan, ranges=changed))
+            changed = replace(
+                plan, ranges={**plan.ranges, **dict.fromkeys(exchange.groups, ranges)}
+            )
+            # The run cannot check a filter on records that it skips, so the sample must have.
+            is_tried = all(profile.operators[n].sample for n in _groupings_behind(layout, exchange))
+            untried = None if is_tried else "the sample has no records to try the filter on"
+            yield Rewrite(PARTITION_FUNCTION, summary, changed, untried)
+
+
+def _groupings_behind(layout: Layout, exchange: Exchange) -> list[int]:
+    tied = [n for n in layout.plan.local if layout.placed[n][0].root is exchange]
+    return exchange.groups + tied
 
 
 def _values(profile: Profile, exchange: Exchange, field: str) -> list[Any]:

@@ -11,7 +11,6 @@ from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
 
 _BLOCKS = 12
-_BLOCKS_KEPT = 1.5
 _RECORDS = 6000
 _RUNS = 8
 
@@ -36,7 +35,7 @@ def sample(source: RecordSource) -> Sample:
         source.block(addresses[(2 * n + 1) * len(addresses) // (2 * count)]) for n in range(count)
     ]
     seconds, lines = time.thread_time() - start, sum(map(len, blocks))
-    length = ceil(max(map(len, blocks)) * _BLOCKS_KEPT / count)
+    length = ceil(max(map(len, blocks)) / count)
     records = [line for block in blocks for line in block[:length]]
     return Sample(records, lines * len(addresses) / count, seconds / max(lines, 1))
 

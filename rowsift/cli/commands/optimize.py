@@ -1,12 +1,72 @@
 """`rowsift optimize`."""
 
 import argparse
+import json
+from pathlib import Path
 
-SUMMARY = ""
+from py4j.protocol import Py4JJavaError
+
+from rowsift.cli import arguments, files, plantext
+from rowsift.cli.jobfile import JobFile
+from rowsift.cli.spark import quiet_session
+from rowsift.cli.terminal import inert
+from rowsift.engines.guard import intercepting
+from rowsift.errors import UsageError
+from rowsift.optimize import Workflow, optimize
+from rowsift.oracles.crashes import python_crash, raised_here
+
+SUMMARY = "rewrite a workflow of several jobs into fewer and cheaper ones"
 
 
-def configure(parser: argparse.ArgumentParser) -> None: ...
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "exit status: 0 done, 2 bad usage, input or annotation, or a job that crashes"
+    add = parser.add_argument_group("the workflow").add_argument
+    text = "FUNCTION returns a Workflow, and defaults to workflow"
+    add("job", metavar="FLOW.py[:FUNCTION]", help=text)
+    text = "an input that its jobs get as an RDD of lines"
+    add("--lines", action="append", default=[], type=arguments.pair, metavar="NAME=PATH", help=text)
+    parser.set_defaults(table=[], option=[])
+    arguments.add_cluster(parser)
+
+    add = parser.add_argument_group("what to write").add_argument
+    add("--out", type=Path, metavar="DIR", help="run the plan, and save its results here")
+    add("--format", choices=["text", "pickle"], default="text", help="of those (default: text)")
+    add("--json", type=Path, metavar="PATH", help="both plans, and every decision")
 
 
 def run(options: argparse.Namespace) -> int:
-    raise NotImplementedError
+    inputs, file = arguments.inputs(options), JobFile.named(options.job)
+    if not options.job.endswith(f":{file.function}"):
+        file = file._replace(function="workflow")
+    files.check_targets(options.json, options.out, None, inputs.values())
+    with quiet_session(options, file) as spark:
+        chosen = optimize(_workflow(file), inputs, spark=spark)
+        report = chosen.to_json()
+        try:
+            written = chosen.write(options.out, options.format) if options.out else []
+        except Py4JJavaError as error:
+            if (crash := python_crash(str(error))) is None:
+                raise
+            raise UsageError(f"a job crashes: {' '.join(crash.summary.split())}") from error
+    print("\n".join(map(inert, plantext.lines(report))))
+    if options.json:
+        options.json.write_text(json.dumps(report, indent=2) + "\n")
+        written.append(str(options.json))
+    for place in written:
+        print(f"Wrote {inert(place.removeprefix('file://'))}")
+    return 0
+
+
+def _workflow(file: JobFile) -> Workflow:
+    build = file.load()
+    try:
+        with intercepting():
+            workflow = build()
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        problem = " ".join(raised_here(error).summary.split())
+        raise UsageError(f"{file.function}() gives no workflow: {problem}") from None
+    if not isinstance(workflow, Workflow):
+        raise UsageError(f"{file.function}() must return a rowsift.optimize.Workflow")
+    return workflow
