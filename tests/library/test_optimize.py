@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import rowsift
 from rowsift import UsageError
 from rowsift.cli.main import main
 from rowsift.optimize import Job, Machine, Workflow, optimize, rewrites
@@ -109,6 +108,21 @@ def test_horizontal_packing_shares_a_scan_with_jobs_that_change_their_records(sp
     assert (seen.value, shuffles) == (len(ROWS), 1)
 
 
+def test_jobs_are_not_merged_across_one_that_must_run_between_them(planned):
+    def keyed(rows):
+        return rows.map(lambda row: (row[0], row[2]))
+
+    def summed(keyed):
+        return keyed.mapPartitions(iter).reduceByKey(add)
+
+    def both(keyed, summed):
+        return keyed.union(summed)
+
+    chosen = planned([keyed, summed, both])
+    assert "another job has to run between them" in reasons(chosen, rewrites.INTER_JOB)
+    assert len(chosen.plan.jobs) == 3
+
+
 def test_opaque_jobs_run_as_written_and_sorted_results_stay_sorted(planned):
     def summed(coarse):
         return coarse.context.parallelize([coarse.values().sum()], 1)
@@ -172,8 +186,8 @@ def test_settings_reach_spark(spark, planned):
         assert merges.value == expected
 
 
-def test_a_job_without_a_shuffle_has_nothing_to_tune_and_an_input_may_be_empty(spark, write):
-    inputs = {"rows": rowsift.lines(write("empty.txt", ""))}
+def test_a_job_without_a_shuffle_has_nothing_to_tune_and_an_input_may_be_empty(spark):
+    inputs = {"rows": spark.sparkContext.emptyRDD()}
     assert not optimize(Workflow([Job(lambda rows: rows, "same")]), inputs, spark=spark).rewrites
     flow = Workflow([Job(fine, key=("a", "b")), Job(coarse, key="a")])
     assert observed(optimize(flow, inputs, spark=spark))[0] == {"coarse": []}

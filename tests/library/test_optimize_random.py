@@ -100,7 +100,7 @@ def job_by_job(workflow, inputs):
     return Counter((name, *row) for name in workflow.results for row in data[name])
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(14))
 def test_random_workflows_keep_their_output(spark, tmp_path, seed):
     random, context = Random(seed), spark.sparkContext
     workflow, rows = random_workflow(random)
@@ -112,7 +112,8 @@ def test_random_workflows_keep_their_output(spark, tmp_path, seed):
         assert collected(context, written) == expected
     chosen = optimize(workflow, inputs, spark=spark, seed=seed)
     assert chosen.predict() <= chosen.predict(chosen.before)
-    for chosen.plan in (chosen.plan, randomly_rewritten(chosen, random)):
+    for plan in (chosen.plan, randomly_rewritten(chosen, random)):
+        chosen.plan = plan
         with chosen.run() as results:
             assert collected(context, results) == expected
 
