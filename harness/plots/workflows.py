@@ -31,7 +31,7 @@ def workflows(runs: Runs) -> Figure:
         axes.bar(places, choosing, width, tops, fill=False, hatch="/////", linewidth=0, label=label)
     axes.set_xticks(range(len(named)), list(named))
     axes.set_ylabel("Time (s)")
-    axes.margins(y=0.05)
+    axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     axes.grid(axis="y")
     legend(figure)
     return figure

@@ -17,7 +17,7 @@ Chosen = Mapping[int, Settings]
 
 @dataclass(frozen=True)
 class Machine:
-    """What no sample shows. The times are round figures for jobs that do nothing."""
+    """What no sample shows. The defaults are round guesses, fitted to no workflow."""
 
     cores: int
     memory_mb: int = 512
