@@ -1,4 +1,63 @@
-schema: {type: object}
-smoke: {}
-standard: {}
-paper: {}
+schema:
+  type: object
+  additionalProperties: false
+  required: [part_lines, timeout_s, round_trip, pushdown, variants]
+  properties:
+    part_lines: {type: integer, minimum: 100}
+    timeout_s: {type: number, exclusiveMinimum: 0}
+    round_trip:
+      type: object
+      additionalProperties: false
+      required: [cluster, repeats, parts, spark]
+      properties:
+        cluster: {type: string}
+        repeats: {type: integer, minimum: 1}
+        parts: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 1}}
+        spark: {type: object, additionalProperties: {type: string}}
+    pushdown:
+      type: object
+      additionalProperties: false
+      required: [cluster, repeats, rows]
+      properties:
+        cluster: {type: string}
+        repeats: {type: integer, minimum: 1}
+        rows: {type: integer, minimum: 1000}
+        pairs:
+          type: array
+          minItems: 1
+          uniqueItems: true
+          items:
+            enum: [date_string, date_cast_to_string, string_date, string_int, string_in_ints,
+                   int_string, int_bigint, bigint_double]
+    variants:
+      type: object
+      additionalProperties: false
+      required: [cluster, repeats, parts, partitions]
+      properties:
+        cluster: {type: string}
+        repeats: {type: integer, minimum: 1}
+        parts: {type: integer, minimum: 1}
+        partitions: {type: integer, minimum: 1}
+
+smoke:
+  part_lines: 2000
+  timeout_s: 60
+  # No JVM is small enough for this data, so here the driver's limit on results is what fails.
+  round_trip: {cluster: local, repeats: 1, parts: [1, 4], spark: {spark.driver.maxResultSize: 1m}}
+  pushdown: {cluster: local, repeats: 1, rows: 20000, pairs: [date_string, string_int]}
+  variants: {cluster: local, repeats: 1, parts: 1, partitions: 2}
+
+standard:
+  part_lines: 50000  # 10 MB
+  timeout_s: 60
+  # On the standalone cluster the executors have heaps of their own, so only the driver is small.
+  round_trip: {cluster: standalone, repeats: 3, parts: [1, 4, 12, 40], spark: {spark.driver.memory: 512m}}
+  pushdown: {cluster: local, repeats: 3, rows: 16000000}
+  variants: {cluster: local, repeats: 3, parts: 8, partitions: 16}
+
+paper:
+  part_lines: 250000  # 50 MB
+  timeout_s: 1800
+  round_trip: {cluster: standalone, repeats: 5, parts: [1, 2, 4, 8, 64], spark: {spark.driver.memory: 2g}}
+  pushdown: {cluster: local, repeats: 5, rows: 100000000}
+  variants: {cluster: local, repeats: 5, parts: 20, partitions: 64}

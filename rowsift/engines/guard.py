@@ -6,7 +6,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -38,7 +38,7 @@ _WRITERS: _Names = {
     ],
     RDD: [name for name in vars(RDD) if name.startswith("saveAs")],
 }
-_READERS: _Names = {
+READERS: _Names = {
     DataFrameReader: ["load", "table", *_FORMATS],
     SparkSession: ["table"],
     SparkContext: ["pickleFile", "sequenceFile", "textFile", "wholeTextFiles"],
@@ -118,7 +118,7 @@ class _Guard:
     def install(self) -> None:
         handle = self._handle
         handle(_WRITERS, self._write)
-        handle(_READERS, self._read)
+        handle(READERS, self._read)
         handle(_REFUSED, lambda original, /, *_, **__: self._refuse_change(original.__name__))
         handle({SparkSession: ["sql"]}, self._sql)
         # Caching changes no result, and would leave an entry in the session for every probe.
@@ -140,7 +140,7 @@ class _Guard:
     def _handle(self, targets: _Names, handler: Callable[..., Any]) -> None:
         for owner, names in targets.items():
             for name in names:
-                self._patches.enter_context(_handled(owner, name, handler))
+                self._patches.enter_context(handled(owner, name, handler))
 
     def _refuse(self, message: str) -> NoReturn:
         self.refusal = UsageError(message)
@@ -210,12 +210,18 @@ def _is_called_by_library() -> bool:
     return bool(caller.f_code.co_filename.startswith(_LIBRARIES))
 
 
-@contextmanager
-def _handled(owner: Any, name: str, handler: Callable[..., Any]) -> Iterator[None]:
-    original, is_own = getattr(owner, name), name in vars(owner)
-    call = partial(handler, original)
+def handled(owner: Any, name: str, handler: Callable[..., Any]) -> AbstractContextManager[None]:
+    """Calls go to the handler, which gets the original function before their arguments."""
+    call = partial(handler, getattr(owner, name))
     # Only a method may bind to an instance, and a library may keep a module's function in a class.
-    setattr(owner, name, call if isinstance(owner, ModuleType) else lambda *a, **k: call(*a, **k))
+    is_module = isinstance(owner, ModuleType)
+    return replaced(owner, name, call if is_module else lambda *a, **k: call(*a, **k))
+
+
+@contextmanager
+def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    original, is_own = getattr(owner, name), name in vars(owner)
+    setattr(owner, name, value)
     try:
         yield
     finally:

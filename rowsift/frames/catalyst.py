@@ -51,7 +51,7 @@ def _empties(jvm: Any) -> tuple[Any, Any]:
     return _seq([]), _option(None)
 
 
-def _items(seq: Any) -> list[Any]:
+def listed(seq: Any) -> list[Any]:
     return [seq.apply(position) for position in range(seq.size())]
 
 
@@ -105,8 +105,8 @@ def is_numeric(expression: Expression) -> bool:
 def aggregated(expression: Expression) -> list[Expression] | None:
     """The arguments of the aggregate functions in an expression, or None if it has none."""
     if expression.nodeName() == "AggregateExpression":
-        return _items(expression.aggregateFunction().children())
-    found = [aggregated(child) for child in _items(expression.children())]
+        return listed(expression.aggregateFunction().children())
+    found = [aggregated(child) for child in listed(expression.children())]
     if all(arguments is None for arguments in found):
         return None
     return [argument for arguments in found for argument in arguments or ()]
@@ -138,11 +138,11 @@ class Node:
 
     @cached_property
     def children(self) -> list[Node]:
-        return [Node(child) for child in _items(self._plan.children())]
+        return [Node(child) for child in listed(self._plan.children())]
 
     @cached_property
     def output(self) -> list[Expression]:
-        return _items(self._plan.output())
+        return listed(self._plan.output())
 
     @cached_property
     def origin(self) -> int | None:
@@ -152,7 +152,7 @@ class Node:
 
     @cached_property
     def subqueries(self) -> list[Node]:
-        return [Node(plan) for plan in _items(self._plan.subqueries())]
+        return [Node(plan) for plan in listed(self._plan.subqueries())]
 
     @cached_property
     def origins(self) -> frozenset[int]:
@@ -184,8 +184,29 @@ class Node:
 
     def may_be_random(self) -> bool:
         """Python's functions count, since Spark cannot tell what they do."""
-        python = _sql("catalyst.trees.TreePattern").PYTHON_UDF()
-        return not self.is_deterministic() or bool(self._plan.containsPattern(python))
+        return not self.is_deterministic() or self.calls_python()
+
+    def calls_python(self) -> bool:
+        return bool(self._plan.containsPattern(_sql("catalyst.trees.TreePattern").PYTHON_UDF()))
+
+    def most_rows(self) -> int | None:
+        """A bound that holds for any input, as after a limit or a global aggregate."""
+        bound = self._plan.maxRows()
+        return int(bound.get()) if bound.isDefined() else None
+
+    def head(self, rows: int) -> Node:
+        """The first rows, read by one task. No filter is pushed below it."""
+        literal, whole = _sql(_EXPRESSIONS + "Literal"), _sql("types.DataTypes").IntegerType
+        # Nobody writes a limit so, which lets `beheaded` know it in any copy of the plan.
+        limit = _sql(_EXPRESSIONS + "BitwiseOr")(literal(rows, whole), literal(0, whole))
+        single = _sql(_PLANS + "Repartition")(1, False, self._plan)
+        return Node(_sql(_PLANS + "GlobalLimit")(limit, _sql(_PLANS + "LocalLimit")(limit, single)))
+
+    def beheaded(self) -> Node | None:
+        """What this node is the `head` of, if it is one."""
+        if self.kind != "GlobalLimit" or self._plan.limitExpr().nodeName() != "BitwiseOr":
+            return None
+        return self.children[0].children[0].children[0]
 
     def is_renaming(self) -> bool:
         """Whether this is a projection that computes nothing."""
@@ -201,7 +222,7 @@ class Node:
     def computed(self) -> list[Expression]:
         """The named expressions of a Project, an Aggregate or a Window."""
         field = {"Project": "projectList", "Aggregate": "aggregateExpressions"}
-        return _items(getattr(self._plan, field.get(self.kind, "windowExpressions"))())
+        return listed(getattr(self._plan, field.get(self.kind, "windowExpressions"))())
 
     @cached_property
     def grouping(self) -> list[Expression] | None:
@@ -213,7 +234,7 @@ class Node:
             "FlatMapGroupsInPandas": "groupingAttributes",
             "Window": "partitionSpec",
         }.get(self.kind)
-        return None if field is None else _items(getattr(self._plan, field)())
+        return None if field is None else listed(getattr(self._plan, field)())
 
     @cached_property
     def join_type(self) -> str:
@@ -226,9 +247,9 @@ class Node:
         relation = self._plan.relation()
         if relation.getClass().getSimpleName() != "HadoopFsRelation":
             return None
-        options = {pair._1().lower(): pair._2() for pair in _items(relation.options().toSeq())}
+        options = {pair._1().lower(): pair._2() for pair in listed(relation.options().toSeq())}
         options.pop("path", None)
-        paths = [path.toString() for path in _items(relation.location().rootPaths())]
+        paths = [path.toString() for path in listed(relation.location().rootPaths())]
         return Files(relation.fileFormat().toString().lower(), paths, options)
 
     def over(self, *children: Node) -> Node:
@@ -272,7 +293,7 @@ class Node:
                 return Node(plan.copy(expressions, keys, order, child._plan, plan.hint()))
             case "Deduplicate":
                 return Node(plan.copy(keys, child._plan, _option(None)))
-        rows = _seq(_seq(_items(row) + output) for row in _items(plan.projections()))
+        rows = _seq(_seq(listed(row) + output) for row in listed(plan.projections()))
         return Node(plan.copy(rows, _seq(self.output + output), child._plan))
 
 
@@ -328,7 +349,7 @@ def changes_data(spark: SparkSession, statement: str) -> bool:
             return False
         if command.isInstance(node) or parsed.isInstance(node) or writes.search(kind):
             return True
-        return any(map(changes, _items(node.children())))
+        return any(map(changes, listed(node.children())))
 
     return changes(plan)
 
@@ -338,14 +359,14 @@ def views_restored(spark: SparkSession, hidden: Iterable[str] = ()) -> Iterator[
     """Temporary views are put back as they were. Unlike Spark's public calls, this keeps caches."""
     catalog = spark._jsparkSession.sessionState().catalog()
     saved = {
-        name: catalog.getRawTempView(name).get() for name in _items(catalog.getTempViewNames())
+        name: catalog.getRawTempView(name).get() for name in listed(catalog.getTempViewNames())
     }
     for name in hidden:
         catalog.dropTempView(name)
     try:
         yield
     finally:
-        for name in _items(catalog.getTempViewNames()):
+        for name in listed(catalog.getTempViewNames()):
             catalog.dropTempView(name)
         for name, view in saved.items():
             catalog.createTempView(name, view, True)

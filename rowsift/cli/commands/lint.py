@@ -1,12 +1,71 @@
 """`rowsift lint`."""
 
 import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
 
-SUMMARY = ""
+from rowsift import antipatterns
+from rowsift.antipatterns.linting import check_limits
+from rowsift.cli import arguments, files
+from rowsift.cli.jobfile import JobFile
+from rowsift.cli.spark import quiet_session
+from rowsift.cli.terminal import inert
+
+SUMMARY = "find round trips through the driver, casts that block pushdown, and oversized closures"
+
+_EXIT_STATUS = {"clean": 0, "findings": 1, "incomplete": 3}
 
 
-def configure(parser: argparse.ArgumentParser) -> None: ...
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "exit status: 0 clean, 1 findings, 2 bad usage or input, 3 no findings but not all examined"
+    )
+    arguments.add_job(parser, sql=True, tables=True)
+    add = parser.add_argument_group("the examination").add_argument
+    for option, kind, default, unit, text in (
+        ("--sample", int, antipatterns.SAMPLE, "RECORDS", "read from the start of each input"),
+        ("--closure-bytes", int, antipatterns.CLOSURE_BYTES, "BYTES", "a function may capture"),
+        ("--timeout", arguments.positive, antipatterns.TIMEOUT_S, "SECONDS", "in all"),
+    ):
+        add(option, type=kind, default=default, metavar=unit, help=f"{text} (default: %(default)d)")
+    arguments.add_cluster(parser)
+    add = parser.add_argument_group("what to write").add_argument
+    add("--json", type=Path, metavar="PATH", help="the report")
 
 
 def run(options: argparse.Namespace) -> int:
-    raise NotImplementedError
+    inputs, job = arguments.inputs(options), arguments.job(options)
+    check_limits(options.sample, options.closure_bytes)
+    files.check_targets(options.json, None, None, inputs.values())
+    with quiet_session(options, job) as spark:
+        report = antipatterns.lint(
+            job.load() if isinstance(job, JobFile) else job,
+            inputs,
+            spark=spark,
+            sample=options.sample,
+            closure_bytes=options.closure_bytes,
+            timeout=options.timeout,
+        )
+    for line in _lines(report):
+        print(inert(line))
+    if options.json:
+        options.json.write_text(json.dumps(report.to_json(), indent=2) + "\n")
+    return _EXIT_STATUS[report.status]
+
+
+def _lines(report: antipatterns.LintReport) -> Iterator[str]:
+    for finding in report.findings:
+        place = "query"
+        if finding.file:
+            file = Path(finding.file)
+            name = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+            place = f"{name}:{finding.line}"
+        yield f"{place}: {finding.kind.replace('_', ' ')}"
+        yield f"  {finding.message}"
+        yield f"  Fix: {finding.fix}"
+    for gap in report.unexamined:
+        yield f"Not examined: {gap}"
+    count = len(report.findings)
+    ending = ", but not all of the job was examined." if report.unexamined else "."
+    yield f"{count or 'No'} finding{'s' * (count != 1)}{ending}"

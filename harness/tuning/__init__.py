@@ -1,0 +1,1 @@
+"""Paired experiments on Spark's anti-patterns, and on common tuning advice."""

@@ -1,0 +1,19 @@
+"""The result files of the tuning experiments."""
+
+from harness.aggregate import write_csv
+from harness.files import read_json
+from harness.metrics import METRIC_COLUMNS
+
+_OWN_COLUMNS = {
+    "round_trip": ("input_records", "input_mb"),
+    "pushdown": ("pair", "ansi", "condition", "pushed_filters", "pushed", "input_records"),
+    "variants": ("pair", "input_records"),
+}
+_SHARED_COLUMNS = (
+    *("variant", "cluster", "repeat", "status", "error", "total_s", "driver_peak_mb"),
+    *(*METRIC_COLUMNS, "output", "same_output", "problem"),
+)
+
+
+def write_results(experiment: str, trial_file: str, output: str) -> None:
+    write_csv(output, _OWN_COLUMNS[experiment] + _SHARED_COLUMNS, read_json(trial_file)["rows"])

@@ -1,0 +1,68 @@
+"""Collect then parallelize against staying distributed, on ever more input and a small driver."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from py4j.protocol import Py4JError
+from pyspark.sql import SparkSession
+
+from harness.clusters import connect
+from harness.environment import describe_session
+from harness.files import read_json
+from harness.measure import Measurement
+from harness.trial import alternate
+from harness.tuning import jobs
+from harness.tuning.data import MANIFEST, parts
+from harness.tuning.timing import EXIT_WHEN_FULL, Row, compared, driver_has_died, measure
+from harness.tuning.trial import Result, Trial, main
+
+JOBS = {"distributed": jobs.distributed, "round_trip": jobs.round_trip}
+_JAVA_OPTIONS = "spark.driver.extraJavaOptions"
+
+
+def experiment(trial: Trial, folder: Path) -> Result:
+    cluster = trial["cluster"].copy()
+    settings = cluster["settings"] | trial["settings"]["spark"]
+    settings[_JAVA_OPTIONS] = f"{settings.get(_JAVA_OPTIONS, '')} {EXIT_WHEN_FULL}".strip()
+    cluster["settings"] = settings
+    with ExitStack() as session:
+        spark = session.enter_context(connect(**cluster))
+        environment = describe_session(cluster, spark)  # While the driver lives.
+        rows = list(_sweep(spark, trial, folder))
+        with suppress(Py4JError, OSError):  # A dead driver cannot be asked to stop.
+            session.close()
+    return rows, environment
+
+
+def _sweep(spark: SparkSession, trial: Trial, folder: Path) -> Iterator[Row]:
+    sizes, lines = sorted(trial["settings"]["parts"]), read_json(folder / MANIFEST)["part_lines"]
+    for job in JOBS.values():
+        job(jobs.read(spark.sparkContext, parts(folder, sizes[0])))
+    for size in sizes:
+        files = parts(folder, size)
+        megabytes = sum(file.stat().st_size for file in files) / 1e6
+        runs = _runs(spark, trial, files, is_last=size == sizes[-1])
+        common = {"input_records": size * lines, "input_mb": round(megabytes, 1)}
+        yield from compared(runs, common, may_fail="round_trip")
+        if driver_has_died():
+            return
+
+
+def _runs(
+    spark: SparkSession, trial: Trial, files: list[Path], is_last: bool
+) -> Iterator[tuple[int, str, Measurement]]:
+    def run(variant: str) -> Measurement:
+        context = spark.sparkContext
+        return measure(spark, lambda: JOBS[variant](jobs.read(context, files)), trial["timeout_s"])
+
+    # The last size is meant to end the driver, so there the distributed job has its repeats first.
+    for variants in [[name] for name in JOBS] if is_last else [list(JOBS)]:
+        for measured in alternate(variants, trial["repeats"], run):
+            yield measured
+            if driver_has_died():
+                return
+
+
+if __name__ == "__main__":
+    main(experiment)

@@ -1,0 +1,41 @@
+"""What `lint` answers."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{PurePath(self.file).name}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Literal["round_trip", "blocked_pushdown", "oversized_closure"]
+    file: str | None
+    line: int | None
+    message: str
+    fix: str
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def at(place: Place | None) -> tuple[str | None, int | None]:
+    return place or (None, None)
+
+
+@dataclass(frozen=True)
+class LintReport:
+    findings: list[Finding]
+    unexamined: list[str]
+    """What could not be examined, and why. A job with any of these is not called clean."""
+
+    @property
+    def status(self) -> Literal["findings", "incomplete", "clean"]:
+        return "findings" if self.findings else "incomplete" if self.unexamined else "clean"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": 1, "status": self.status, **asdict(self)}

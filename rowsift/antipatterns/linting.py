@@ -1,0 +1,149 @@
+"""`rowsift.lint`: rehearse a job on a sample, and report on what it did."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import Any
+
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from rowsift import jvm
+from rowsift.antipatterns import readonly
+from rowsift.antipatterns.findings import Finding, LintReport
+from rowsift.antipatterns.places import Coverage
+from rowsift.antipatterns.rehearsal import Call, Rehearsal
+from rowsift.antipatterns.roundtrips import Edit, growing_closures, round_trips
+from rowsift.antipatterns.sampling import Sampler
+from rowsift.engines.failing import first_line
+from rowsift.errors import OutOfTime, UsageError
+from rowsift.frames import catalyst, settings
+from rowsift.inputs.spec import Input
+from rowsift.inputs.table import TableSource
+from rowsift.ledger import Ledger
+from rowsift.opening import Job, as_function, opened, session_of
+from rowsift.oracles.crashes import python_crash, raised_here
+
+SAMPLE = 50_000
+CLOSURE_BYTES = 1000 << 10  # From this size on, Spark warns of a task.
+TIMEOUT_S = 300.0
+
+_LARGEST_SAMPLE = 1_000_000_000
+
+
+def lint(
+    job: Job,
+    inputs: Mapping[str, Input] | None = None,
+    *,
+    spark: SparkSession | None = None,
+    sample: int = SAMPLE,
+    closure_bytes: int = CLOSURE_BYTES,
+    timeout: float | None = TIMEOUT_S,
+) -> LintReport:
+    """Find round trips through the driver, casts that block pushdown, and oversized closures.
+
+    job: a function with one keyword argument per input, a SQL query, or an existing DataFrame.
+    sample: the job's actions see this many records from the start of each input.
+    closure_bytes: the most that a function may capture, pickled.
+    timeout: seconds in all, after which the findings so far are reported.
+    """
+    check_limits(sample, closure_bytes)
+    spark = spark or session_of(job, inputs)
+    function, inputs = as_function(spark, job, inputs)
+    ledger, sampler = Ledger(spark.sparkContext, timeout, None), Sampler(spark, sample)
+    first = Rehearsal(spark, sampler)
+    remarks: list[Finding | str] = []
+    try:
+        with _session_kept(spark), ledger.enforcing(), opened(spark, inputs, ledger) as sources:
+            samples = {
+                s.name: sampler.sample(s.frame if isinstance(s, TableSource) else s.whole())
+                for s in sources
+            }
+
+            @cache
+            def replay(call: Call, edit: Edit) -> Rehearsal:
+                again = Rehearsal(spark, sampler, first.answers, {call: edit})
+                # The edit may well break the job. What it did until then still counts.
+                with suppress(Exception, SystemExit), _sql_state_kept(spark):
+                    again.run(function, samples)
+                ledger.check()
+                return again
+
+            with _sql_state_kept(spark):
+                remarks += _rehearse(first, function, samples, ledger, isinstance(job, str))
+            for found in (
+                round_trips(first, replay),
+                growing_closures(first, replay, closure_bytes),
+            ):
+                remarks.extend(found)
+    except OutOfTime:
+        remarks.append(f"The time-out of {timeout:g} s ended the examination.")
+    remarks += first.plans.findings.values()
+    remarks += [each.finding() for each in first.closures.values() if each.size > closure_bytes]
+    findings = [remark for remark in remarks if isinstance(remark, Finding)]
+    return LintReport(
+        sorted(findings, key=lambda finding: (finding.file or "", finding.line or 0)),
+        list(dict.fromkeys(remark for remark in remarks if isinstance(remark, str))),
+    )
+
+
+def check_limits(sample: int, closure_bytes: int) -> None:
+    if not 2 <= sample <= _LARGEST_SAMPLE:
+        raise UsageError(f"the sample must have 2 to {_LARGEST_SAMPLE:,} records, not {sample}")
+    if closure_bytes < 1 << 10:
+        raise UsageError(f"the limit for closures must be 1024 bytes or more, not {closure_bytes}")
+
+
+def _rehearse(
+    first: Rehearsal,
+    function: Callable[..., Any],
+    samples: Mapping[str, Any],
+    ledger: Ledger,
+    is_query: bool,
+) -> Iterator[str]:
+    """Yields what the rehearsal left unexamined."""
+    coverage = Coverage()
+    try:
+        first.run(coverage.watching()(function), samples)
+    except (Exception, SystemExit) as error:
+        ledger.check()
+        if is_query and isinstance(error, PySparkException):
+            raise UsageError(f"the query cannot be planned: {first_line(error)}") from None
+        if is_query:
+            raise
+        yield f"The job stopped, and the rest of it was not examined: {_reason(error)}"
+    else:
+        if not first.used_spark:
+            yield "The job neither returns, writes nor computes an RDD or a DataFrame."
+        if first.saw_cut_result and (skipped := coverage.skipped()):
+            lines = ", ".join(map(str, skipped))
+            yield f"These lines did not run on the sample, and may on the whole input: {lines}."
+    if first.plans.calls_python and not first.saw_udf:
+        yield "A Python UDF was pickled before the job was called, so its closure was not weighed."
+    for source in sorted(first.plans.other_sources):
+        yield f"Pushdown is examined for Spark's own file scans, and the job has a {source}."
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, UsageError):
+        return str(error)
+    if refusal := re.search(f"{readonly.REFUSAL}[a-z ]+", str(error)):
+        return refusal[0]
+    return " ".join((python_crash(str(error)) or raised_here(error)).summary.split())
+
+
+@contextmanager
+def _sql_state_kept(spark: SparkSession) -> Iterator[None]:
+    with settings.restored(spark), catalyst.views_restored(spark):
+        yield
+
+
+@contextmanager
+def _session_kept(spark: SparkSession) -> Iterator[None]:
+    context = spark.sparkContext
+    with ExitStack() as cleanup:
+        cleanup.enter_context(jvm.releasing(context))
+        context.setLocalProperty(readonly.PROPERTY, "true")
+        cleanup.callback(context.setLocalProperty, readonly.PROPERTY, None)  # type: ignore[arg-type]
+        yield
