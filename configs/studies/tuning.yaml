@@ -51,7 +51,8 @@ standard:
   part_lines: 50000  # 10 MB
   timeout_s: 60
   # On the standalone cluster the executors have heaps of their own, so only the driver is small.
-  round_trip: {cluster: standalone, repeats: 3, parts: [1, 4, 12, 40], spark: {spark.driver.memory: 512m}}
+  # The results of the last size are larger than its whole heap.
+  round_trip: {cluster: standalone, repeats: 3, parts: [1, 4, 12, 68], spark: {spark.driver.memory: 512m}}
   pushdown: {cluster: local, repeats: 3, rows: 16000000}
   variants: {cluster: local, repeats: 3, parts: 8, partitions: 16}
 

@@ -37,8 +37,9 @@ def experiment(trial: Trial, folder: Path) -> Result:
 
 def _sweep(spark: SparkSession, trial: Trial, folder: Path) -> Iterator[Row]:
     sizes, lines = sorted(trial["settings"]["parts"]), read_json(folder / MANIFEST)["part_lines"]
-    for job in JOBS.values():
-        job(jobs.read(spark.sparkContext, parts(folder, sizes[0])))
+    context = spark.sparkContext
+    for job in JOBS.values():  # On every core, so that all executors are warm.
+        job(jobs.read(context, parts(folder, 1), context.defaultParallelism))
     for size in sizes:
         files = parts(folder, size)
         megabytes = sum(file.stat().st_size for file in files) / 1e6

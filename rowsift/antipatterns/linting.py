@@ -88,6 +88,17 @@ def lint(
     )
 
 
+def load(
+    loader: Callable[[], Job], spark: SparkSession, sample: int = SAMPLE
+) -> tuple[Job, list[str]]:
+    """Import a job as safely as it is rehearsed. Also gives what that leaves unexamined."""
+    rehearsal = Rehearsal(spark, Sampler(spark, sample))
+    with _session_kept(spark), rehearsal.watching():
+        job = loader()
+    gap = "The job's file runs Spark actions as it loads. Only its function was examined."
+    return job, [gap] if rehearsal.used_spark else []
+
+
 def check_limits(sample: int, closure_bytes: int) -> None:
     if not 2 <= sample <= _LARGEST_SAMPLE:
         raise UsageError(f"the sample must have 2 to {_LARGEST_SAMPLE:,} records, not {sample}")

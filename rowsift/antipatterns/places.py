@@ -39,10 +39,12 @@ def here() -> Place | None:
     return Place(frame.f_code.co_filename, frame.f_lineno) if frame else None
 
 
-def is_called_by_user() -> bool:
+def is_called_by_user(through: tuple[str, ...] = ()) -> bool:
     """PySpark calls its own methods too: a sort collects a sample, for one."""
     packages = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe()))
-    return is_users(next(names for names in packages if _package(names) != "rowsift"))
+    return is_users(
+        next(names for names in packages if _package(names) not in ("rowsift", *through))
+    )
 
 
 class Coverage:

@@ -1,15 +1,18 @@
-"""Keep the job's functions from changing anything outside their Python worker."""
+"""Keep the job's Python code from changing anything outside its process."""
 
 import os
 import sys
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from pyspark import TaskContext
 
 PROPERTY = "rowsift.readOnly"
 """Tasks with this local property are guarded, and no others."""
-REFUSAL = "rowsift lint does not let a task "
+REFUSAL = "rowsift lint does not let "
 
 _EFFECTS = {
     "open": "write a file",
@@ -24,7 +27,13 @@ _EFFECTS = {
     ),
 }
 # Spilling, and fetching broadcasts.
-_SPARKS_OWN = ("pyspark.shuffle", "pyspark.core.broadcast", "pyspark.worker_util", "pyspark.taskc")
+_SPARKS_OWN = (
+    "pyspark.shuffle",
+    "pyspark.core.broadcast",
+    "pyspark.worker_util",
+    "pyspark.taskcontext",
+)
+_IN_JOB = ContextVar("in_job", default=False)
 
 
 class ReadOnly:
@@ -38,29 +47,48 @@ class ReadOnly:
 
 
 def _guarded(command: Any) -> Any:
-    # Python cannot take an audit hook away, so each worker gets one, idle in other tasks.
-    if not vars(sys).get("rowsift_audits"):
-        vars(sys)["rowsift_audits"] = True
-        sys.addaudithook(_audit)
+    _install("rowsift_audits_tasks", _audit_task)
     return command
 
 
-def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in _EFFECTS:
-        return
+@contextmanager
+def on_the_driver() -> Iterator[None]:
+    """Adds to `engines.guard` what a job does through libraries, such as gzip or a database's."""
+    _install("rowsift_audits_driver", _audit_driver)
+    token = _IN_JOB.set(True)
+    try:
+        yield
+    finally:
+        _IN_JOB.reset(token)
+
+
+def _install(mark: str, hook: Callable[[str, tuple[Any, ...]], None]) -> None:
+    # Python cannot take an audit hook away, so a process gets it once, and it idles afterwards.
+    if mark not in vars(sys):
+        vars(sys)[mark] = True
+        sys.addaudithook(hook)
+
+
+def _audit_task(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _EFFECTS and (task := TaskContext.get()) and task.getLocalProperty(PROPERTY):
+        _refuse("a task", event, arguments, _SPARKS_OWN)
+
+
+def _audit_driver(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _EFFECTS and _IN_JOB.get():
+        _refuse("the job", event, arguments, ("pyspark.", "py4j."))
+
+
+def _refuse(who: str, event: str, arguments: tuple[Any, ...], trusted: tuple[str, ...]) -> None:
     if event == "open":
         path, _, flags = arguments
         if isinstance(path, int) or path == os.devnull or not flags & (os.O_WRONLY | os.O_RDWR):
             return
-    task = TaskContext.get()
-    if task and task.getLocalProperty(PROPERTY) and not _is_housekeeping():
-        raise RuntimeError(REFUSAL + _EFFECTS[event])
-
-
-def _is_housekeeping() -> bool:
-    stack = traceback.walk_stack(sys._getframe(2))
-    modules = [str(frame.f_globals.get("__name__")) for frame, _ in stack]
-    if any(module.startswith(("importlib", "_frozen_importlib")) for module in modules):
-        return True
-    callers = (m for m in modules if m.partition(".")[0] not in sys.stdlib_module_names)
-    return next((m for m in callers if m != "pyspark.util"), "").startswith(_SPARKS_OWN)
+    modules = [str(f.f_globals.get("__name__")) for f, _ in traceback.walk_stack(sys._getframe())]
+    # Importing a library may fill its caches, and a log is not the job's output.
+    if any(module.startswith(("importlib", "_frozen_importlib", "logging")) for module in modules):
+        return
+    go_betweens = sys.stdlib_module_names | {"rowsift"}
+    callers = (m for m in modules if m.partition(".")[0] not in go_betweens and m != "pyspark.util")
+    if not next(callers, "").startswith(trusted):
+        raise RuntimeError(f"{REFUSAL}{who} {_EFFECTS[event]}")

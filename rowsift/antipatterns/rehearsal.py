@@ -1,6 +1,7 @@
 """Run a job on a sample, without its writes, and note what passes through the driver."""
 
 import hashlib
+import os
 import pickle
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sized
@@ -18,7 +19,7 @@ from rowsift.antipatterns import places
 from rowsift.antipatterns.closures import Closure, Site, closures
 from rowsift.antipatterns.findings import Place
 from rowsift.antipatterns.plans import Plans, leaf_columns
-from rowsift.antipatterns.readonly import ReadOnly
+from rowsift.antipatterns.readonly import ReadOnly, on_the_driver
 from rowsift.antipatterns.sampling import Sampler, whole
 from rowsift.engines.guard import READERS, handled, intercepting, replaced
 from rowsift.frames.catalyst import Node
@@ -95,7 +96,7 @@ class Rehearsal:
         self._is_busy = False
 
     def run(self, job: Callable[..., Any], inputs: Mapping[str, Any]) -> None:
-        with intercepting() as written, self._watching():
+        with intercepting() as written, self.watching():
             result = None
             try:
                 result = job(**inputs)
@@ -104,7 +105,7 @@ class Rehearsal:
                     self._examine(output)
 
     @contextmanager
-    def _watching(self) -> Iterator[None]:
+    def watching(self) -> Iterator[None]:
         handlers: list[tuple[Mapping[Any, Any], Callable[..., Any]]] = [
             *((actions, self._action) for actions in (_ALL_ROWS, _SOME_ROWS, _SUMMARIES)),
             (READERS, self._read),
@@ -114,6 +115,7 @@ class Rehearsal:
             ({RDD: ["foreach", "foreachPartition"]}, self._for_each),
             ({RDD: ["mapPartitionsWithIndex"]}, self._map),
             ({rdd_module: ["_prepare_for_python_RDD"]}, self._pickle),
+            ({os: ["mkdir"]}, _make_folder),
         ]
         with ExitStack() as patches:
             for targets, handler in handlers:
@@ -125,6 +127,7 @@ class Rehearsal:
             patches.enter_context(replaced(DataFrame, "rdd", as_rdd))
             # A UDF keeps its pickle, which would hide it from us, or ours from a later real run.
             patches.enter_context(replaced(UserDefinedFunction, "_judf", property(self._udf)))
+            patches.enter_context(on_the_driver())
             yield
 
     @contextmanager
@@ -223,6 +226,12 @@ class Rehearsal:
         self._examine(frame)
         self._sampler.note_conversion(frame)
         return self._sampler.sample(frame)
+
+
+def _make_folder(_: str, original: Any, /, *args: Any, **kwargs: Any) -> None:
+    """Jobs make room for a write, and that write will not happen."""
+    if not places.is_called_by_user(through=("os", "pathlib")):
+        original(*args, **kwargs)
 
 
 def _told(name: str, handler: Callable[..., Any]) -> Callable[..., Any]:

@@ -62,7 +62,7 @@ def _feeds(first: Rehearsal, replay: Replay, out: Call, back: Call) -> bool | No
     if not rows:
         return None
     if not collection.rows:
-        return False
+        return None if collection.is_cut else False
     for edit in (_one, _half, _twice):
         if shipment := replay(out, edit).shipments.get(back):
             return shipment.rows > rows if edit is _twice else shipment.rows < rows

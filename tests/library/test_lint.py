@@ -1,5 +1,6 @@
 """Each finding on jobs that have it, and on jobs that do not."""
 
+import gzip
 import inspect
 import json
 import re
@@ -232,6 +233,16 @@ def test_writes_are_examined_and_never_performed(spark, lint, tmp_path):
     assert later.map(lambda n: (tmp_path / str(n)).write_text("x")).sum() == 4
 
 
+def test_the_driver_writes_nothing_through_a_library(lint, tmp_path):
+    def job(lines):
+        (tmp_path / "out" / "today").mkdir(parents=True)
+        gzip.open(tmp_path / "rows.gz", "wb").close()
+
+    assert "does not let the job write a file" in lint(job).unexamined[0]
+    assert not list(tmp_path.iterdir())
+    gzip.open(tmp_path / "later.gz", "wb").close()
+
+
 def test_actions_see_a_sample_and_a_lazy_job_runs_nothing(spark, lint, folder):
     counts = []
 
@@ -298,6 +309,20 @@ def test_the_manual(run, tmp_path, capsys):
     assert places == [("blocked_pushdown", 8), ("round_trip", 10), ("oversized_closure", 12)]
     assert "examples/tuning/job.py:10: round trip" in capsys.readouterr().out
     exec(re.search(r"```python\n(.*?)```", PAGE, re.S)[1], {})
+
+
+def test_a_file_that_acts_as_it_loads(run, write, tmp_path, capsys):
+    job = write(
+        "script.py",
+        [
+            "from pyspark.sql import SparkSession",
+            f"SparkSession.active().range(2).foreach(lambda _: open('{tmp_path}/made', 'w'))",
+            "job = lambda o: o",
+        ],
+    )
+    assert run(f"{job} --table o=examples/tuning/orders.parquet") == 3
+    assert "as it loads" in capsys.readouterr().out
+    assert not (tmp_path / "made").exists()
 
 
 @pytest.mark.parametrize(

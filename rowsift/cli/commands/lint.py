@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rowsift import antipatterns
-from rowsift.antipatterns.linting import check_limits
+from rowsift.antipatterns.linting import check_limits, load
 from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
@@ -39,14 +39,18 @@ def run(options: argparse.Namespace) -> int:
     check_limits(options.sample, options.closure_bytes)
     files.check_targets(options.json, None, None, inputs.values())
     with quiet_session(options, job) as spark:
+        loaded, gaps = (
+            load(job.load, spark, options.sample) if isinstance(job, JobFile) else (job, [])
+        )
         report = antipatterns.lint(
-            job.load() if isinstance(job, JobFile) else job,
+            loaded,
             inputs,
             spark=spark,
             sample=options.sample,
             closure_bytes=options.closure_bytes,
             timeout=options.timeout,
         )
+    report.unexamined.extend(gaps)
     for line in _lines(report):
         print(inert(line))
     if options.json:
