@@ -52,9 +52,9 @@ standard:
   timeout_s: 60
   # On the standalone cluster the executors have heaps of their own, so only the driver is small.
   # The results of the last size are larger than its whole heap.
-  round_trip: {cluster: standalone, repeats: 3, parts: [1, 4, 12, 68], spark: {spark.driver.memory: 512m}}
+  round_trip: {cluster: standalone, repeats: 3, parts: [1, 3, 10, 68], spark: {spark.driver.memory: 512m}}
   pushdown: {cluster: local, repeats: 3, rows: 16000000}
-  variants: {cluster: local, repeats: 3, parts: 8, partitions: 16}
+  variants: {cluster: local, repeats: 3, parts: 6, partitions: 18}
 
 paper:
   part_lines: 250000  # 50 MB

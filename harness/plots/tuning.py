@@ -66,6 +66,9 @@ def pushdown(runs: Runs) -> Figure:
         ):
             values, spans = _spans(estimates)
             axes.barh(places, values, 0.36, xerr=spans, color=colour, label=label(variant))
+        for place, its in zip(places, own, strict=True):
+            if not its.rows["pushed"].all():
+                reads.text(0, place, " not pushed", color="white", fontsize=6, va="center")
     times.set_yticks(range(len(pairs)), [_filter_name(pair) for pair in pairs.values()])
     times.invert_yaxis()
     for axes, heading in ((times, "Time (s)"), (reads, "Read (MB)")):
@@ -77,8 +80,7 @@ def pushdown(runs: Runs) -> Figure:
 
 def _filter_name(pair: Runs) -> str:
     run = pair.where(variant="mistyped").rows.iloc[0]
-    mode, fate = "on" if run["ansi"] else "off", "pushed" if run["pushed"] else "not pushed"
-    return f"{run['condition']}\nANSI {mode}, {fate}"
+    return str(run["condition"]) + ("" if run["ansi"] else " (ANSI off)")
 
 
 def variants(runs: Runs) -> Figure:

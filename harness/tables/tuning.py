@@ -25,7 +25,10 @@ LABELS = {
     "reread": "re-read",
 }
 
-_SPREAD = "A difference is within the spread if the two ranges of times overlap."
+_SPREAD = (
+    "A difference is within the spread if the two ranges of times overlap. With three repeats,"
+    " equal jobs fail to overlap one time in ten."
+)
 
 
 def label(variant: str) -> str:

@@ -22,7 +22,7 @@ from rowsift.frames import catalyst, settings
 from rowsift.inputs.spec import Input
 from rowsift.inputs.table import TableSource
 from rowsift.ledger import Ledger
-from rowsift.opening import Job, as_function, opened, session_of
+from rowsift.opening import Job, as_function, opened, session_of, travel_by_value
 from rowsift.oracles.crashes import python_crash, raised_here
 
 SAMPLE = 50_000
@@ -92,6 +92,7 @@ def load(
     loader: Callable[[], Job], spark: SparkSession, sample: int = SAMPLE
 ) -> tuple[Job, list[str]]:
     """Import a job as safely as it is rehearsed. Also gives what that leaves unexamined."""
+    travel_by_value()
     rehearsal = Rehearsal(spark, Sampler(spark, sample))
     with _session_kept(spark), rehearsal.watching():
         job = loader()

@@ -50,11 +50,20 @@ def is_called_by_user(through: tuple[str, ...] = ()) -> bool:
 class Coverage:
     def __init__(self) -> None:
         self._ran: defaultdict[CodeType, set[int]] = defaultdict(set)
+        self._home: str | None = None
+
+    def _is_of_the_job(self, frame: FrameType) -> bool:
+        """Installed packages are not, unless the job is in one. Nor is an import."""
+        if not is_users(frame.f_globals) or frame.f_code.co_name == "<module>":
+            return False
+        package, file = _package(frame.f_globals), frame.f_code.co_filename
+        self._home = self._home or package
+        return package == self._home or not ("site-packages" in file or "dist-packages" in file)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         def on_call(frame: FrameType, *_: Any) -> Any:
-            if not is_users(frame.f_globals):
+            if not self._is_of_the_job(frame):
                 return None
             lines = self._ran[frame.f_code]
 

@@ -51,6 +51,15 @@ def test_the_metrics_are_the_sizes_of_the_data(spark, tmp_path):
     assert back.row["result_bytes"] < size / 100
 
 
+def test_a_large_closure_is_a_large_task(spark):
+    first, second = (random.Random(seed).randbytes(700_000) for seed in (1, 2))
+    numbers = spark.sparkContext.parallelize([0], 1)
+    both = numbers.map(lambda n: first[n]).union(numbers.map(lambda n: second[n]))
+    with SparkMetrics(spark) as metrics:
+        both.collect()
+    assert metrics.row["large_task_bytes"] == pytest.approx(1_400_000, rel=0.05)
+
+
 def test_forgotten_stages_and_a_dead_jvm_give_unknowns():
     command, root = [sys.executable, "-c", FORGETFUL_THEN_DEAD], Path(__file__).parents[2]
     printed = subprocess.check_output(command, cwd=root, text=True, timeout=120)

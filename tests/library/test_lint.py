@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -248,6 +249,8 @@ def test_actions_see_a_sample_and_a_lazy_job_runs_nothing(spark, lint, folder):
 
     def job(t):
         own = t.sparkSession.sparkContext.textFile(str(folder / "lines.txt"))
+        with suppress(ImportError):  # The finders' own branches are not the job's.
+            __import__("no_such_module")
         counts.extend([t.count(), own.count(), t.sparkSession.range(10**12).count()])
 
     assert lint(job, sample=7).status == "clean"
