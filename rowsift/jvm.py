@@ -99,3 +99,12 @@ def _delete_shuffles(context: SparkContext, rdds: list[Any], first_id: int) -> N
             if "ShuffleDependency" in dependency.toString():
                 cleaner.get().doCleanupShuffle(dependency.shuffleId(), False)
             rdds.append(dependency.rdd())
+
+
+def only_partitions(rdd: RDD[Any], wanted: list[int]) -> RDD[Any]:
+    """These partitions, in their own order. A filter in Python would still read the others."""
+    classes, java_rdd = _classes(rdd.context), rdd._jrdd
+    # A Scala set is also the function that tests for membership.
+    is_wanted, tag = classes.PythonUtils.toSeq(wanted).toSet(), java_rdd.classTag()
+    pruned = classes.org.apache.spark.rdd.PartitionPruningRDD(java_rdd.rdd(), is_wanted, tag)
+    return RDD(pruned.toJavaRDD(), rdd.context, rdd._jrdd_deserializer)

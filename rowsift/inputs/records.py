@@ -54,6 +54,10 @@ class RecordSource(Source):
     def whole(self) -> RDD[Any]:
         return self._rdd
 
+    def partition_bytes(self) -> list[int]:
+        """As stored. Empty for an RDD that is not read from files by us."""
+        return [split.length for split in self._splits]
+
     def select(self, subset: Subset) -> RDD[Any]:
         if len(subset) <= _SHIPPED_RECORDS:
             return self.context.parallelize(self.values(subset), 1)
