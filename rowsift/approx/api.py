@@ -1,0 +1,191 @@
+"""`rowsift.approximate`: choose how much to read, and turn what was read into estimates."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Sized
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from math import ceil
+from time import perf_counter
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark import RDD
+from pyspark.errors import PythonException
+from pyspark.sql import SparkSession
+
+from rowsift import jvm
+from rowsift.approx import waves
+from rowsift.approx.design import Design
+from rowsift.approx.estimates import estimate_all, watched_keys
+from rowsift.approx.mapper import Mapper
+from rowsift.approx.population import Population, all_records
+from rowsift.approx.request import CONFIDENCE, LIMIT, TOP, Request
+from rowsift.approx.result import Approximation, Estimate
+from rowsift.approx.shape import aggregation_of
+from rowsift.approx.survey import Survey, largest
+from rowsift.approx.tallies import Corrections, tallier_of
+from rowsift.engines.guard import guarded
+from rowsift.errors import UsageError
+from rowsift.inputs.records import RecordSource
+from rowsift.inputs.spec import Input
+from rowsift.opening import as_function, opened_records, session_of
+from rowsift.oracles.crashes import python_crash
+
+Job = Callable[..., Any]
+
+_AUDIT = 0.1
+
+
+def approximate(
+    job: Job,
+    inputs: Mapping[str, Input],
+    aggregate: str,
+    *,
+    sample: float | None = None,
+    blocks: float | None = None,
+    error: float | None = None,
+    confidence: float = CONFIDENCE,
+    keys: Collection[Any] = (),
+    top: int = TOP,
+    limit: int = LIMIT,
+    cheaper: Job | None = None,
+    audit: float | None = None,
+    seed: int = 0,
+    spark: SparkSession | None = None,
+) -> Approximation:
+    """Estimate the result of an RDD job for each key, with an interval, from part of the work.
+
+    aggregate: what the job computes: sum, count, mean, ratio, min, max, range or set.
+    sample: the share of each block's records to use.
+    blocks: the share of the blocks to read.
+    error: in place of those ratios, the relative error to reach.
+    keys: the keys that `error` applies to; by default, the `top` largest.
+    limit: how many keys to return at most, beside the named ones.
+    cheaper: a job to run in place of `job`, with the same inputs and aggregate.
+    audit: the share of the blocks on which `job` runs too, to correct a cheaper sum or count.
+    """
+    started = perf_counter()
+    options = confidence, keys, top, limit, cheaper is not None, audit, seed
+    request = Request(aggregate, sample, blocks, error, *options)
+    jobs = [job] if cheaper is None else [job, cheaper]
+    if not all(map(callable, jobs)):
+        raise UsageError("only a function from RDDs to an RDD can be approximated")
+    spark = spark or session_of(job, inputs)
+    for each in jobs:
+        as_function(spark, each, inputs)
+    with (
+        jvm.releasing(spark.sparkContext) as to_release,
+        opened_records(spark, inputs) as sources,
+        _crashes_explained(),
+    ):
+        result = _Run(request, job, cheaper, sources, to_release).result()
+    result.seconds = perf_counter() - started
+    if hidden := max(result.keys_seen - len(result.estimates), 0):
+        result.notes.append(f"{hidden:,} smaller keys are left out: raise limit to get them.")
+    return result
+
+
+@dataclass
+class _Run:
+    request: Request
+    job: Job
+    cheaper: Job | None
+    sources: Sequence[RecordSource]
+    to_release: list[RDD[Any]]
+    looks: list[Approximation] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        request, names = self.request, [source.name for source in self.sources]
+        context = self.sources[0].context
+        precise = aggregation_of(self.job, "the job", names, context)
+        used = {branch.origin for branch in precise.before}
+        tallier, sample = tallier_of(request.aggregate), request.sample or 1.0
+        self.mapper = mapper = Mapper(precise, request.aggregate, tallier, sample, request.seed)
+        if self.cheaper:
+            mapper.job = aggregation_of(self.cheaper, "the cheaper job", names, context)
+            used |= {branch.origin for branch in mapper.job.before}
+        self.population = Population([s for s in self.sources if s.origin in used], request.seed)
+        if request.is_audited:
+            count = len(self.population)
+            by_default = max(ceil(_AUDIT * count), waves.PILOT_BLOCKS)
+            mapper.audited = min(
+                ceil(request.audit * count) if request.audit else by_default, count
+            )
+            mapper.precise, mapper.tallier = precise, Corrections()
+        self.survey = Survey(self.population, mapper, self.to_release)
+
+    def result(self) -> Approximation:
+        request, count = self.request, len(self.population)
+        if request.error is not None:
+            can_bound = request.aggregate != "set"
+            if can_bound and waves.reach(self._look, count, request.error, request.confidence):
+                return self.looks[-1]
+            exact = self._exact()
+            exact.notes.append("No sample much smaller than the input would meet the target.")
+            return exact
+        read = ceil((request.blocks or 1) * count)
+        if self.cheaper:
+            is_exact = count in (0, self.mapper.audited)
+        else:
+            is_exact = not count or (read == count and self.mapper.sample == 1)
+        if is_exact:
+            return self._exact()
+        self._look(read, 1 - request.confidence)
+        return self.looks[-1]
+
+    def _look(self, read: int, alpha: float) -> float | None:
+        request, population = self.request, self.population
+        found = self.survey.extend(read, request.keys, max(request.limit, request.top))
+        design = Design.of(population.sizes, self.mapper.audited or read, self.mapper.sample)
+        estimates, watched = estimate_all(request, found.found, design, alpha)
+        look = self._described(estimates, watched, found.keys_seen, read)
+        look.status, look.sample = "estimated", design.sample
+        if request.is_audited or not self.cheaper:
+            look.unseen_below = design.unseen_below(alpha)
+        if request.is_audited:
+            look.notes.append(f"The job itself ran on {design.read:,} {population.unit}s as well.")
+        self.looks = [look]
+        return look.bound
+
+    def _exact(self) -> Approximation:
+        """The user's own function, on all records."""
+        request = self.request
+        if not self.looks:
+            self.survey.check_fit()
+        outputs = guarded(self.job)(**{source.name: all_records(source) for source in self.sources})
+        self.to_release.append(outputs)
+        found = largest(outputs, _magnitude, request.keys, max(request.limit, request.top))
+        watched = watched_keys(request, found.found)
+        estimates = dict.fromkeys(watched, Estimate(None, reason="the job has no such key"))
+        estimates |= {key: Estimate(value, value, value) for key, value in found.found.items()}
+        return self._described(estimates, watched, found.keys_seen, len(self.population))
+
+    def _described(
+        self, estimates: dict[Any, Estimate], watched: list[Any], keys_seen: int, read: int
+    ) -> Approximation:
+        request, population = self.request, self.population
+        return Approximation(
+            *("exact", request.aggregate, request.confidence, estimates, watched, keys_seen),
+            unit=population.unit,
+            blocks=len(population),
+            blocks_read=read,
+            waves=[*(self.looks[-1].waves if self.looks else []), read],
+            seed=request.seed,
+        )
+
+
+def _magnitude(value: Any) -> float:
+    if hasattr(value, "__abs__"):
+        return abs(value) if value == value else 0  # type: ignore[no-any-return]
+    return len(value) if isinstance(value, Sized) else 0
+
+
+@contextmanager
+def _crashes_explained() -> Iterator[None]:
+    try:
+        yield
+    except (Py4JJavaError, PythonException) as error:
+        crash = python_crash(str(error))
+        if crash is None:
+            raise
+        summary = " ".join(crash.summary.split())
+        raise UsageError(f"the job crashes ({summary}): rowsift debug finds the record") from error

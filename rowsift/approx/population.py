@@ -1,0 +1,89 @@
+"""The blocks of all inputs in one seeded random order. Every sample is a prefix of it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from math import ceil
+from random import Random
+from typing import Any, Literal
+
+from pyspark import RDD
+
+from rowsift import jvm
+from rowsift.approx.mapper import Block
+from rowsift.inputs.direct import DirectSource
+from rowsift.inputs.records import RecordSource
+from rowsift.inputs.textblocks import BLOCK_BYTES
+from rowsift.tags import block_address, origin_of, position_of
+
+_CHUNK_RECORDS = 4096
+_BLOCKS_PER_TASK = 512
+
+_Places = dict[int, tuple[int, float]]
+"""By address: position and size."""
+
+
+class Population:
+    """Where an input cannot be read by seeking, each of its partitions counts as one block."""
+
+    def __init__(self, sources: Sequence[RecordSource], seed: int) -> None:
+        self._sources = sources
+        self.context = sources[0].context
+        sized = [pair for source in sources for pair in _sized(source)]
+        Random(seed).shuffle(sized)
+        self._addresses = [address for address, _ in sized]
+        known = all(source.partition_bytes() for source in sources)
+        self.sizes = [max(size, 1) / BLOCK_BYTES if known else 1.0 for _, size in sized]
+        can_seek = all(isinstance(source, DirectSource) for source in sources)
+        self.unit: Literal["block", "partition"] = "block" if can_seek else "partition"
+
+    def __len__(self) -> int:
+        return len(self._addresses)
+
+    def read(self, start: int, stop: int) -> list[RDD[Block]]:
+        """The blocks at these positions, by input. No other block is touched."""
+        places: dict[int, _Places] = {source.origin: {} for source in self._sources}
+        for position in range(start, stop):
+            address = self._addresses[position]
+            places[origin_of(address)][address] = position, self.sizes[position]
+        return [
+            (_blocks if isinstance(source, DirectSource) else _partitions)(source, own)
+            for source in self._sources
+            if (own := places[source.origin])
+        ]
+
+
+def all_records(source: RecordSource) -> RDD[Any]:
+    """In the partitions and the order of the plain job, so that even floats add up alike."""
+    if isinstance(source, DirectSource):
+        return source.blocks().flatMap(lambda block: block[1])
+    return source.whole()
+
+
+def _sized(source: RecordSource) -> Iterator[tuple[int, int]]:
+    lengths = source.partition_bytes() or [0] * source.partitions
+    if isinstance(source, DirectSource):
+        for address in source.addresses():
+            partition, block, _ = position_of(address)
+            yield address, min(BLOCK_BYTES, lengths[partition] - block * BLOCK_BYTES)
+    else:
+        for partition, length in enumerate(lengths):
+            yield block_address(source.origin, partition, 0), length
+
+
+def _blocks(source: RecordSource, places: _Places) -> RDD[Block]:
+    origin, cores = source.origin, source.context.defaultParallelism
+    tasks = min(ceil(len(places) / (cores * _BLOCKS_PER_TASK)) * cores, len(places))
+    blocks = source.some_blocks(sorted(places), tasks)
+    return blocks.map(lambda block: (origin, *places[block[0]], [block[1]]))
+
+
+def _partitions(source: RecordSource, places: _Places) -> RDD[Block]:
+    origin, addresses = source.origin, sorted(places)
+
+    def as_block(number: int, records: Iterable[Any]) -> Iterator[Block]:
+        remaining = iter(records)
+        chunks = iter(lambda: list(islice(remaining, _CHUNK_RECORDS)), [])
+        yield origin, *places[addresses[number]], chunks
+
+    wanted = [position_of(address)[0] for address in addresses]
+    return jvm.only_partitions(source.whole(), wanted).mapPartitionsWithIndex(as_block)

@@ -1,0 +1,93 @@
+"""The Spark jobs of an approximate run: one for each wave of blocks."""
+
+import heapq
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import reduce
+from itertools import islice
+from typing import Any, NamedTuple
+
+from pyspark import RDD
+
+from rowsift.approx.mapper import MISFIT, Block, Mapper
+from rowsift.approx.population import Population
+from rowsift.errors import UsageError
+
+_FLAT_PARTITIONS = 32
+
+
+class Largest(NamedTuple):
+    found: dict[Any, Any]
+    """The largest keys, in order, then the other named ones."""
+    keys_seen: int
+
+
+class Survey:
+    """Tallies stay in shuffle files, so that a later wave reads no block again."""
+
+    def __init__(self, population: Population, mapper: Mapper, to_release: list[RDD[Any]]) -> None:
+        self._population, self._mapper, self._to_release = population, mapper, to_release
+        self._shuffled: list[RDD[Any]] = []
+        self._read = 0
+
+    def extend(self, stop: int, keys: Collection[Any], limit: int) -> Largest:
+        """Read on to this position, and wait for every block: fast ones are no fair sample."""
+        reducers = self._population.context.defaultParallelism
+        for blocks in self._population.read(self._read, stop):
+            self._shuffled.append(blocks.mapPartitions(self._mapper).partitionBy(reducers))
+            self._to_release.append(self._shuffled[-1])
+        self._read = stop
+        tallies = reduce(RDD.union, self._shuffled).reduceByKey(self._mapper.merge, reducers)
+        self._to_release.append(tallies)
+        rank = self._mapper.tallier.rank
+        result = largest(
+            tallies, lambda t: 0 if isinstance(t, str) else rank(t), [*keys, MISFIT], limit
+        )
+        _refuse_misfit(result.found)
+        return result
+
+    def check_fit(self) -> None:
+        """On the first records of one block, for a run that needs no tallies."""
+        mapper = self._mapper
+
+        def misfits(blocks: Iterable[Block]) -> Iterator[tuple[Any, Any]]:
+            heads = ((*block[:3], islice(block[3], 1)) for block in blocks)
+            return (pair for pair in mapper(heads) if pair[0] == MISFIT)
+
+        for blocks in self._population.read(0, min(len(self._population), 1)):
+            _refuse_misfit(dict(blocks.mapPartitions(misfits).collect()))
+
+
+def _refuse_misfit(found: dict[Any, Any]) -> None:
+    if MISFIT in found:
+        raise UsageError(found[MISFIT])
+
+
+def largest(
+    pairs: RDD[Any], rank: Callable[[Any], float], keys: Collection[Any], limit: int
+) -> Largest:
+    """A job may have millions of keys, and only these come to the driver."""
+    wanted = frozenset(keys)
+
+    def top(candidates: Iterable[Any]) -> list[Any]:
+        return heapq.nlargest(limit, candidates, key=lambda pair: rank(pair[1]))
+
+    def summarize(partition: Iterable[Any]) -> Iterator[Any]:
+        named, seen = [], 0
+
+        def noted() -> Iterator[Any]:
+            nonlocal seen
+            for pair in partition:
+                seen += 1
+                if pair[0] in wanted:
+                    named.append(pair)
+                yield pair
+
+        yield top(noted()), named, seen
+
+    def merge(one: Any, other: Any) -> Any:
+        return top(one[0] + other[0]), one[1] + other[1], one[2] + other[2]
+
+    summaries = pairs.mapPartitions(summarize)
+    depth = 1 if pairs.getNumPartitions() <= _FLAT_PARTITIONS else 2
+    best, named, seen = summaries.treeAggregate(([], [], 0), merge, merge, depth)
+    return Largest(dict(best + named), seen)
