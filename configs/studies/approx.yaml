@@ -1,4 +1,123 @@
-schema: {type: object}
-smoke: {}
-standard: {}
-paper: {}
+schema:
+  type: object
+  additionalProperties: false
+  required: [repeats, warm_up, modes, sizes, clusters, coverage]
+  properties:
+    repeats: {type: integer, minimum: 1}
+    warm_up: {type: boolean}
+    modes:
+      description: Every subject and workload, on the headline cluster.
+      type: object
+      additionalProperties: false
+      required: [scale, variants]
+      properties:
+        scale: &approx_scale {type: number, minimum: 0}
+        scales: {type: object, additionalProperties: *approx_scale}
+        variants: &approx_variants
+          description: Arguments of rowsift.approximate. The exact job always runs beside them.
+          type: array
+          minItems: 1
+          uniqueItems: true
+          items:
+            type: object
+            additionalProperties: false
+            minProperties: 1
+            properties:
+              sample: &approx_share {type: number, exclusiveMinimum: 0, maximum: 1}
+              blocks: *approx_share
+              error: *approx_share
+              cheaper: {const: true}
+            dependentSchemas: {error: {maxProperties: 1}, cheaper: {maxProperties: 1}}
+    sizes:
+      type: object
+      additionalProperties: false
+      required: [subjects, scales, variants]
+      properties:
+        subjects: &approx_names {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+        scales: {type: array, minItems: 1, uniqueItems: true, items: *approx_scale}
+        variants: *approx_variants
+    clusters:
+      type: object
+      additionalProperties: false
+      required: [subjects, clusters, scale, variants]
+      properties:
+        subjects: *approx_names
+        clusters: *approx_names
+        scale: *approx_scale
+        variants: *approx_variants
+    coverage:
+      type: object
+      additionalProperties: false
+      required: [trials, blocks]
+      properties:
+        trials: {type: integer, minimum: 1}
+        blocks: {type: integer, minimum: 100}
+
+smoke:
+  repeats: 1
+  warm_up: false
+  modes:
+    scale: 0
+    variants: [{sample: 0.5}]
+  sizes:
+    subjects: [log_processing]
+    scales: [0.025]
+    variants: [{blocks: 1}, {blocks: 0.5}, {error: 0.2}, {cheaper: true}]
+  clusters:
+    subjects: [college_student]
+    clusters: [local]
+    scale: 0
+    variants: [{blocks: 1}]
+  coverage: {trials: 10, blocks: 250}
+
+standard:
+  repeats: 3
+  warm_up: true
+  modes:
+    scale: 0.1
+    # Their inputs are small for their work, and an interval needs some twenty blocks.
+    scales: {annealing: 0.5, sequence_count: 0.15}
+    variants:
+      - {blocks: 1}
+      - {sample: 0.1}
+      - {blocks: 0.4}
+      - {blocks: 0.4, sample: 0.1}
+      - {error: 0.01}
+      - {cheaper: true}
+  sizes:
+    subjects: [college_student]
+    scales: [0.03, 0.3, 1]
+    variants: [{blocks: 1}, {error: 0.01}]
+  clusters:
+    subjects: [college_student]
+    clusters: [local, single, standalone]
+    scale: 0.1
+    variants: [{blocks: 1}, {blocks: 0.4, sample: 0.1}, {error: 0.01}]
+  coverage: {trials: 2000, blocks: 500}
+
+paper:
+  repeats: 3
+  warm_up: true
+  modes:
+    scale: 200
+    variants:
+      - {blocks: 1}
+      - {sample: 0.1}
+      - {sample: 0.01}
+      - {blocks: 0.25}
+      - {blocks: 0.01}
+      - {blocks: 0.25, sample: 0.01}
+      - {error: 0.05}
+      - {error: 0.01}
+      - {error: 0.001}
+      - {cheaper: true}
+  sizes:
+    subjects: [college_student, rating_histogram, log_processing]
+    scales: [0.2, 2, 20, 200]
+    variants: [{blocks: 1}, {error: 0.01}]
+  clusters:
+    subjects: [college_student, log_processing]
+    clusters: [local, single, standalone]
+    scale: 2
+    variants: [{blocks: 1}, {sample: 0.1}, {blocks: 0.25}, {error: 0.01}, {cheaper: true}]
+  coverage: {trials: 10000, blocks: 2000}
