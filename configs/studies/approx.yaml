@@ -75,23 +75,23 @@ standard:
   warm_up: true
   modes:
     scale: 0.1
-    # Their inputs are small for their work, and an interval needs some twenty blocks.
-    scales: {annealing: 0.5, sequence_count: 0.15}
+    # Their inputs are small for their work, and dropping needs some twenty blocks kept.
+    scales: {annealing: 0.4, sequence_count: 0.15}
     variants:
       - {blocks: 1}
       - {sample: 0.1}
       - {blocks: 0.4}
       - {blocks: 0.4, sample: 0.1}
-      - {error: 0.01}
+      - {error: 0.05}
       - {cheaper: true}
   sizes:
     subjects: [college_student]
-    scales: [0.03, 0.3, 1]
+    scales: [0.02, 0.15, 1]
     variants: [{blocks: 1}, {error: 0.01}]
   clusters:
     subjects: [college_student]
     clusters: [local, single, standalone]
-    scale: 0.1
+    scale: 0.05
     variants: [{blocks: 1}, {blocks: 0.4, sample: 0.1}, {error: 0.01}]
   coverage: {trials: 2000, blocks: 500}
 

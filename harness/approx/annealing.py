@@ -5,7 +5,7 @@ from random import Random
 
 from pyspark import RDD
 
-CITIES = ((120, 810), (640, 700), (880, 150), (300, 260))
+CITIES = ((120, 810), (640, 700), (880, 150), (300, 260))  # km
 STEPS, FEWER_STEPS = 12, 3
 
 
@@ -16,8 +16,8 @@ def cost(x: float, y: float) -> float:
 
 
 def search(line: str, steps: int = STEPS) -> tuple[str, float]:
-    seed, *start = map(int, line.split(","))
-    random, (x, y) = Random(seed).random, map(float, start)
+    seed, *start = map(int, line.split(",")[1:])
+    random, (x, y) = Random(seed).random, (metres / 1000 for metres in start)
     best = current = cost(x, y)
     for step in range(steps):
         heat = 100 * (1 - step / steps)

@@ -171,6 +171,8 @@ def measure_input(spark: SparkSession, trial: dict[str, Any], given: dict[str, A
 
 def main(trial: dict[str, Any], output: str) -> None:
     with connect(**trial["cluster"]) as spark:
+        if trial["warm_up"]:  # A new JVM is slow, and the exact job would be the one to suffer.
+            measure_input(spark, trial | {"repeats": 1}, trial["inputs"][0] | {"variants": []})
         rows = [row for given in trial["inputs"] for row in measure_input(spark, trial, given)]
         environment = describe_session(trial["cluster"], spark)
     manifests = {
