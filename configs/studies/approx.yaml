@@ -75,8 +75,8 @@ standard:
   warm_up: true
   modes:
     scale: 0.1
-    # Their inputs are small for their work, and dropping needs some twenty blocks kept.
-    scales: {annealing: 0.4, sequence_count: 0.15}
+    # Dropping needs some twenty blocks kept for an interval. An index gets none in any case.
+    scales: {annealing: 0.4, sequence_count: 0.15, inverted_index: 0.04}
     variants:
       - {blocks: 1}
       - {sample: 0.1}
@@ -86,7 +86,7 @@ standard:
       - {cheaper: true}
   sizes:
     subjects: [college_student]
-    scales: [0.02, 0.15, 1]
+    scales: [0.03, 0.1, 1]
     variants: [{blocks: 1}, {error: 0.01}]
   clusters:
     subjects: [college_student]

@@ -6,7 +6,7 @@ from random import Random
 from pyspark import RDD
 
 CITIES = ((120, 810), (640, 700), (880, 150), (300, 260))  # km
-STEPS, FEWER_STEPS = 12, 3
+STEPS, FEWER_STEPS = 8, 2
 
 
 def cost(x: float, y: float) -> float:

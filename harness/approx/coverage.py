@@ -170,7 +170,7 @@ def _summary(trials: list[Trial]) -> Row:
     return row
 
 
-def main(output: str, workers: int, **settings: int) -> None:
+def main(output: str, workers: int, **settings: Any) -> None:
     estimators, data = zip(*((e, d) for e in ESTIMATORS for d in DATA), strict=True)
     with ProcessPoolExecutor(workers) as pool:
         cells = pool.map(partial(measure, **settings), estimators, data)

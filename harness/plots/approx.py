@@ -44,7 +44,7 @@ def approx_error(runs: Runs) -> Figure:
         axes.set_title(f"{title(subject)}\n({own.distinct('aggregate')[0]})")
         axes.set_xlim(0, 1.08 * axes.get_xlim()[1])
         axes.set_yscale("symlog", linthresh=0.01, linscale=0.5)
-        axes.set_yticks([0, 0.01, 0.1, 1, 10, 100], ["0", "0.01", "0.1", "1", "10", "100"])
+        axes.yaxis.set_major_formatter("{x:g}")
         axes.grid(axis="y")
     for axes in grid[:1]:
         axes.set_ylim(-0.004, max(2 * axes.get_ylim()[1], 100))

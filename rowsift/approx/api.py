@@ -175,7 +175,7 @@ class _Run:
 
 def _magnitude(value: Any) -> float:
     if hasattr(value, "__abs__"):
-        return abs(value) if value == value else 0  # type: ignore[no-any-return]
+        return abs(value) if value == value else 0
     return len(value) if isinstance(value, Sized) else 0
 
 

@@ -51,7 +51,7 @@ def _beyond(extremes: tuple[Any, ...], sign: int, seen: float, alpha: float) -> 
         return "some values are not finite, or too large"
     if maxima[count // 2] == maxima[-1]:
         return "most blocks have the same extreme, so no curve fits"
-    of_2, of_4, of_8 = (_weights(count) @ (maxima - maxima[-1])).tolist()
+    of_2, of_4, of_8 = map(float, _weights(count) @ (maxima - maxima[-1]))
     shape = -math.log2((of_8 - of_4) / (of_4 - of_2))
     if shape < _HEAVIEST_FIT:
         return "the tail is too heavy to bound"

@@ -89,5 +89,6 @@ def largest(
 
     summaries = pairs.mapPartitions(summarize)
     depth = 1 if pairs.getNumPartitions() <= _FLAT_PARTITIONS else 2
-    best, named, seen = summaries.treeAggregate(([], [], 0), merge, merge, depth)
+    nothing: Any = [], [], 0
+    best, named, seen = summaries.treeAggregate(nothing, merge, merge, depth)
     return Largest(dict(best + named), seen)
