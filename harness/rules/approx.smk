@@ -39,16 +39,17 @@ rule generate_clean:
         lines=r"\d+",
     threads: 4
     params:
-        seed=config["seed"],
+        recipe=lambda wildcards: {
+            "lines": int(wildcards.lines),
+            "seed": config["seed"],
+            "faults": 0,
+        },
     run:
-        datagen.generate(
+        spec, folder = (
             approx_workloads.load(wildcards.subject).data,
             Path(output.manifest).parent,
-            lines=int(wildcards.lines),
-            seed=params.seed,
-            faults=0,
-            workers=threads,
         )
+        datagen.generate(spec, folder, workers=threads, **params.recipe)
 
 
 rule run_approx:
