@@ -40,6 +40,11 @@ def write_timelines(judged: list[str], output: str) -> None:
     write_csv(output, TIMELINE_COLUMNS, points)
 
 
+def write_rows(trials: Iterable[str], columns: Sequence[str], output: str) -> None:
+    """For the experiments whose trials check their own answers."""
+    write_csv(output, columns, (row for file in trials for row in read_json(file)["rows"]))
+
+
 def problems(judged: list[str]) -> list[str]:
     """One line for each wrong answer or error. A time-out is neither."""
     return [

@@ -52,11 +52,15 @@ TIMINGS = {
     "scaling": _debugging("sweep", "faults", "position"),
     "tpch": _debugging(),
     "interactive": Timing(["subject", "input_records"], ["method"], ["original"]),
-    "approx": Timing(["subject", "cluster", "sweep", "input_records"], ["mode", "setting"], ["exact"]),
+    "approx": Timing(
+        ["subject", "cluster", "sweep", "input_records"], ["mode", "setting"], ["exact"]
+    ),
     "workflows": Timing(["workflow", "output_records"], ["plan"], ["as_written"]),
     "tuning_round_trip": Timing(["input_records"], ["variant"], ["distributed"]),
     "tuning_pushdown": Timing(["pair", "ansi", "input_records"], ["variant"], ["typed"]),
-    "tuning_variants": Timing(["pair", "input_records"], ["variant"], ["java", "closure", "reread"]),
+    "tuning_variants": Timing(
+        ["pair", "input_records"], ["variant"], ["java", "closure", "reread"]
+    ),
 }
 
 

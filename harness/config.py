@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 import subjects
+from harness.approx.workloads import OWN_WORKLOADS
 from harness.tpch.queries import QUERIES
 
 CONFIGS = Path(__file__).parents[1] / "configs"
@@ -30,13 +31,9 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
     size = overrides.get("size", defaults["size"])
     _require_known("size", [size], [path.stem for path in CONFIGS.glob("sizes/*.yaml")])
     overrides = {key: _typed(value) if key in NESTED else value for key, value in overrides.items()}
-    studies = {path.stem: _read(f"studies/{path.name}") for path in CONFIGS.glob("studies/*.yaml")}
-    defaults |= {name: study[size] for name, study in studies.items()}
     config = _merge(_merge(defaults, _read(f"sizes/{size}.yaml")), overrides)
-    schema = _read("schema.yaml")
-    schema["properties"] |= {name: study["schema"] for name, study in studies.items()}
 
-    if error := best_match(Draft202012Validator(schema).iter_errors(config)):
+    if error := best_match(Draft202012Validator(_read("schema.yaml")).iter_errors(config)):
         raise ConfigError(
             error.json_path.removeprefix("$").lstrip(".") or "top level", error.message
         )
@@ -45,6 +42,15 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
     for name, experiment in config["experiments"].items():
         for key, known in (("subjects", subjects.names()), ("clusters", config["clusters"])):
             _require_known(f"experiments.{name}.{key}", experiment.get(key, []), known)
+    _require_known("interactive.subjects", config["interactive"]["subjects"], subjects.names())
+    for sweep in ("sizes", "clusters"):
+        chosen = config["approx"][sweep]["subjects"]
+        _require_known(f"approx.{sweep}.subjects", chosen, [*subjects.names(), *OWN_WORKLOADS])
+    approx_clusters = config["approx"]["clusters"]["clusters"]
+    _require_known("approx.clusters.clusters", approx_clusters, config["clusters"])
+    for part in ("round_trip", "pushdown", "variants"):
+        cluster = config["tuning"][part]["cluster"]
+        _require_known(f"tuning.{part}.cluster", [cluster], config["clusters"])
     return config
 
 

@@ -29,12 +29,14 @@ SHARED = ("cpu", "cores", "memory_gb", "system", "python", "java", "packages")
 
 
 def describe_trial(trial: Trial, spark: SparkSession) -> dict[str, Any]:
-    manifests = {
-        Path(data["folder"]).name: Manifest.load(data["folder"]) for data in trial["inputs"]
-    }
+    folders = {Path(data["folder"]).name: data["folder"] for data in trial["inputs"]}
+    return describe_session(trial["cluster"], spark) | describe_data(folders, trial["partitions"])
+
+
+def describe_data(folders: Mapping[str, str], partitions: int) -> dict[str, Any]:
+    manifests = {name: Manifest.load(folder) for name, folder in folders.items()}
     return {
-        **describe_session(trial["cluster"], spark),
-        "partitions": trial["partitions"],
+        "partitions": partitions,
         "data": {
             name: {"seed": manifest.seed, "lines": manifest.lines, "sha256": manifest.checksums}
             for name, manifest in manifests.items()

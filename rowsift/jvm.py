@@ -37,7 +37,7 @@ def splits(text_file: RDD[str]) -> list[Split]:
 
 
 def only_partitions(rdd: RDD[Any], partitions: list[int]) -> RDD[Any]:
-    """The others get no task, and so are not read."""
+    """These partitions, in their own order. A filter in Python would still read the others."""
     classes, whole = _classes(rdd.context), rdd._jrdd
     wanted = classes.PythonUtils.toSeq(partitions).toSet()  # A Scala set is a predicate.
     pruned = classes.org.apache.spark.rdd.PartitionPruningRDD.create(whole.rdd(), wanted)
@@ -80,15 +80,10 @@ def next_rdd_id(context: SparkContext) -> int:
     return int(_scala_context(context).newRddId())
 
 
-def delete_shuffles(context: SparkContext, rdds: list[RDD[Any]], first_id: int) -> None:
-    """Those behind the RDDs, back to `first_id`. Unlike `releasing`, it leaves all caches alone."""
-    _delete_shuffles(context, [rdd._jrdd.rdd() for rdd in rdds], first_id)
-
-
 @contextmanager
 def releasing(context: SparkContext) -> Iterator[list[RDD[Any]]]:
     """On exit, unpersist the RDDs made within, and delete the shuffles behind the listed ones."""
-    first_id = _scala_context(context).newRddId()
+    first_id = next_rdd_id(context)
     results: list[RDD[Any]] = []
     try:
         yield results
@@ -98,10 +93,12 @@ def releasing(context: SparkContext) -> Iterator[list[RDD[Any]]]:
                 # A named RDD of the JVM's is the cache of a DataFrame, which is the user's.
                 if rdd_id > first_id and (rdd.name() is None or "PythonRDD" in rdd.toString()):
                     rdd.unpersist(False)
-            _delete_shuffles(context, [rdd._jrdd.rdd() for rdd in results], first_id)
+            delete_shuffles(context, results, first_id)
 
 
-def _delete_shuffles(context: SparkContext, rdds: list[Any], first_id: int) -> None:
+def delete_shuffles(context: SparkContext, results: list[RDD[Any]], first_id: int) -> None:
+    """Those behind the RDDs, back to `first_id`. Unlike `releasing`, it leaves all caches alone."""
+    rdds = [result._jrdd.rdd() for result in results]
     cleaner = _scala_context(context).cleaner()
     seen = set()
     while rdds and cleaner.isDefined():
@@ -116,12 +113,3 @@ def _delete_shuffles(context: SparkContext, rdds: list[Any], first_id: int) -> N
             if "ShuffleDependency" in dependency.toString():
                 cleaner.get().doCleanupShuffle(dependency.shuffleId(), False)
             rdds.append(dependency.rdd())
-
-
-def only_partitions(rdd: RDD[Any], wanted: list[int]) -> RDD[Any]:
-    """These partitions, in their own order. A filter in Python would still read the others."""
-    classes, java_rdd = _classes(rdd.context), rdd._jrdd
-    # A Scala set is also the function that tests for membership.
-    is_wanted, tag = classes.PythonUtils.toSeq(wanted).toSet(), java_rdd.classTag()
-    pruned = classes.org.apache.spark.rdd.PartitionPruningRDD(java_rdd.rdd(), is_wanted, tag)
-    return RDD(pruned.toJavaRDD(), rdd.context, rdd._jrdd_deserializer)

@@ -49,10 +49,13 @@ def culprits_first(cause: Cause, limit: int) -> list[Record]:
     return sorted(cause.records, key=lambda record: record.role != "culprit")[:limit]
 
 
+def short_path(file: str) -> str:
+    path = Path(file)
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file
+
+
 def place(record: Record) -> str:
-    file = Path(record.file or record.input)
-    name = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else record.file
-    return inert(f"{name or record.input}:{record.line}")
+    return inert(f"{short_path(record.file) if record.file else record.input}:{record.line}")
 
 
 def step_values(step: Step) -> list[str]:

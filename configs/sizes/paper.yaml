@@ -69,3 +69,47 @@ tpch:
   parts: 200
   repeats: 3
   dd_timeout_s: 3600
+
+approx:
+  repeats: 3
+  warm_up: true
+  modes:
+    scale: 200
+    variants:
+      - {blocks: 1}
+      - {sample: 0.1}
+      - {sample: 0.01}
+      - {sample: 0.25}
+      - {blocks: 0.25}
+      - {blocks: 0.01}
+      - {blocks: 0.25, sample: 0.01}
+      - {error: 0.05}
+      - {error: 0.01}
+      - {error: 0.001}
+      - {cheaper: true}
+  sizes:
+    subjects: [college_student, rating_histogram, log_processing]
+    scales: [0.2, 2, 20, 200]
+    variants: [{blocks: 1}, {error: 0.01}]
+  clusters:
+    subjects: [college_student, log_processing]
+    clusters: [local, single, standalone]
+    scale: 2
+    variants: [{blocks: 1}, {sample: 0.1}, {blocks: 0.25}, {error: 0.01}, {cheaper: true}]
+  coverage: {trials: 10000, blocks: 2000}
+
+workflows:
+  sizes: {seven_jobs: 8000000, tf_idf: 1400000, report: 140000000, skewed: 2000000}
+  plans: [chained, unpacked, rule_based, optimized]
+  partitions: 64
+  repeats: 3
+  warm_up: 2000
+
+tuning:
+  part_lines: 250000  # 50 MB
+  timeout_s: 1800
+  round_trip: {cluster: standalone, repeats: 5, parts: [1, 2, 4, 8, 64], spark: {spark.driver.memory: 2g}}
+  pushdown: {cluster: local, repeats: 5, rows: 100000000}
+  variants: {cluster: local, repeats: 5, parts: 20, partitions: 64}
+
+interactive: {subjects: [weather_analysis, rating_frequency, inverted_index], scale: 10, repeats: 3}

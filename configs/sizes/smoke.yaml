@@ -59,3 +59,37 @@ tpch:
   parts: 2
   repeats: 1
   dd_timeout_s: 3
+
+approx:
+  repeats: 1
+  warm_up: false
+  modes:
+    scale: 0
+    variants: [{sample: 0.5}]
+  sizes:
+    subjects: [log_processing]
+    scales: [0.025]
+    variants: [{blocks: 1}, {blocks: 0.5}, {error: 0.2}, {cheaper: true}]
+  clusters:
+    subjects: [college_student]
+    clusters: [local, single, standalone]
+    scale: 0
+    variants: [{blocks: 1}]
+  coverage: {trials: 10, blocks: 250}
+
+workflows:
+  sizes: {seven_jobs: 500, tf_idf: 100, report: 5000, skewed: 100}
+  plans: [chained, rule_based, optimized]
+  partitions: 1
+  repeats: 1
+  warm_up: 0
+
+tuning:
+  part_lines: 2000
+  timeout_s: 60
+  # No JVM is small enough for this data, so here the driver's limit on results is what fails.
+  round_trip: {cluster: local, repeats: 1, parts: [1, 4], spark: {spark.driver.maxResultSize: 1m}}
+  pushdown: {cluster: local, repeats: 1, rows: 20000, pairs: [date_string, string_int]}
+  variants: {cluster: local, repeats: 1, parts: 1, partitions: 2}
+
+interactive: {subjects: [weather_analysis], scale: 0, repeats: 1}

@@ -13,12 +13,11 @@ from pyspark import RDD
 from pyspark.sql import SparkSession
 
 import rowsift
-from datagen import Manifest
 from harness.aggregate import Row
 from harness.approx import workloads
 from harness.approx.accuracy import Truth, accuracy
 from harness.clusters import connect
-from harness.environment import describe_session
+from harness.environment import describe_data, describe_session
 from harness.files import write_json
 from harness.measure import Measurement, forget_earlier_runs
 from harness.metrics import METRIC_COLUMNS, SparkMetrics
@@ -175,15 +174,8 @@ def main(trial: dict[str, Any], output: str) -> None:
             measure_input(spark, trial | {"repeats": 1}, trial["inputs"][0] | {"variants": []})
         rows = [row for given in trial["inputs"] for row in measure_input(spark, trial, given)]
         environment = describe_session(trial["cluster"], spark)
-    manifests = {
-        f"{given['subject']}/{given['lines']}": Manifest.load(given["folder"])
-        for given in trial["inputs"]
-    }
-    environment["partitions"] = trial["partitions"]
-    environment["data"] = {
-        name: {"seed": manifest.seed, "lines": manifest.lines, "sha256": manifest.checksums}
-        for name, manifest in manifests.items()
-    }
+    folders = {f"{given['subject']}/{given['lines']}": given["folder"] for given in trial["inputs"]}
+    environment |= describe_data(folders, trial["partitions"])
     write_json(output, {"rows": rows, "environment": environment})
 
 

@@ -21,7 +21,7 @@ _AGGREGATES = {
     "weather_analysis": "range",
 }
 # The module of the job and its cheaper form, the aggregate, the format, and the lines at scale 1.
-_OWN = {
+OWN_WORKLOADS = {
     "log_processing": (logs, "sum", "weblog", 3_000_000),
     "annealing": (annealing, "min", "starts", 500_000),
 }
@@ -38,8 +38,8 @@ class Workload:
 
 
 def load(name: str) -> Workload:
-    if name in _OWN:
-        module, aggregate, data_format, lines = _OWN[name]
+    if name in OWN_WORKLOADS:
+        module, aggregate, data_format, lines = OWN_WORKLOADS[name]
         data = Spec(data_format, "none", lambda site: site.text, faults=0)
         return Workload(module.job, aggregate, data, lines, data.sources, module.cheaper)
     subject = subjects.load(name)
@@ -53,7 +53,7 @@ def sessions(config: Mapping[str, Any], headline: str) -> dict[str, list[dict[st
     """By cluster, the inputs to measure in its one Spark session."""
     settings = config["approx"]
     chosen = config.get("subjects", subjects.names())
-    names = [*chosen, *_OWN]
+    names = [*chosen, *OWN_WORKLOADS]
 
     def inputs(sweep: str, wanted: list[str], scales: list[float]) -> list[dict[str, Any]]:
         own = settings[sweep]

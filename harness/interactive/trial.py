@@ -11,10 +11,16 @@ from pyspark.sql import SparkSession
 import subjects
 from datagen import Manifest
 from harness.clusters import connect
-from harness.environment import describe_session
+from harness.environment import describe_data, describe_session
 from harness.files import write_json
 from harness.interactive.primitives import METHODS, Primitives, Row, has_plan
+from harness.metrics import METRIC_COLUMNS
 from harness.trial import alternate
+
+COLUMNS = (
+    *("subject", "method", "cluster", "repeat", "status", "total_s", "inspect_s", "forward_s"),
+    *("records", "input_records", "same_output", *METRIC_COLUMNS, "problem"),
+)
 
 
 def rows_of(trial: dict[str, Any], name: str, spark: SparkSession) -> Iterator[Row]:
@@ -32,15 +38,10 @@ def rows_of(trial: dict[str, Any], name: str, spark: SparkSession) -> Iterator[R
 
 
 def main(trial: dict[str, Any], output: str) -> None:
-    manifests = {name: Manifest.load(folder) for name, folder in trial["folders"].items()}
-    data = {
-        name: {"seed": manifest.seed, "lines": manifest.lines, "sha256": manifest.checksums}
-        for name, manifest in manifests.items()
-    }
     with connect(**trial["cluster"]) as spark:
-        rows = [row for name in manifests for row in rows_of(trial, name, spark)]
+        rows = [row for name in trial["folders"] for row in rows_of(trial, name, spark)]
         environment = describe_session(trial["cluster"], spark)
-    environment |= {"partitions": trial["partitions"], "data": data}
+    environment |= describe_data(trial["folders"], trial["partitions"])
     write_json(output, {"rows": rows, "environment": environment})
 
 

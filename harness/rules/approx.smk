@@ -3,7 +3,6 @@
 from harness.approx import trial as approx_trial
 from harness.approx import workloads as approx_workloads
 from harness.design import HEADLINE_CLUSTER
-from harness.files import read_json
 
 APPROX = config["approx"]
 APPROX_DATA = f"{DESIGN.data_dir}/approx/{{subject}}/lines{{lines}}"
@@ -89,14 +88,13 @@ rule aggregate_approx:
     log:
         f"{RESULTS}/logs/aggregate/approx.log",
     run:
-        rows = [row for file in input.trials for row in read_json(file)["rows"]]
-        aggregate.write_csv(output.table, approx_trial.COLUMNS, rows)
+        aggregate.write_rows(input.trials, approx_trial.COLUMNS, output.table)
 
 
 rule count_coverage:
     input:
         harness_sources("approx/coverage", "approx/populations"),
-        sorted(Path("rowsift/approx").glob("*.py")),
+        library_sources("approx"),
     output:
         table=f"{RESULTS}/coverage.csv",
     log:

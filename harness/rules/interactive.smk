@@ -1,6 +1,6 @@
 # The overhead of breakpoints, watchpoints, crash culprits and traces.
 
-from harness.interactive.results import write_results as write_interactive_results
+from harness.interactive import trial as interactive_trial
 
 INTERACTIVE = config["interactive"]
 INTERACTIVE_DATA = f"{DESIGN.data_dir}/interactive/{{subject}}"
@@ -64,11 +64,11 @@ rule run_interactive:
 
 rule aggregate_interactive:
     input:
-        harness_sources("aggregate", "interactive/results"),
+        harness_sources("aggregate"),
         trial=INTERACTIVE_TRIAL,
     output:
         table=f"{RESULTS}/interactive.csv",
     log:
         f"{RESULTS}/logs/aggregate/interactive.log",
     run:
-        write_interactive_results(input.trial, output.table)
+        aggregate.write_rows([input.trial], interactive_trial.COLUMNS, output.table)

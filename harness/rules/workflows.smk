@@ -1,6 +1,6 @@
 # The workflows experiment: each workflow as written, chained, packed by rule, and optimised.
 
-from harness.workflows.results import write_workflow_results
+from harness.workflows import trial as workflows_trial
 
 WORKFLOWS = config["workflows"]
 WORKFLOWS_TRIAL = f"{RESULTS}/trials/workflows/local.json"
@@ -67,11 +67,11 @@ rule run_workflows:
 
 rule aggregate_workflows:
     input:
-        harness_sources("aggregate", "workflows/results"),
+        harness_sources("aggregate"),
         trial=WORKFLOWS_TRIAL,
     output:
         table=f"{RESULTS}/workflows.csv",
     log:
         f"{RESULTS}/logs/aggregate/workflows.log",
     run:
-        write_workflow_results(input.trial, output.table)
+        aggregate.write_rows([input.trial], workflows_trial.COLUMNS, output.table)

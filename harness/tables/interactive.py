@@ -5,7 +5,7 @@ from collections.abc import Callable
 from harness.tables.estimates import Estimate, largest
 from harness.tables.runs import Runs, title
 from harness.tables.table import Cell, Column, Table, count, ratio, seconds
-from harness.tables.targets import _at_most
+from harness.tables.targets import at_most
 
 MOST_OVERHEAD = 1.3
 PRIMITIVES = {
@@ -62,9 +62,7 @@ def interactive_targets(runs: Runs) -> Table:
         " the standard size.",
         [Column("Measure"), Column("Target"), ratio("Measured"), Column("Met")],
         [
-            _at_most(
-                f"{name} / job, worst subject", MOST_OVERHEAD, largest(overheads(runs, method))
-            )
+            at_most(f"{name} / job, worst subject", MOST_OVERHEAD, largest(overheads(runs, method)))
             for method, name in PRIMITIVES.items()
         ],
     )

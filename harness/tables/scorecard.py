@@ -23,7 +23,10 @@ def scorecard(
     runs = debugging.headline()
     measured = {
         **_provenance(runs),
-        **{name: geomean(interactive.overheads(primitives, name)) for name in interactive.PRIMITIVES},
+        **{
+            name: geomean(interactive.overheads(primitives, name))
+            for name in interactive.PRIMITIVES
+        },
         **_approximation(approximations, coverage),
         **_optimiser(plans),
         **_anti_patterns(trips, filters),
@@ -95,7 +98,9 @@ def _provenance(runs: Runs) -> dict[str, Estimate]:
 
 def _approximation(runs: Runs, coverage: Runs) -> dict[str, Estimate]:
     inputs = approx.inputs(runs)
-    at_target = [approx.time_of(i, "exact") / approx.at_target(i).estimate("total_s") for i in inputs]
+    at_target = [
+        approx.time_of(i, "exact") / approx.at_target(i).estimate("total_s") for i in inputs
+    ]
     # Only where both keep the same share of the input.
     savings = [
         own.where(mode="sampling", setting=setting.replace("blocks", "sample")).estimate("total_s")

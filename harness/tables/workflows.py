@@ -6,7 +6,7 @@ from harness.tables.debugging import MEDIANS
 from harness.tables.estimates import Estimate, geomean, smallest
 from harness.tables.runs import Runs, title
 from harness.tables.table import Cell, Column, Table, count, ratio, seconds
-from harness.tables.targets import _at_least
+from harness.tables.targets import at_least
 
 PLANS = ("as_written", "chained", "unpacked", "rule_based", "optimized")
 
@@ -106,9 +106,9 @@ def workflows_targets(runs: Runs) -> Table:
         [Column("Measure"), Column("Target"), ratio("Measured"), Column("Met")],
         [
             ["Runs without as_written's output", "0", str(differing), verdict(not differing, True)],
-            _at_least("as_written / optimized, geometric mean", 2, geomean(total)),
-            _at_least("The same without the optimiser's time", 2, run_only),
-            _at_least("as_written / optimized, worst workflow", 0.95, smallest(total)),
+            at_least("as_written / optimized, geometric mean", 2, geomean(total)),
+            at_least("The same without the optimiser's time", 2, run_only),
+            at_least("as_written / optimized, worst workflow", 0.95, smallest(total)),
             [
                 "Workflows on which optimized beats chained",
                 "at least 2",

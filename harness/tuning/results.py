@@ -1,7 +1,6 @@
 """The result files of the tuning experiments."""
 
-from harness.aggregate import write_csv
-from harness.files import read_json
+from harness.aggregate import write_rows
 from harness.metrics import METRIC_COLUMNS
 
 _OWN_COLUMNS = {
@@ -16,4 +15,4 @@ _SHARED_COLUMNS = (
 
 
 def write_results(experiment: str, trial_file: str, output: str) -> None:
-    write_csv(output, _OWN_COLUMNS[experiment] + _SHARED_COLUMNS, read_json(trial_file)["rows"])
+    write_rows([trial_file], _OWN_COLUMNS[experiment] + _SHARED_COLUMNS, output)

@@ -26,6 +26,12 @@ from rowsift.optimize.api import Strategy
 
 if TYPE_CHECKING:
     from harness.design import Cluster
+from harness.metrics import METRIC_COLUMNS
+
+COLUMNS = (
+    *("workflow", "plan", "repeat", "predicted_s", "total_s", "same_output", "optimizer_s"),
+    *("run_s", "jobs", "rewrites", "output_records", *METRIC_COLUMNS, "status", "problem"),
+)
 
 PLAIN = {"as_written": plain.as_written, "chained": plain.chained}
 STRATEGIES: dict[str, Strategy] = {"unpacked": "none", "rule_based": "rules", "optimized": "cost"}

@@ -1,15 +1,12 @@
 """`rowsift.approximate`: choose how much to read, and turn what was read into estimates."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from math import ceil
 from time import perf_counter
 from typing import Any
 
-from py4j.protocol import Py4JJavaError
 from pyspark import RDD
-from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 
 from rowsift import jvm
@@ -23,12 +20,12 @@ from rowsift.approx.result import Approximation, Estimate
 from rowsift.approx.shape import aggregation_of
 from rowsift.approx.survey import Survey, largest
 from rowsift.approx.tallies import Corrections, tallier_of
+from rowsift.engines.failing import crashes_explained
 from rowsift.engines.guard import guarded
 from rowsift.errors import UsageError
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
 from rowsift.opening import as_function, opened_records, session_of
-from rowsift.oracles.crashes import python_crash
 
 Job = Callable[..., Any]
 
@@ -75,7 +72,7 @@ def approximate(
     with (
         jvm.releasing(spark.sparkContext) as to_release,
         opened_records(spark, inputs) as sources,
-        _crashes_explained(),
+        crashes_explained(),
     ):
         result = _Run(request, job, cheaper, sources, to_release).result()
     result.seconds = perf_counter() - started
@@ -177,15 +174,3 @@ def _magnitude(value: Any) -> float:
     if hasattr(value, "__abs__"):
         return abs(value) if value == value else 0
     return len(value) if isinstance(value, Sized) else 0
-
-
-@contextmanager
-def _crashes_explained() -> Iterator[None]:
-    try:
-        yield
-    except (Py4JJavaError, PythonException) as error:
-        crash = python_crash(str(error))
-        if crash is None:
-            raise
-        summary = " ".join(crash.summary.split())
-        raise UsageError(f"the job crashes ({summary}): rowsift debug finds the record") from error

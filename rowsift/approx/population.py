@@ -62,7 +62,7 @@ def all_records(source: RecordSource) -> RDD[Any]:
 def _sized(source: RecordSource) -> Iterator[tuple[int, int]]:
     lengths = source.partition_bytes() or [0] * source.partitions
     if isinstance(source, DirectSource):
-        for address in source.addresses():
+        for address in source.units():
             partition, block, _ = position_of(address)
             yield address, min(BLOCK_BYTES, lengths[partition] - block * BLOCK_BYTES)
     else:

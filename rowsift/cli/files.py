@@ -1,4 +1,4 @@
-"""The files that `rowsift debug` writes. Records go into data files, never into code."""
+"""The files that the commands write. Records go into data files, never into code."""
 
 import csv
 import io
@@ -25,11 +25,11 @@ _ABOUT_THE_ORIGINAL = {"charset", "encoding", "inferschema", "pathglobfilter", "
 
 
 def check_targets(
-    report: Path | None,
-    page: Path | None,
-    out: Path | None,
-    quarantine: Path | None,
     inputs: Iterable[Lines | Table],
+    report: Path | None,
+    page: Path | None = None,
+    out: Path | None = None,
+    quarantine: Path | None = None,
 ) -> None:
     """Before the run, so that no answer is lost, and no file of the user's is replaced."""
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -69,8 +69,8 @@ def write_page(report: Report, path: Path) -> list[Path]:
     return [path]
 
 
-def write_report(report: Report, path: Path) -> list[Path]:
-    path.write_text(json.dumps(report.to_json(), indent=2) + "\n")
+def write_json(report: object, path: Path) -> list[Path]:
+    path.write_text(json.dumps(report, indent=2) + "\n")
     return [path]
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import AnalysisException
+from pyspark.errors import AnalysisException, PythonException
 from pyspark.errors.exceptions.captured import CapturedException
 
 from rowsift.errors import UsageError
@@ -34,6 +35,19 @@ def crash_of(error: Exception) -> Sighting:
         if kind.endswith("PythonException") and (crash := python_crash(message)):
             return crash._replace(clue=message)
     return _jvm_crash(chain)
+
+
+@contextmanager
+def crashes_explained() -> Iterator[None]:
+    """For the commands that only run a job: its crash is bad input, told in one line."""
+    try:
+        yield
+    except (Py4JJavaError, PythonException) as error:
+        crash = python_crash(str(error))
+        if crash is None:
+            raise
+        summary = " ".join(crash.summary.split())
+        raise UsageError(f"the job crashes ({summary}): rowsift debug finds the record") from error
 
 
 def first_line(error: Exception) -> str:

@@ -30,15 +30,12 @@ class DirectSource(RecordSource):
         numbered = self.context.parallelize(list(enumerate(self._splits)), self.partitions or 1)
         return numbered.flatMap(lambda pair: _spans(origin, *pair)).map(_read)
 
-    def addresses(self) -> list[int]:
-        """Of all blocks, known from the files' sizes alone."""
+    def units(self) -> list[int]:
+        """All blocks, known from the files' sizes alone."""
         return [span[0] for pair in enumerate(self._splits) for span in _spans(self.origin, *pair)]
 
-    def units(self) -> list[int]:
-        return self.addresses()
-
     def shares(self, units: Sequence[int]) -> list[list[int]]:
-        tasks = self._tasks_for(len(units) * BLOCK_BYTES / self.bytes)
+        tasks = self._tasks_for(len(units) * BLOCK_BYTES / max(sum(self.partition_bytes()), 1))
         return _dealt(units, min(max(tasks, self.context.defaultParallelism), len(units)))
 
     def read_shares(self, shares: list[list[int]]) -> RDD[Block]:

@@ -36,7 +36,6 @@ class RecordSource(Source):
             raise UsageError(f"input {name} has more than {MAX_PARTITIONS:,} partitions")
         self.block_sizes: dict[int, list[int]] = {}
         """By partition. A capture fills it in passing, which spares a scan."""
-        self.bytes = sum(split.length for split in splits)
         self._rdd = rdd
         self._splits = splits
         self._held_records: dict[int, Any] = {}

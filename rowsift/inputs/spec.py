@@ -113,7 +113,7 @@ class Opener:
         rdd = self.spark.sparkContext.textFile(given.path, given.partitions)
         splits = jvm.splits(rdd)
         if not splits:
-            raise UsageError(f"input {name} has no files: {given.path}")
+            raise UsageError(f"input {name} has no files, or only empty ones: {given.path}")
         kind = DirectSource if self.may_seek and can_seek(rdd, splits) else ScannedSource
         return kind(name, origin, rdd, splits)
 

@@ -19,8 +19,9 @@ from rowsift.interactive.excerpts import shown, unpack
 from rowsift.interactive.operators import Operator, Outline
 from rowsift.interactive.places import Places
 from rowsift.interactive.rescue import ASK, Fullest, Report, Rescue
-from rowsift.interactive.views import more, place_name, plural, printable
+from rowsift.interactive.views import more, place_name, printable
 from rowsift.oracles.crashes import python_crash
+from rowsift.wording import counted
 
 _PRINTED = 10
 
@@ -65,7 +66,7 @@ class Crashes(list[Crash]):
     @property
     def summary(self) -> str:
         counts = f"{self.skipped:,} skipped, {self.repaired:,} repaired"
-        return f"{plural(self.total, 'record')} crashed: {counts}"
+        return f"{counted(self.total, 'record')} crashed: {counts}"
 
     def __repr__(self) -> str:
         listed = list(map(repr, self[:_PRINTED]))

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pyspark import RDD
 
 from rowsift import jvm
+from rowsift.engines.tasks import united
 from rowsift.inputs.records import RecordSource
 from rowsift.interactive import legs
 from rowsift.interactive.channel import Address
@@ -15,7 +16,7 @@ from rowsift.interactive.crashes import CrashDesk
 from rowsift.interactive.legs import End, Leg
 from rowsift.interactive.operators import Outline
 from rowsift.interactive.places import Places
-from rowsift.lineage.capture import Capture, Grain, _united
+from rowsift.lineage.capture import Capture, Grain
 from rowsift.plan import Branch, Sort
 from rowsift.subset import Subset
 
@@ -37,7 +38,7 @@ class Flow:
         self._memory_mb = jvm.worker_memory_mb(sources[0].whole())
 
     def records(self, branches: Iterable[Branch], watched: bool = False) -> RDD[Any]:
-        return _united([self._leg(branch, None, watched) for branch in branches])
+        return united([self._leg(branch, None, watched) for branch in branches])
 
     def origin(self, origin: int) -> RDD[Any]:
         """An input's blocks, a shuffle's pairs, or a sort's (record, tag) pairs."""
@@ -100,7 +101,7 @@ class Flow:
 
         def fed(end: Any, *arguments: Any) -> RDD[Any]:
             lanes = enumerate(stage.branches)
-            return _united([self._leg(b, end((number, lane), *arguments)) for lane, b in lanes])
+            return united([self._leg(b, end((number, lane), *arguments)) for lane, b in lanes])
 
         built: RDD[Any]
         if isinstance(stage, Sort):

@@ -14,7 +14,7 @@ from pyspark.shuffle import ExternalMerger, get_used_memory
 
 from rowsift.interactive.excerpts import ATOMS, freeze, is_immutable, shown, thaw
 from rowsift.interactive.rescue import SKIP, Cursor, Handler, Tag, as_pair
-from rowsift.lineage.batches import _merging_by
+from rowsift.lineage.batches import merging_by
 from rowsift.plan.model import Combiner, Function
 
 Entry = list[Any]
@@ -164,7 +164,7 @@ class ReduceSide:
         self._undecided: dict[Any, list[Entry]] = defaultdict(list)
 
     def fold(self, partials: Iterable[Any], memory_mb: int) -> Iterator[tuple[Any, Any]]:
-        merger: Any = ExternalMerger(_merging_by(self._merged), memory_mb)
+        merger: Any = ExternalMerger(merging_by(self._merged), memory_mb)
         merger.mergeCombiners((key, [part, tag, None, key]) for key, (part, tag) in partials)
         for key, entry in merger.items():
             for other in self._undecided.pop(key, ()) if self._undecided else ():

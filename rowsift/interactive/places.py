@@ -7,12 +7,12 @@ from threading import RLock
 from typing import Any
 
 from rowsift import jvm
+from rowsift.engines.tasks import Overwrite
 from rowsift.errors import UsageError
 from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Place
 from rowsift.interactive.excerpts import MOST_BYTES
-from rowsift.lineage.capture import _Overwrite
 from rowsift.subset import Subset
 from rowsift.tags import origin_of
 
@@ -21,7 +21,7 @@ class Places:
     def __init__(self, sources: Sequence[RecordSource]) -> None:
         self._sources = sources
         self._lock = RLock()
-        self.block_sizes: Any = sources[0].context.accumulator({}, _Overwrite())
+        self.block_sizes: Any = sources[0].context.accumulator({}, Overwrite())
         """Tasks fill it in passing, which spares a scan."""
 
     def count_lines(self) -> None:

@@ -29,7 +29,7 @@ from rowsift.interactive.tracing import Tracer
 from rowsift.interactive.views import Trace, check_limit, overview
 from rowsift.interactive.watchpoint import Watchpoint
 from rowsift.interactive.ways import TEST_RAISED, blaming
-from rowsift.lineage.capture import crash_clue
+from rowsift.lineage.feeds import crash_clue
 from rowsift.opening import as_function, opened_records, session_of
 from rowsift.oracles.outputs import Test
 

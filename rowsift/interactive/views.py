@@ -1,9 +1,7 @@
 """What the user gets back, and how it prints."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from pyspark import RDD
@@ -13,6 +11,7 @@ from rowsift.inputs.source import Place
 from rowsift.interactive.excerpts import Packed, pack, shown, unpack
 from rowsift.interactive.operators import Operator
 from rowsift.oracles.outputs import Test, as_function
+from rowsift.wording import counted, short_path
 
 SHOWN = 10
 _PRINTED = 20
@@ -23,14 +22,8 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
-
-
 def place_name(place: Place) -> str:
-    file = Path(place.file or "")
-    name = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else place.file
-    return f"{name}:{place.line}" if place.file else f"record {place.line}"
+    return f"{short_path(place.file)}:{place.line}" if place.file else f"record {place.line}"
 
 
 def as_test(test: Test | str, what: str) -> Test:
@@ -53,7 +46,7 @@ class Records(list[Any]):
         self.total = total
 
     def __repr__(self) -> str:
-        heading = plural(len(self) if self.total is None else self.total, "record")
+        heading = counted(len(self) if self.total is None else self.total, "record")
         lines = [printable(shown(record)) for record in self[:_PRINTED]]
         return "\n  ".join([heading, *lines, *more(self.total or len(self), len(lines))])
 
@@ -92,7 +85,7 @@ class TraceStep:
     def __repr__(self) -> str:
         lines = [f"{place_name(place)}  {shown(place.text)}" for place in self.places]
         lines = lines or list(map(shown, self.records))
-        heading = f"{self.operator}: {plural(self.count, 'record')}"
+        heading = f"{self.operator}: {counted(self.count, 'record')}"
         return "\n    ".join(map(printable, [heading, *lines, *more(self.count, len(lines))]))
 
 
@@ -110,7 +103,7 @@ class Trace:
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.steps)) or "No record matches."
 
-    def to_json(self) -> str:
+    def to_json(self) -> dict[str, Any]:
         steps = [
             {
                 "operator": step.operator.number,
@@ -123,5 +116,4 @@ class Trace:
             for step in self.steps
         ]
         status = "found" if steps else "no_match"
-        fields = {"format": 1, "status": status, "direction": self.direction, "steps": steps}
-        return json.dumps(fields, indent=2) + "\n"
+        return {"format": 1, "status": status, "direction": self.direction, "steps": steps}

@@ -11,8 +11,9 @@ from rowsift.errors import UsageError
 from rowsift.interactive.excerpts import Packed, unpack
 from rowsift.interactive.operators import Operator
 from rowsift.interactive.tap import News
-from rowsift.interactive.views import Records, as_test, plural, printable
+from rowsift.interactive.views import Records, as_test, printable
 from rowsift.oracles.outputs import Test
+from rowsift.wording import counted
 
 
 @dataclass
@@ -90,7 +91,7 @@ class Watchpoint:
             lines = [f"Watchpoint at {self.operator}, {self.dropped:,} dropped: {self.records!r}"]
             if self.errors:
                 error = printable(str(self.first_error))
-                lines.append(f"The guard raised on {plural(self.errors, 'record')}: {error}")
+                lines.append(f"The guard raised on {counted(self.errors, 'record')}: {error}")
         return "\n".join(lines)
 
     def restart(self) -> None:

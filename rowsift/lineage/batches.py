@@ -139,11 +139,11 @@ def merged(
 
     merger: Any
     if combiner is None:
-        merger = ExternalGroupBy(_merging_by(list.__iadd__), memory_mb)
+        merger = ExternalGroupBy(merging_by(list.__iadd__), memory_mb)
         merger.mergeCombiners(partials(None))
         return ((key, ResultIterable(values)) for key, values in merger.items())
     merge = combiner.merge
-    merger = ExternalMerger(_merging_by(merge), memory_mb)
+    merger = ExternalMerger(merging_by(merge), memory_mb)
     merger.mergeCombiners(partials(partial(_folded, merge)))
     results: Iterable[tuple[Any, Any]] = merger.items()
     return results
@@ -156,7 +156,7 @@ def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
     return reduce(merge, parts)
 
 
-def _merging_by(merge: Callable[..., Any]) -> Any:
+def merging_by(merge: Callable[..., Any]) -> Any:
     aggregator: Any = Aggregator(merge, merge, merge)
     aggregator.mergeCombiners = merge  # Without Spark's wrapper, which costs a call per key.
     return aggregator

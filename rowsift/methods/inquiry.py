@@ -14,7 +14,8 @@ from rowsift.engines.spark import SparkEngine
 from rowsift.inputs.records import RecordSource
 from rowsift.ledger import Ledger
 from rowsift.lineage.associativity import NotAssociative
-from rowsift.lineage.capture import Capture, Grain, crash_clue
+from rowsift.lineage.capture import Capture, Grain
+from rowsift.lineage.feeds import crash_clue
 from rowsift.oracles.outcome import UNKEYED, Sighting
 from rowsift.oracles.outputs import checked
 from rowsift.plan import NotUnderstood, Plan, Replicas, record

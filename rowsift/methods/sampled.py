@@ -48,7 +48,8 @@ class _Survey:
 
     def __init__(self, inquiry: Inquiry, method: Callable[[Inquiry], None]) -> None:
         self._inquiry, self._method = inquiry, method
-        self._source = max(inquiry.record_sources, key=lambda s: (s.bytes, len(s.units())))
+        sources = inquiry.record_sources
+        self._source = max(sources, key=lambda s: (sum(s.partition_bytes()), s.partitions))
         self.units = self._source.units()
         Random(inquiry.seed).shuffle(self.units)
 

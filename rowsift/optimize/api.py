@@ -12,6 +12,7 @@ from pyspark import RDD
 from pyspark.sql import SparkSession
 
 from rowsift import jvm
+from rowsift.engines.tasks import rare_collections
 from rowsift.errors import UsageError
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
@@ -21,7 +22,6 @@ from rowsift.optimize.cost import Machine, Model
 from rowsift.optimize.describing import described
 from rowsift.optimize.graph import Graph
 from rowsift.optimize.layout import Layout
-from rowsift.optimize.pipeline import seldom_collecting
 from rowsift.optimize.plans import WorkflowPlan
 from rowsift.optimize.profile import Profile
 from rowsift.optimize.running import running
@@ -91,7 +91,7 @@ class Optimized:
 
     @cached_property
     def profile(self) -> Profile:
-        with seldom_collecting():
+        with rare_collections():
             profile = Profile(self.before.graph, self.sources)
             annotations.check(profile)
         return profile

@@ -1,21 +1,18 @@
 """One task of a packed job: batches of records pushed through its operators. Runs on executors."""
 
-import gc
 import marshal
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 from pyspark import cloudpickle
 
+from rowsift.engines.tasks import rare_collections
 from rowsift.optimize.groups import BATCH, Allowance, Groups, Item, Sender
 from rowsift.optimize.routing import Router
 from rowsift.plan import Branch, Combiner
-
-_OBJECTS_PER_COLLECTION = 100_000
 
 
 class Grouping(NamedTuple):
@@ -42,7 +39,7 @@ class Program(NamedTuple):
     memory_mb: int
 
     def over_batches(self, index: int, batches: Iterable[tuple[int, list[Any]]]) -> Iterator[Any]:
-        with seldom_collecting():
+        with rare_collections():
             task = _Task(self)
             for origin, batch in batches:
                 yield from task.push(origin, batch)
@@ -50,7 +47,7 @@ class Program(NamedTuple):
             yield from task.finish(index)
 
     def over_shuffle(self, index: int, pairs: Iterable[tuple[int, Item]]) -> Iterator[Any]:
-        with seldom_collecting():
+        with rare_collections():
             task = _Task(self)
             for _, (number, _, data) in pairs:
                 grouping, groups = self.received[number], task.groups[number]
@@ -59,18 +56,6 @@ class Program(NamedTuple):
                 add(zip(flat, flat, strict=True))
                 yield from task.keep_within_memory()
             yield from task.finish(index)
-
-
-@contextmanager
-def seldom_collecting() -> Iterator[None]:
-    """Batches outlive the youngest generation, so at its usual pace the collector would keep
-    walking over all that the task holds."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def private_copies(batch: list[Any], count: int) -> Iterable[list[Any]]:

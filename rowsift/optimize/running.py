@@ -11,6 +11,7 @@ from typing import Any
 from pyspark import RDD, StorageLevel
 
 from rowsift import jvm
+from rowsift.engines.tasks import united
 from rowsift.errors import UsageError
 from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
@@ -19,7 +20,6 @@ from rowsift.optimize.groups import BATCH, Item
 from rowsift.optimize.layout import Exchange, Layout, Stage
 from rowsift.optimize.pipeline import Grouping, Program
 from rowsift.optimize.plans import DEFAULTS, WorkflowPlan
-from rowsift.optimize.pruning import only_partitions
 from rowsift.optimize.routing import WRONG_ANNOTATION, Router
 
 _Batches = Iterator[tuple[int, list[Any]]]
@@ -46,7 +46,6 @@ class _Builder:
     def __init__(self, layout: Layout, sources: Sequence[RecordSource]) -> None:
         self._layout, self._plan, self._sources = layout, layout.plan, sources
         self._operators = layout.plan.graph.operators
-        self._context = sources[0].context
         self._memory_mb = jvm.worker_memory_mb(sources[0].whole())
         self._plain = {number: source.whole() for number, source in enumerate(sources)}
         self._passes: dict[Stage, RDD[Any]] = {}
@@ -55,16 +54,12 @@ class _Builder:
     def records(self, number: int) -> RDD[Any]:
         if self._operators[number].is_plain_rdd:
             return self._plain_rdd(number)
-        return self._united(
+        return united(
             self._pass(stage).mapPartitions(partial(_records, number))
             if stage.is_stored
             else self._pass(stage)
             for stage in self._layout.placed[number]
         )
-
-    def _united(self, rdds: Iterable[RDD[Any]]) -> RDD[Any]:
-        first, *others = rdds
-        return self._context.union([first, *others]) if others else first
 
     def _plain_rdd(self, number: int) -> RDD[Any]:
         if number not in self._plain:
@@ -93,7 +88,7 @@ class _Builder:
             stored = self._pass(feed)
             if stage.kept is not None:
                 numbers = feed.kept or range(stored.getNumPartitions())
-                stored = only_partitions(stored, [numbers.index(n) for n in stage.kept])
+                stored = jvm.only_partitions(stored, [numbers.index(n) for n in stage.kept])
             return stored.mapPartitions(partial(_unpickled, stage.fed))
         if feed < len(self._sources) and isinstance(self._sources[feed], DirectSource):
             return self._sources[feed].blocks().map(_labelling(feed))
@@ -101,7 +96,7 @@ class _Builder:
 
     def _shuffled(self, exchange: Exchange) -> RDD[Any]:
         addressed = partial(_addressed, set(exchange.groups))
-        sent = self._united(self._pass(s).mapPartitions(addressed) for s in exchange.writers)
+        sent = united(self._pass(s).mapPartitions(addressed) for s in exchange.writers)
         return sent.partitionBy(self._reducers(exchange), int)
 
     def _tasks(self, stage: Stage) -> int:

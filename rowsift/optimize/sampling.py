@@ -26,7 +26,7 @@ def sample(source: RecordSource) -> Sample:
     """Runs of neighbours from all over the input, since keys often come in clusters."""
     if not isinstance(source, DirectSource):
         return _scanned(source)
-    addresses = source.addresses()
+    addresses = source.units()
     count = min(len(addresses), _BLOCKS)
     if not count:
         return Sample([], 0, 0)

@@ -19,6 +19,7 @@ from pyspark import TaskContext, cloudpickle, shuffle
 import rowsift
 from harness.clusters import standalone
 from rowsift.interactive import Session
+from rowsift.optimize import Job, Workflow, optimize
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
@@ -174,6 +175,22 @@ def test_traces_and_a_breakpoint(spark, data):
         assert calls.value == 4000
         assert session.backward("out[1]").steps[-1].count == 1000
         assert session.forward("lines.txt", 3002).steps[-1].records == [("k1", True)]
+
+
+def test_sampling_and_optimising_need_nothing_on_the_executors(spark, write):
+    lines = [f"k{n % 4},{1 + n % 9:0200}" for n in range(12_000)]
+    clean = {"lines": rowsift.lines(write("clean.txt", lines), 3)}
+    exact = dict(sums(spark.sparkContext.parallelize(lines)).collect())
+    estimates = rowsift.approximate(sums, clean, "sum", sample=0.5, spark=spark).estimates
+    assert all(estimates[key].value == pytest.approx(exact[key], rel=0.1) for key in exact)
+    with optimize(Workflow([Job(sums)]), clean, spark=spark).run() as results:
+        assert dict(results["sums"].collect()) == exact
+
+    lines[7000] = BAD
+    faulty = {"lines": rowsift.lines(write("faulty.txt", lines), 3)}
+    report = rowsift.debug(sums, faulty, "out[1] < 0", spark=spark, method="rowsift-approx")
+    assert report.sampling is not None
+    assert [(record.line, record.text) for record in report.causes[0].records] == [(7001, BAD)]
 
 
 def test_a_worker_killed_during_capture(cluster, spark, data, tmp_path):

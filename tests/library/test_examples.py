@@ -18,7 +18,9 @@ SHOWN = {
 
 
 def test_every_folder_has_its_command():
-    assert set(CASES) == set(SHOWN) == {p.name for p in EXAMPLES.iterdir() if p.is_dir()}
+    assert set(CASES) == set(SHOWN)
+    elsewhere = re.findall(r"^\| `(\w+)/` \|", (EXAMPLES / "README.md").read_text(), re.M)
+    assert {*CASES, *elsewhere} == {path.name for path in EXAMPLES.iterdir() if path.is_dir()}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -2,7 +2,6 @@
 
 import argparse
 import ast
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -19,8 +18,8 @@ from rowsift.approx.request import CONFIDENCE, LIMIT, TOP, Request
 from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.cli.terminal import inert
 from rowsift.oracles.outputs import summarize
+from rowsift.wording import inert
 
 SUMMARY = "estimate a job's results from part of its input, with error bounds"
 
@@ -61,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
     cheaper = None if options.cheaper is None else JobFile.named(options.cheaper)
     settings = {name: getattr(options, name) for name in _OPTIONS}
     Request(options.aggregate, has_cheaper=cheaper is not None, **settings)  # Fails before Spark.
-    files.check_targets(options.json, None, None, inputs.values())
+    files.check_targets(inputs.values(), options.json)
     with quiet_session(options, job) as spark:
         result = rowsift.approximate(
             job.load(),
@@ -73,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
         )
     _show(result)
     if options.json:
-        options.json.write_text(json.dumps(result.to_json(), indent=2) + "\n")
+        files.write_json(result.to_json(), options.json)
         print(f"Wrote {inert(str(options.json))}")
     return _NO_SURE_ANSWER if result.bound is None else 0
 

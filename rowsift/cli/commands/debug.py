@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
     inputs, faulty = arguments.inputs(options), _oracle(options)
     job = arguments.job(options)
     files.check_targets(
-        options.json, options.html, options.out, options.quarantine, inputs.values()
+        inputs.values(), options.json, options.html, options.out, options.quarantine
     )
     with terminal.watching() as watcher, quiet_session(options, job) as spark:
         report = rowsift.debug(
@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> int:
     written: list[Path] = []
     try:
         if options.json:
-            written += files.write_report(report, options.json)
+            written += files.write_json(report.to_json(), options.json)
         if options.html:
             written += files.write_page(report, options.html)
         if options.out:

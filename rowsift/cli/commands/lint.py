@@ -1,7 +1,6 @@
 """`rowsift lint`."""
 
 import argparse
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from rowsift.antipatterns.linting import check_limits, load
 from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.cli.terminal import inert
+from rowsift.wording import inert, short_path
 
 SUMMARY = "find round trips through the driver, casts that block pushdown, and oversized closures"
 
@@ -37,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     inputs, job = arguments.inputs(options), arguments.job(options)
     check_limits(options.sample, options.closure_bytes)
-    files.check_targets(options.json, None, None, inputs.values())
+    files.check_targets(inputs.values(), options.json)
     with quiet_session(options, job) as spark:
         loaded, gaps = (
             load(job.load, spark, options.sample) if isinstance(job, JobFile) else (job, [])
@@ -54,17 +53,13 @@ def run(options: argparse.Namespace) -> int:
     for line in _lines(report):
         print(inert(line))
     if options.json:
-        options.json.write_text(json.dumps(report.to_json(), indent=2) + "\n")
+        files.write_json(report.to_json(), options.json)
     return _EXIT_STATUS[report.status]
 
 
 def _lines(report: antipatterns.LintReport) -> Iterator[str]:
     for finding in report.findings:
-        place = "query"
-        if finding.file:
-            file = Path(finding.file)
-            name = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
-            place = f"{name}:{finding.line}"
+        place = f"{short_path(finding.file)}:{finding.line}" if finding.file else "query"
         yield f"{place}: {finding.kind.replace('_', ' ')}"
         yield f"  {finding.message}"
         yield f"  Fix: {finding.fix}"

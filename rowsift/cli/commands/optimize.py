@@ -1,19 +1,17 @@
 """`rowsift optimize`."""
 
 import argparse
-import json
 from pathlib import Path
-
-from py4j.protocol import Py4JJavaError
 
 from rowsift.cli import arguments, files, plantext
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.cli.terminal import inert
+from rowsift.engines.failing import crashes_explained
 from rowsift.engines.guard import intercepting
 from rowsift.errors import UsageError
 from rowsift.optimize import Workflow, optimize
-from rowsift.oracles.crashes import python_crash, raised_here
+from rowsift.oracles.crashes import raised_here
+from rowsift.wording import inert
 
 SUMMARY = "rewrite a workflow of several jobs into fewer and cheaper ones"
 
@@ -38,19 +36,15 @@ def run(options: argparse.Namespace) -> int:
     inputs, file = arguments.inputs(options), JobFile.named(options.job)
     if not options.job.endswith(f":{file.function}"):
         file = file._replace(function="workflow")
-    files.check_targets(options.json, options.out, None, inputs.values())
+    files.check_targets(inputs.values(), options.json, out=options.out)
     with quiet_session(options, file) as spark:
         chosen = optimize(_workflow(file), inputs, spark=spark)
         report = chosen.to_json()
-        try:
+        with crashes_explained():
             written = chosen.write(options.out, options.format) if options.out else []
-        except Py4JJavaError as error:
-            if (crash := python_crash(str(error))) is None:
-                raise
-            raise UsageError(f"a job crashes: {' '.join(crash.summary.split())}") from error
     print("\n".join(map(inert, plantext.lines(report))))
     if options.json:
-        options.json.write_text(json.dumps(report, indent=2) + "\n")
+        files.write_json(report, options.json)
         written.append(str(options.json))
     for place in written:
         print(f"Wrote {inert(place.removeprefix('file://'))}")

@@ -10,13 +10,14 @@ from typing import Any
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 
-from rowsift.cli import arguments, files, terminal
+from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
 from rowsift.errors import UsageError
 from rowsift.interactive import SKIP, JobCrashed, Session, Trace
 from rowsift.oracles.crashes import python_crash
 from rowsift.oracles.outputs import as_function
+from rowsift.wording import inert
 
 SUMMARY = "follow one record through an RDD job, back to its input lines or on to its outputs"
 
@@ -51,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--at goes with --output or --key")
     if options.operators and options.json:
         raise UsageError("--operators makes no trace for --json")
-    files.check_targets(options.json, None, None, inputs.values())
+    files.check_targets(inputs.values(), options.json)
     try:
         with quiet_session(options, job) as spark, Session(job.load(), inputs, spark) as session:
             if options.skip_crashes:
@@ -70,7 +71,7 @@ def run(options: argparse.Namespace) -> int:
     if crashes.total:
         _show(repr(crashes), sys.stderr)
     if trace and options.json:
-        options.json.write_text(trace.to_json())
+        files.write_json(trace.to_json(), options.json)
     return _NO_MATCH if trace and not trace.steps else _TRACED
 
 
@@ -99,7 +100,7 @@ def _readings(key: str) -> list[Any]:
 
 
 def _show(text: str, stream: Any) -> None:
-    print("\n".join(map(terminal.inert, text.split("\n"))), file=stream)
+    print("\n".join(map(inert, text.split("\n"))), file=stream)
 
 
 def _place(text: str) -> tuple[str, int]:
