@@ -113,7 +113,7 @@ class Sampling:
     def chance_missed(self, faulty_blocks: int) -> float:
         """That none of so many blocks was read."""
         unread = self.blocks - self.blocks_read
-        draws = range(min(faulty_blocks, unread + 1))
+        draws = range(min(faulty_blocks, unread + 1, self.blocks))
         return prod((unread - drawn) / (self.blocks - drawn) for drawn in draws)
 
     def chances_missed(self) -> dict[int, float]:

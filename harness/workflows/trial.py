@@ -16,7 +16,7 @@ from harness.clusters import connect
 from harness.environment import describe_session
 from harness.files import read_json, write_json
 from harness.measure import Measurement, forget_earlier_runs
-from harness.metrics import SparkMetrics
+from harness.metrics import METRIC_COLUMNS, SparkMetrics
 from harness.trial import alternate
 from harness.workflows import plain
 from harness.workflows.data import MANIFEST
@@ -26,7 +26,6 @@ from rowsift.optimize.api import Strategy
 
 if TYPE_CHECKING:
     from harness.design import Cluster
-from harness.metrics import METRIC_COLUMNS
 
 COLUMNS = (
     *("workflow", "plan", "repeat", "predicted_s", "total_s", "same_output", "optimizer_s"),
