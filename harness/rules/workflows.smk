@@ -22,8 +22,7 @@ experiment(
 
 rule generate_workflow:
     input:
-        "datagen/formats/workflows.py",
-        harness_sources("workflows/data"),
+        harness_sources("workflows/data", "workflows/records"),
     output:
         manifest=f"{WORKFLOW_DATA}/manifest.json",
     log:

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from random import Random
 
-from datagen.formats.workflows import BY_WORKFLOW
 from harness.files import write_json
+from harness.workflows.records import BY_WORKFLOW
 
 MANIFEST = "manifest.json"
 
