@@ -87,6 +87,7 @@ def approx_sizes(runs: Runs) -> Figure:
         log_scale(axes, "x")
         log_scale(axes, "y")
     figure.supylabel("Speed-up at a 1% bound")
+    figure.set_layout_engine("constrained", w_pad=0.1)  # Room for a label at the axis's very end.
     legend(figure)
     return figure
 

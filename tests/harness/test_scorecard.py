@@ -7,10 +7,13 @@ import pandas as pd
 import pytest
 
 from harness import compare
+from harness.tables.__main__ import TABLES
 from harness.tables.estimates import Estimate
+from harness.tables.runs import Runs
 from harness.tables.scorecard import verdict
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
+SCORED = "debugging interactive approx coverage workflows tuning_round_trip tuning_pushdown"
 
 
 @pytest.mark.parametrize(
@@ -34,6 +37,20 @@ def test_a_verdict(claim, ours, expected):
     assert verdict(claim, ours) == expected
 
 
+@pytest.mark.parametrize(
+    ("table", "sources"),
+    [
+        ("scorecard", SCORED),
+        ("sampling", "debugging"),
+        ("sampling_targets", "debugging"),
+        ("detection", "detection"),
+    ],
+)
+def test_the_stored_results_give_the_stored_table(table, sources):
+    results = [Runs.read(REFERENCE / f"{name}.csv") for name in sources.split()]
+    assert TABLES[table](*results).markdown() == (REFERENCE / "tables" / f"{table}.md").read_text()
+
+
 @pytest.fixture
 def run(tmp_path):
     """The reference as a machine three times slower would give it."""
@@ -47,7 +64,7 @@ def run(tmp_path):
 def test_a_slower_machine_agrees_with_the_reference(run, capsys):
     assert compare.main([str(run), str(REFERENCE), "--all"]) == 0
     files = {line.split()[1].rstrip(":") for line in capsys.readouterr().out.splitlines()[:-1]}
-    assert files == {name for name in compare.TIMINGS if (REFERENCE / f"{name}.csv").exists()}
+    assert files == set(compare.TIMINGS)
 
 
 def test_a_ratio_beyond_both_spreads_is_named(run, capsys):
