@@ -29,7 +29,7 @@ LOOKS = {
     "bigsift": Look("bigsift", "#E69F00", "D"),
     "rowsift": Look("rowsift", "#0072B2", "o"),
     "bigsift-sampled": Look("bigsift-sampled", "#CC79A7", "d"),
-    "rowsift-approx": Look("rowsift-approx", "#56B4E9", "8"),
+    "rowsift-approx": Look("rowsift-approx", "#56B4E9", "X"),
     "ddmin": Look("ddmin", "#D55E00", "s"),
     "picire": Look("picire", "#56B4E9", "*"),
     "bisect": Look("bisect (rowsift)", "#0072B2", "o"),
