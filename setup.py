@@ -15,7 +15,7 @@ class BuildWithWorkflow(build_py):
         super().run()
         if not self.editable_mode:
             # Importing it would need PySpark, which a build does not have.
-            workflow = runpy.run_path(str(HERE / "rowsift" / "workflow.py"))
+            workflow = runpy.run_path(str(HERE / "rowsift" / "cli" / "study.py"))
             target = Path(self.build_lib, "rowsift", workflow["PACKAGED"])
             shutil.rmtree(target, ignore_errors=True)
             workflow["copy"](HERE, target)

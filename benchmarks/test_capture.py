@@ -6,8 +6,8 @@ from operator import add
 import pytest
 from pyspark.shuffle import Aggregator, ExternalMerger
 
-from rowsift.lineage.batches import Writer, merged
-from rowsift.plan import Combiner
+from rowsift.rdd.lineage.batches import Writer, merged
+from rowsift.rdd.plan import Combiner
 
 PAIRS = 100_000
 

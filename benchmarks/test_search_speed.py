@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from rowsift.core.addresses import block_address
+from rowsift.core.subset import Subset
 from rowsift.search import bisect, ddmin
-from rowsift.subset import Subset
-from rowsift.tags import block_address
 
 
 @pytest.mark.parametrize("k", [1, 4])

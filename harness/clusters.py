@@ -16,8 +16,8 @@ import pyspark
 from pyspark.sql import SparkSession
 
 from harness.sources import LIBRARY, ROOT
-from rowsift.java import select_java
-from rowsift.session import LOOPBACK, local_session, session
+from rowsift.spark.java import select_java
+from rowsift.spark.session import LOOPBACK, local_session, session
 
 SPARK_HOME = Path(pyspark.__file__).parent
 IMPORT_FROM_ROOT = {"spark.executorEnv.PYTHONPATH": str(ROOT)}

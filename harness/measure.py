@@ -16,7 +16,7 @@ import rowsift
 from harness.answers import Answer, key_of
 from harness.memory import PeakMemory
 from harness.metrics import SparkMetrics
-from rowsift.report import Report
+from rowsift.core.report import Report
 from subjects import Subject
 
 # Plain ddmin is the paper's baseline, which stops at its first cause.

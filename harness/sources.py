@@ -5,7 +5,7 @@ from pathlib import Path
 
 import rowsift
 import subjects
-from rowsift.workflow import PACKAGED
+from rowsift.cli.study import PACKAGED
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = Path(rowsift.__file__).resolve().parent

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from rowsift.session import local_session
+from rowsift.spark.session import local_session
 
 ROOT = Path(__file__).parents[1]
 

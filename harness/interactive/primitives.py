@@ -21,7 +21,7 @@ from harness.measure import Measurement, forget_earlier_runs
 from harness.metrics import SparkMetrics
 from rowsift.inputs.source import Place
 from rowsift.interactive import SKIP, Session
-from rowsift.plan import NotUnderstood, record
+from rowsift.rdd.plan import NotUnderstood, record
 from subjects import Subject
 
 METHODS = ["original", "breakpoint", "watchpoint", "crash", "trace"]

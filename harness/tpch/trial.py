@@ -17,7 +17,7 @@ from harness.tpch import plain
 from harness.tpch.data import MANIFEST
 from harness.tpch.queries import QUERIES, Query
 from harness.trial import alternate
-from rowsift.report import Report
+from rowsift.core.report import Report
 
 if TYPE_CHECKING:
     from harness.design import Cluster

@@ -16,8 +16,8 @@ from harness.trial import alternate
 from harness.tuning.data import DAYS, FIRST_CODE, FIRST_DAY, MANIFEST
 from harness.tuning.timing import Row, compared, measure
 from harness.tuning.trial import Result, Trial, main
-from rowsift.frames.scans import scans
-from rowsift.frames.settings import using
+from rowsift.spark.scans import scans
+from rowsift.spark.settings import using
 
 _ANSI = "spark.sql.ansi.enabled"
 # Hadoop leaves vectored reads out of its statistics, and so Spark out of its input bytes.

@@ -9,21 +9,20 @@ from typing import Any
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from rowsift import jvm
 from rowsift.antipatterns import readonly
 from rowsift.antipatterns.findings import Finding, LintReport
 from rowsift.antipatterns.places import Coverage
 from rowsift.antipatterns.rehearsal import Call, Rehearsal
 from rowsift.antipatterns.roundtrips import Edit, growing_closures, round_trips
 from rowsift.antipatterns.sampling import Sampler
-from rowsift.engines.failing import first_line
-from rowsift.errors import OutOfTime, UsageError
-from rowsift.frames import catalyst, settings
+from rowsift.core.errors import OutOfTime, UsageError
+from rowsift.core.tracebacks import python_crash, raised_here
+from rowsift.inputs.opening import Job, as_function, opened, session_of, travel_by_value
 from rowsift.inputs.spec import Input
 from rowsift.inputs.table import TableSource
-from rowsift.ledger import Ledger
-from rowsift.opening import Job, as_function, opened, session_of, travel_by_value
-from rowsift.oracles.crashes import python_crash, raised_here
+from rowsift.spark import catalyst, jvm, settings
+from rowsift.spark.crashes import first_line
+from rowsift.spark.ledger import Ledger
 
 SAMPLE = 50_000
 CLOSURE_BYTES = 1000 << 10  # From this size on, Spark warns of a task.

@@ -7,8 +7,8 @@ from pyspark.sql import DataFrame, SparkSession
 from rowsift.antipatterns.findings import Finding, Place
 from rowsift.antipatterns.pushdown import Blocked, blocked_filters
 from rowsift.antipatterns.sampling import nodes, whole
-from rowsift.frames import catalyst, scans
-from rowsift.frames.catalyst import Node
+from rowsift.spark import catalyst, scans
+from rowsift.spark.catalyst import Node
 
 _ALL_ROWS = 2**31 - 1
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 
 from rowsift.antipatterns.findings import Finding, Place, at
-from rowsift.frames.scans import Term, scans
+from rowsift.spark.scans import Term, scans
 
 # Only these keep statistics to skip by. The others are read in full whatever is pushed.
 _SWITCHES = {"parquet": "spark.sql.parquet.filterPushdown", "orc": "spark.sql.orc.filterPushdown"}

@@ -21,8 +21,8 @@ from rowsift.antipatterns.findings import Place
 from rowsift.antipatterns.plans import Plans, leaf_columns
 from rowsift.antipatterns.readonly import ReadOnly, on_the_driver
 from rowsift.antipatterns.sampling import Sampler, whole
-from rowsift.engines.guard import READERS, handled, intercepting, replaced
-from rowsift.frames.catalyst import Node
+from rowsift.dryrun.guard import READERS, handled, intercepting, replaced
+from rowsift.spark.catalyst import Node
 
 FEW_ROWS = 1000
 """Bringing at most this many to the driver is harmless, if no input can make them more."""

@@ -6,7 +6,7 @@ from typing import Any
 from pyspark import RDD, SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
-from rowsift.frames.catalyst import Node
+from rowsift.spark.catalyst import Node
 
 _CUT = "rowsift-sample"
 _IN_MEMORY = {"CTERelationRef", "LocalRelation", "LogicalRDD"}

@@ -9,7 +9,6 @@ from typing import Any
 from pyspark import RDD
 from pyspark.sql import SparkSession
 
-from rowsift import jvm
 from rowsift.approx import waves
 from rowsift.approx.design import Design
 from rowsift.approx.estimates import estimate_all, watched_keys
@@ -20,12 +19,13 @@ from rowsift.approx.result import Approximation, Estimate
 from rowsift.approx.shape import aggregation_of
 from rowsift.approx.survey import Survey, largest
 from rowsift.approx.tallies import Corrections, tallier_of
-from rowsift.engines.failing import crashes_explained
-from rowsift.engines.guard import guarded
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
+from rowsift.dryrun.guard import guarded
+from rowsift.inputs.opening import as_function, opened_records, session_of
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
-from rowsift.opening import as_function, opened_records, session_of
+from rowsift.spark import jvm
+from rowsift.spark.crashes import crashes_explained
 
 Job = Callable[..., Any]
 

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from rowsift.approx.shape import Aggregation
-from rowsift.oracles.outputs import summarize
+from rowsift.rdd.oracle import summarize
 
 # A pair's value is a number, a thing to count, (numerator, denominator) either way round, or a
 # member of a set.

@@ -10,9 +10,9 @@ from typing import Any
 from rowsift.approx.fit import Misfit, reading_of, verify
 from rowsift.approx.shape import Aggregation
 from rowsift.approx.tallies import Corrections, Tallier, Tally
-from rowsift.engines.local import copied
-from rowsift.oracles.outputs import summarize
-from rowsift.plan import Branch
+from rowsift.rdd.local import copied
+from rowsift.rdd.oracle import summarize
+from rowsift.rdd.plan import Branch
 
 MISFIT = "\0rowsift.misfit"
 """The key under which a refusal travels. A task that raised it would be tried again."""

@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from pyspark import RDD
 
-from rowsift import jvm
 from rowsift.approx.mapper import Block
+from rowsift.core.addresses import block_address, origin_of, position_of
 from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.textblocks import BLOCK_BYTES
-from rowsift.tags import block_address, origin_of, position_of
+from rowsift.spark import jvm
 
 _CHUNK_RECORDS = 4096
 _BLOCKS_PER_TASK = 512

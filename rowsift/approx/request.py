@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 
 TOTALS = ("sum", "count")
 RATIOS = ("mean", "ratio")

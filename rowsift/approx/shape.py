@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 from pyspark import SparkContext
 from pyspark.resultiterable import ResultIterable
 
-from rowsift.engines.guard import guarded
-from rowsift.errors import UsageError
-from rowsift.plan import Branch, Combiner, NotUnderstood, Shuffle, record
+from rowsift.core.errors import UsageError
+from rowsift.dryrun.guard import guarded
+from rowsift.rdd.plan import Branch, Combiner, NotUnderstood, Shuffle, record
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pyspark import RDD
 
 from rowsift.approx.mapper import MISFIT, Block, Mapper
 from rowsift.approx.population import Population
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 
 _FLAT_PARTITIONS = 32
 

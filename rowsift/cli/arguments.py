@@ -7,7 +7,7 @@ from threading import TIMEOUT_MAX
 
 import rowsift
 from rowsift.cli.jobfile import JobFile
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 from rowsift.inputs.spec import Lines, Table
 
 

@@ -13,12 +13,12 @@ from string import Template
 from pyspark.sql.types import StructType
 
 from rowsift.cli.jobfile import JobFile
-from rowsift.errors import UsageError
-from rowsift.frames.sql import EXACT_JSON
+from rowsift.core.errors import UsageError
+from rowsift.core.report import Cause, Reader, Report
 from rowsift.inputs.linefinder import delimiter, is_on
 from rowsift.inputs.spec import Lines, Table
-from rowsift.page import SIGNATURE
-from rowsift.report import Cause, Reader, Report
+from rowsift.render.page import SIGNATURE
+from rowsift.spark.expressions import EXACT_JSON
 
 _SUFFIXES = {"lines": ".txt", "text": ".txt", "csv": ".csv", "json": ".json", "rows": ".json"}
 _ABOUT_THE_ORIGINAL = {"charset", "encoding", "inferschema", "pathglobfilter", "skiprows"}

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from pyspark import cloudpickle
 
-from rowsift.engines.guard import intercepting
-from rowsift.errors import UsageError
-from rowsift.oracles.crashes import raised_here
+from rowsift.core.errors import UsageError
+from rowsift.core.tracebacks import raised_here
+from rowsift.dryrun.guard import intercepting
 
 
 class JobFile(NamedTuple):

@@ -9,8 +9,8 @@ from typing import NoReturn
 
 import rowsift
 from rowsift.cli.commands import approx, debug, init, lint, optimize, reproduce, trace
-from rowsift.errors import UsageError
-from rowsift.wording import inert
+from rowsift.core.errors import UsageError
+from rowsift.render.wording import inert
 
 _COMMANDS = (debug, trace, approx, optimize, lint, reproduce, init)
 _BAD_USAGE, _NO_SURE_ANSWER = 2, 3

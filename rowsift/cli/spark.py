@@ -14,8 +14,8 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from rowsift.cli.jobfile import JobFile
-from rowsift.errors import UsageError
-from rowsift.session import local_session, session
+from rowsift.core.errors import UsageError
+from rowsift.spark.session import local_session, session
 
 
 @contextmanager

@@ -15,10 +15,10 @@ from functools import cached_property
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from rowsift.errors import UsageError
-from rowsift.frames.catalyst import Files
+from rowsift.core.errors import UsageError
 from rowsift.inputs.linefinder import delimiter, encoding, is_on
 from rowsift.inputs.streams import local_path, open_bytes
+from rowsift.spark.catalyst import Files
 
 COMMA_NUMBER = r"[-+]?(?:\d+|\d{1,3}(?:\.\d{3})+)(?:,\d+)?"
 """A number as it is written where the comma is the decimal mark."""

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pyspark import RDD
 
-from rowsift import jvm
+from rowsift.core.addresses import block_address, position_of
 from rowsift.inputs.records import Block, RecordSource
 from rowsift.inputs.source import file_name
 from rowsift.inputs.textblocks import BLOCK_BYTES, read_lines
-from rowsift.tags import block_address, position_of
+from rowsift.spark import jvm
 
 _Span = tuple[int, str, int, int]
 

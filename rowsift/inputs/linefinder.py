@@ -9,8 +9,8 @@ from itertools import islice, repeat
 
 from pyspark.sql import SparkSession
 
-from rowsift.frames.catalyst import Files
 from rowsift.inputs.streams import open_bytes
+from rowsift.spark.catalyst import Files
 
 _Numbered = Iterator[tuple[int, str]]
 

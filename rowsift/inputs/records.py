@@ -12,12 +12,12 @@ from typing import Any
 from pyroaring import BitMap64
 from pyspark import RDD
 
-from rowsift import jvm
-from rowsift.errors import UsageError
+from rowsift.core.addresses import MAX_PARTITIONS, block_address, block_of, position_of
+from rowsift.core.errors import UsageError
+from rowsift.core.subset import Subset
 from rowsift.inputs.source import Place, Source, file_name
-from rowsift.oracles.outputs import summarize
-from rowsift.subset import Subset
-from rowsift.tags import MAX_PARTITIONS, block_address, block_of, position_of
+from rowsift.rdd.oracle import summarize
+from rowsift.spark import jvm
 
 Block = tuple[int, list[Any]]
 """A block's address and all its records."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from pyspark import RDD
 
+from rowsift.core.addresses import BLOCK_SPAN, block_address, position_of
 from rowsift.inputs.records import Block, RecordSource
-from rowsift.tags import BLOCK_SPAN, block_address, position_of
 
 
 class Sample(RecordSource):

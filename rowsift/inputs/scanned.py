@@ -7,8 +7,8 @@ from typing import Any
 
 from pyspark import RDD, StorageLevel
 
+from rowsift.core.addresses import block_address
 from rowsift.inputs.records import Block, RecordSource, by_partition
-from rowsift.tags import block_address
 
 _BLOCK_RECORDS = 4096
 

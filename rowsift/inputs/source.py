@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
-from rowsift.report import Reader
-from rowsift.subset import Subset
+from rowsift.core.report import Reader
+from rowsift.core.subset import Subset
 
 SMALL = 20_000
 """Up to this many records are best held on the driver."""

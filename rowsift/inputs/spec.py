@@ -18,11 +18,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import DecimalType, StructField, StructType
 
-from rowsift import jvm
-from rowsift.engines.failing import first_line
-from rowsift.errors import UsageError
-from rowsift.frames.catalyst import Files, Node
-from rowsift.frames.sql import named
+from rowsift.core.errors import UsageError
 from rowsift.inputs import csvcheck
 from rowsift.inputs.direct import DirectSource, can_seek
 from rowsift.inputs.linefinder import encoding, is_on
@@ -30,7 +26,11 @@ from rowsift.inputs.scanned import ScannedSource
 from rowsift.inputs.source import Source
 from rowsift.inputs.streams import local_path, open_bytes
 from rowsift.inputs.table import Original, TableSource
-from rowsift.ledger import Ledger
+from rowsift.spark import jvm
+from rowsift.spark.catalyst import Files, Node
+from rowsift.spark.crashes import first_line
+from rowsift.spark.expressions import named
+from rowsift.spark.ledger import Ledger
 
 _FORMATS = {
     ".csv": "csv",

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from pyspark.sql import SparkSession
 
-from rowsift import jvm
+from rowsift.spark import jvm
 
 _CHUNK_BYTES = 1 << 20
 

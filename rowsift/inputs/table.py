@@ -14,16 +14,16 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-from rowsift.frames import catalyst
-from rowsift.frames.catalyst import Files, HeldRows, Node
-from rowsift.frames.sql import as_json, constant, named
+from rowsift.core.addresses import ORIGIN_SPAN
+from rowsift.core.report import Reader
+from rowsift.core.subset import Subset
 from rowsift.inputs.linefinder import find_lines, has_lines
 from rowsift.inputs.source import SMALL, Place, Source
 from rowsift.inputs.streams import local_path
-from rowsift.ledger import Ledger
-from rowsift.report import Reader
-from rowsift.subset import Subset
-from rowsift.tags import ORIGIN_SPAN
+from rowsift.spark import catalyst
+from rowsift.spark.catalyst import Files, HeldRows, Node
+from rowsift.spark.expressions import as_json, constant, named
+from rowsift.spark.ledger import Ledger
 
 ADDRESS = "rowsift_address"
 

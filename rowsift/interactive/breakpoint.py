@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from pyspark import RDD
 
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 from rowsift.interactive.excerpts import pack, unpack
 from rowsift.interactive.operators import Operator, Which
 from rowsift.interactive.views import SHOWN, Records, check_limit, overview
 from rowsift.interactive.ways import blaming
-from rowsift.oracles.outputs import Test
-from rowsift.plan.model import Function
+from rowsift.rdd.oracle import Test
+from rowsift.rdd.plan.model import Function
 
 if TYPE_CHECKING:
     from rowsift.interactive.session import Session

@@ -12,7 +12,7 @@ from typing import Any
 
 from pyspark import SparkContext, cloudpickle
 
-from rowsift import jvm
+from rowsift.core.tracebacks import python_crash
 from rowsift.inputs.source import Place
 from rowsift.interactive.channel import Address
 from rowsift.interactive.excerpts import shown, unpack
@@ -20,8 +20,8 @@ from rowsift.interactive.operators import Operator, Outline
 from rowsift.interactive.places import Places
 from rowsift.interactive.rescue import ASK, Fullest, Report, Rescue
 from rowsift.interactive.views import more, place_name, printable
-from rowsift.oracles.crashes import python_crash
-from rowsift.wording import counted
+from rowsift.render.wording import counted
+from rowsift.spark import jvm
 
 _PRINTED = 10
 

@@ -10,7 +10,7 @@ from typing import Any
 from pyspark import cloudpickle
 from pyspark.resultiterable import ResultIterable
 
-from rowsift.oracles.outputs import summarize
+from rowsift.rdd.oracle import summarize
 
 MOST_BYTES = 32 << 10
 ATOMS = frozenset({bool, bytes, complex, float, int, NoneType, str})

@@ -7,8 +7,7 @@ from typing import Any, Literal
 
 from pyspark import RDD
 
-from rowsift import jvm
-from rowsift.engines.tasks import united
+from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.interactive import legs
 from rowsift.interactive.channel import Address
@@ -16,9 +15,10 @@ from rowsift.interactive.crashes import CrashDesk
 from rowsift.interactive.legs import End, Leg
 from rowsift.interactive.operators import Outline
 from rowsift.interactive.places import Places
-from rowsift.lineage.capture import Capture, Grain
-from rowsift.plan import Branch, Sort
-from rowsift.subset import Subset
+from rowsift.rdd.lineage.capture import Capture, Grain
+from rowsift.rdd.plan import Branch, Sort
+from rowsift.spark import jvm
+from rowsift.spark.tasks import united
 
 
 class Flow:

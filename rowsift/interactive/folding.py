@@ -14,8 +14,8 @@ from pyspark.shuffle import ExternalMerger, get_used_memory
 
 from rowsift.interactive.excerpts import ATOMS, freeze, is_immutable, shown, thaw
 from rowsift.interactive.rescue import SKIP, Cursor, Handler, Tag, as_pair
-from rowsift.lineage.batches import merging_by
-from rowsift.plan.model import Combiner, Function
+from rowsift.rdd.lineage.batches import merging_by
+from rowsift.rdd.plan.model import Combiner, Function
 
 Entry = list[Any]
 """The accumulator, its tag while it holds one value, its journal, and after the shuffle its key."""

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from rowsift.engines.tasks import rare_collections
 from rowsift.interactive.channel import Address
 from rowsift.interactive.folding import MapSide, ReduceSide
 from rowsift.interactive.rescue import Cursor, Rescue, as_pair, rescued
 from rowsift.interactive.tap import tapped
-from rowsift.plan.model import Branch, Combiner, Function, Step
+from rowsift.rdd.plan.model import Branch, Combiner, Function, Step
+from rowsift.spark.tasks import rare_collections
 
 Taps = Mapping[int, list[tuple[Address, str]]]
 """By operator: where its watchpoints listen, and their names."""

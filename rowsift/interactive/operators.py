@@ -6,12 +6,12 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import Any
 
-from rowsift.engines.guard import guarded
-from rowsift.errors import UsageError
-from rowsift.plan import Branch, NotUnderstood, Plan, record
-from rowsift.plan.calls import Call, CallLog
-from rowsift.plan.model import Function, Step
-from rowsift.steps import operator_name
+from rowsift.core.errors import UsageError
+from rowsift.debugger.steps import operator_name
+from rowsift.dryrun.guard import guarded
+from rowsift.rdd.plan import Branch, NotUnderstood, Plan, record
+from rowsift.rdd.plan.calls import Call, CallLog
+from rowsift.rdd.plan.model import Function, Step
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
-from rowsift import jvm
-from rowsift.engines.tasks import Overwrite
-from rowsift.errors import UsageError
+from rowsift.core.addresses import origin_of
+from rowsift.core.errors import UsageError
+from rowsift.core.subset import Subset
 from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Place
 from rowsift.interactive.excerpts import MOST_BYTES
-from rowsift.subset import Subset
-from rowsift.tags import origin_of
+from rowsift.spark import jvm
+from rowsift.spark.tasks import Overwrite
 
 
 class Places:

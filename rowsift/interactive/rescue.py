@@ -13,7 +13,7 @@ from pyspark import AccumulatorParam, cloudpickle
 
 from rowsift.interactive.channel import Address
 from rowsift.interactive.excerpts import Packed, pack, shown
-from rowsift.plan.model import Step
+from rowsift.rdd.plan.model import Step
 
 SKIP: Any = ...
 """Drop the record. It is `...`, which stays the same object on every machine."""

@@ -15,8 +15,8 @@ from pyspark import RDD, InheritableThread
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from rowsift import jvm
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
+from rowsift.inputs.opening import as_function, opened_records, session_of
 from rowsift.inputs.spec import Input
 from rowsift.interactive.breakpoint import Breakpoint
 from rowsift.interactive.channel import Channel
@@ -29,9 +29,9 @@ from rowsift.interactive.tracing import Tracer
 from rowsift.interactive.views import Trace, check_limit, overview
 from rowsift.interactive.watchpoint import Watchpoint
 from rowsift.interactive.ways import TEST_RAISED, blaming
-from rowsift.lineage.feeds import crash_clue
-from rowsift.opening import as_function, opened_records, session_of
-from rowsift.oracles.outputs import Test
+from rowsift.rdd.lineage.feeds import crash_clue
+from rowsift.rdd.oracle import Test
+from rowsift.spark import jvm
 
 Action = Callable[[RDD[Any]], Any]
 

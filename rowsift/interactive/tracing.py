@@ -10,17 +10,17 @@ from typing import Any
 
 from pyspark import RDD
 
+from rowsift.core.addresses import origin_of
+from rowsift.core.subset import Subset
 from rowsift.interactive.excerpts import Packed, unpack
 from rowsift.interactive.flow import Flow
 from rowsift.interactive.views import Records, Trace, TraceStep
 from rowsift.interactive.ways import Findings, Replay, Way
-from rowsift.lineage.backward import read_table
-from rowsift.lineage.batches import Batch, tags_by_key
-from rowsift.oracles.outputs import Test
-from rowsift.plan import Branch, Sort
-from rowsift.plan.model import Step
-from rowsift.subset import Subset
-from rowsift.tags import origin_of
+from rowsift.rdd.lineage.backward import read_table
+from rowsift.rdd.lineage.batches import Batch, tags_by_key
+from rowsift.rdd.oracle import Test
+from rowsift.rdd.plan import Branch, Sort
+from rowsift.rdd.plan.model import Step
 
 MOST_KEYS = 50_000
 """With more on its way, a trace keeps them in an RDD, and joins."""

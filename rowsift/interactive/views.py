@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from pyspark import RDD
 
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 from rowsift.inputs.source import Place
 from rowsift.interactive.excerpts import Packed, pack, shown, unpack
 from rowsift.interactive.operators import Operator
-from rowsift.oracles.outputs import Test, as_function
-from rowsift.wording import counted, short_path
+from rowsift.rdd.oracle import Test, as_function
+from rowsift.render.wording import counted, short_path
 
 SHOWN = 10
 _PRINTED = 20

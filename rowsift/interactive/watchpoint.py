@@ -7,13 +7,13 @@ from typing import Any
 
 from pyspark import cloudpickle
 
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 from rowsift.interactive.excerpts import Packed, unpack
 from rowsift.interactive.operators import Operator
 from rowsift.interactive.tap import News
 from rowsift.interactive.views import Records, as_test, printable
-from rowsift.oracles.outputs import Test
-from rowsift.wording import counted
+from rowsift.rdd.oracle import Test
+from rowsift.render.wording import counted
 
 
 @dataclass

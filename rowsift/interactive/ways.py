@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rowsift.engines.local import copied
+from rowsift.core.addresses import key_tag
 from rowsift.interactive.excerpts import Packed, freeze, pack, shown, thaw
 from rowsift.interactive.rescue import Rescue, rescued
 from rowsift.interactive.views import as_test
-from rowsift.oracles.outputs import Test
-from rowsift.plan.model import Step
-from rowsift.tags import key_tag
+from rowsift.rdd.local import copied
+from rowsift.rdd.oracle import Test
+from rowsift.rdd.plan.model import Step
 
 TEST_RAISED = "the test of records raised"
 

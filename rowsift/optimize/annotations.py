@@ -5,11 +5,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 from rowsift.optimize.graph import Operator
 from rowsift.optimize.pipeline import private_copy
 from rowsift.optimize.profile import Profile
-from rowsift.plan import Branch, Plan, Replicas
+from rowsift.rdd.plan import Branch, Plan, Replicas
 
 _GROUPS_FOR_A_KEY = 200
 _RESULTS_OF_A_GROUP = 50

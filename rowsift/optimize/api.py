@@ -11,12 +11,10 @@ from typing import Any, Literal, get_args
 from pyspark import RDD
 from pyspark.sql import SparkSession
 
-from rowsift import jvm
-from rowsift.engines.tasks import rare_collections
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
+from rowsift.inputs.opening import opened_records, session_of
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
-from rowsift.opening import opened_records, session_of
 from rowsift.optimize import annotations
 from rowsift.optimize.cost import Machine, Model
 from rowsift.optimize.describing import described
@@ -27,6 +25,8 @@ from rowsift.optimize.profile import Profile
 from rowsift.optimize.running import running
 from rowsift.optimize.search import Decision, Search, by_rule
 from rowsift.optimize.workflow import Workflow
+from rowsift.spark import jvm
+from rowsift.spark.tasks import rare_collections
 
 Strategy = Literal["cost", "rules", "none"]
 Format = Literal["pickle", "text"]

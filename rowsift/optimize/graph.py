@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pyspark import RDD, SparkContext
 
-from rowsift.engines.guard import intercepting
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
+from rowsift.dryrun.guard import intercepting
 from rowsift.optimize.workflow import Fields, Job, Workflow
-from rowsift.plan import Branch, Combiner, NotUnderstood, Plan, Shuffle, Sort, record
+from rowsift.rdd.plan import Branch, Combiner, NotUnderstood, Plan, Shuffle, Sort, record
 
 
 @dataclass(frozen=True)

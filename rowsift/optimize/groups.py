@@ -10,7 +10,7 @@ from pyspark.resultiterable import ResultIterable
 from pyspark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
 
 from rowsift.optimize.routing import Router
-from rowsift.plan import Combiner
+from rowsift.rdd.plan import Combiner
 
 BATCH = 2048
 _SPILLED_BATCH = 16  # Groups that did not fit in memory may each be large.

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from pyspark import cloudpickle
 
-from rowsift.engines.tasks import rare_collections
 from rowsift.optimize.groups import BATCH, Allowance, Groups, Item, Sender
 from rowsift.optimize.routing import Router
-from rowsift.plan import Branch, Combiner
+from rowsift.rdd.plan import Branch, Combiner
+from rowsift.spark.tasks import rare_collections
 
 
 class Grouping(NamedTuple):

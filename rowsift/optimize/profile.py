@@ -7,8 +7,7 @@ from itertools import chain, islice
 from math import inf
 from typing import Any, NamedTuple
 
-from rowsift import jvm
-from rowsift.engines.guard import intercepting
+from rowsift.dryrun.guard import intercepting
 from rowsift.inputs.records import RecordSource
 from rowsift.optimize.graph import Graph, Operator
 from rowsift.optimize.groups import Allowance, Groups
@@ -17,7 +16,8 @@ from rowsift.optimize.rates import Handling, Wire, timed
 from rowsift.optimize.routing import projected
 from rowsift.optimize.sampling import KeyCurve, Skew, sample
 from rowsift.optimize.workflow import Fields
-from rowsift.plan import Branch, Plan, Replicas, Shuffle
+from rowsift.rdd.plan import Branch, Plan, Replicas, Shuffle
+from rowsift.spark import jvm
 
 _MOST_RECORDS = 50_000
 _KEYS_FOR_BALANCE = 2000

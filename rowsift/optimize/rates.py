@@ -11,11 +11,11 @@ from pyspark import cloudpickle
 from pyspark.core.rdd import portable_hash
 from pyspark.shuffle import Aggregator, ExternalMerger
 
-from rowsift.engines.local import copied
 from rowsift.optimize.groups import Groups
 from rowsift.optimize.pipeline import private_copies
 from rowsift.optimize.routing import Router
-from rowsift.plan import Combiner
+from rowsift.rdd.local import copied
+from rowsift.rdd.plan import Combiner
 
 T = TypeVar("T")
 

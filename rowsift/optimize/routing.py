@@ -5,7 +5,7 @@ from collections.abc import Collection
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from rowsift.tags import tags_of_keys
+from rowsift.core.addresses import tags_of_keys
 
 WRONG_ANNOTATION = "rowsift found a wrong annotation: "
 

@@ -10,17 +10,17 @@ from typing import Any
 
 from pyspark import RDD, StorageLevel
 
-from rowsift import jvm
-from rowsift.engines.tasks import united
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 from rowsift.inputs.direct import DirectSource
+from rowsift.inputs.opening import travel_by_value
 from rowsift.inputs.records import RecordSource
-from rowsift.opening import travel_by_value
 from rowsift.optimize.groups import BATCH, Item
 from rowsift.optimize.layout import Exchange, Layout, Stage
 from rowsift.optimize.pipeline import Grouping, Program
 from rowsift.optimize.plans import DEFAULTS, WorkflowPlan
 from rowsift.optimize.routing import WRONG_ANNOTATION, Router
+from rowsift.spark import jvm
+from rowsift.spark.tasks import united
 
 _Batches = Iterator[tuple[int, list[Any]]]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 
 Fields = tuple[str, ...]
 Bounds = tuple[Any, Any]

@@ -9,10 +9,10 @@ import psutil
 import pytest
 from processes import alive, jvms, wait_until
 
-from rowsift.java import supports_spark, system_java
+from rowsift.spark.java import supports_spark, system_java
 
 SHUFFLE_ON_SPARK = """
-from rowsift.session import local_session
+from rowsift.spark.session import local_session
 with local_session("local[1]") as spark:
     print(spark.sparkContext.parallelize("aab").map(lambda x: (x, 1)).groupByKey().count())
     print(spark._jvm.System.getProperty("java.home"))

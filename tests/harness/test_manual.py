@@ -11,7 +11,7 @@ import yaml
 
 from harness.config import load_config
 from harness.design import Design
-from rowsift import workflow
+from rowsift.cli import study
 from rowsift.cli.main import main
 
 ROOT = Path(__file__).parents[2]
@@ -82,7 +82,7 @@ def test_the_examples_of_the_debugging_page(spark, at_root, capsys):
     ids=" ".join,
 )
 def test_each_snakemake_command_plans_a_run(arguments, tmp_path):
-    workflow.copy(ROOT, tmp_path)
+    study.copy(ROOT, tmp_path)
     (tmp_path / "lab.yaml").write_text(blocks("docs/clusters.md", "yaml")[0])
     command = [sys.executable, "-m", "snakemake", "--dry-run", *arguments]
     planned = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -10,7 +10,7 @@ from harness.metrics import METRIC_COLUMNS, SparkMetrics
 # Spark forgets stages after 1,000 by default, and after 5 here.
 FORGETFUL_THEN_DEAD = """
 from harness.metrics import SparkMetrics
-from rowsift.session import local_session
+from rowsift.spark.session import local_session
 
 spark = local_session("local[1]", {"spark.ui.retainedStages": "5"})
 numbers = spark.sparkContext.parallelize([1], 1)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from rowsift import workflow
+from rowsift.cli import study
 from rowsift.cli.main import main
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +22,7 @@ PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 def wheel(tmp_path_factory):
     """Built from a copy, so that the checkout gets no build folder."""
     source, built = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("wheel")
-    workflow.copy(ROOT, source)
+    study.copy(ROOT, source)
     shutil.copytree(ROOT / "rowsift", source / "rowsift")
     for name in ("pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
@@ -56,7 +56,7 @@ def test_the_wheel_adds_one_name_and_leaves_no_file_behind(wheel):
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"rowsift"}
     library = [p for p in (ROOT / "rowsift").rglob("*") if p.is_file() and p.suffix != ".pyc"]
     assert {str(path.relative_to(ROOT)) for path in library} <= names
-    assert {f"rowsift/_workflow/{file}" for file in workflow.files(ROOT)} <= names
+    assert {f"rowsift/_workflow/{file}" for file in study.files(ROOT)} <= names
     assert any(name.endswith("LICENSE") for name in names)
 
 
@@ -79,7 +79,7 @@ def test_the_installed_command_reproduces_in_an_empty_folder(rowsift_command, tm
 def test_init_writes_the_workflow_and_replaces_nothing(tmp_path, capsys):
     study = tmp_path / "study"
     assert main(["init", str(study)]) == 0
-    assert workflow.files(study) == workflow.files(ROOT)
+    assert study.files(study) == study.files(ROOT)
     (study / "Snakefile").write_text("# edited")
     assert main(["init", str(study)]) == 2
     assert "in the workflow's way" in capsys.readouterr().err

@@ -9,7 +9,7 @@ from harness.tables.runs import Runs
 from harness.tuning import data, pushdown
 from harness.tuning.results import write_results
 from harness.tuning.timing import compared
-from rowsift.frames.settings import using
+from rowsift.spark.settings import using
 
 
 @pytest.fixture(scope="module")

@@ -84,7 +84,7 @@ def test_a_change_to_a_subject_reruns_that_subject_alone(finished):
 
 
 def test_a_change_to_the_library_reruns_every_measurement_on_the_same_data(finished):
-    jobs = count(planned_after_changing(finished, "rowsift/report.py"))
+    jobs = count(planned_after_changing(finished, "rowsift/core/report.py"))
     assert (jobs["generate"], jobs["run"]) == (0, len(list(finished.glob("**/trials/*/*/*"))))
 
 

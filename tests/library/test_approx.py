@@ -16,8 +16,8 @@ from statistics import fmean
 import pytest
 
 import rowsift
-from rowsift import jvm
 from rowsift.cli.main import main
+from rowsift.spark import jvm
 
 ROOT = Path(__file__).parents[2]
 PADDING = "x" * 500  # Many blocks from few records.

@@ -21,7 +21,7 @@ from rowsift.approx.design import Design
 from rowsift.approx.mapper import MISFIT, Mapper
 from rowsift.approx.shape import aggregation_of
 from rowsift.approx.tallies import Extremes, Ratios, Totals, tallier_of
-from rowsift.opening import travel_by_value
+from rowsift.inputs.opening import travel_by_value
 
 PAIRS = [("k", value) for value in (4, 4, -9, 15, 2.5)]
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rowsift import jvm
-from rowsift.engines import local
+from rowsift.core.subset import Subset
 from rowsift.inputs.scanned import ScannedSource
-from rowsift.lineage.backward import trace
-from rowsift.lineage.capture import Capture, Grain
-from rowsift.oracles.outputs import Oracle
-from rowsift.plan import record
-from rowsift.subset import Subset
+from rowsift.rdd import local
+from rowsift.rdd.lineage.backward import trace
+from rowsift.rdd.lineage.capture import Capture, Grain
+from rowsift.rdd.oracle import Oracle
+from rowsift.rdd.plan import record
+from rowsift.spark import jvm
 
 
 def total(pair):

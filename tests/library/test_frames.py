@@ -5,9 +5,9 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 import rowsift
-from rowsift.frames.catalyst import Node, mark
-from rowsift.frames.columns import columns_in_use
 from rowsift.inputs import table
+from rowsift.spark.catalyst import Node, mark
+from rowsift.sql.columns import columns_in_use
 
 BAD = "151,7,-90000"
 ORDERS = ["id,customer,amount"] + [

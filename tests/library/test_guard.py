@@ -6,7 +6,7 @@ import pytest
 from pyspark.sql import DataFrameWriter
 
 import rowsift
-from rowsift.engines.guard import guarded
+from rowsift.dryrun.guard import guarded
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rowsift
-from rowsift import jvm
 from rowsift.inputs.textblocks import read_lines
+from rowsift.spark import jvm
 
 fragments = [b"a", b"bc", b"\n", b"\r", b"\r\n", "é".encode(), b"\xff", b"\xef\xbb\xbf", b"\x0c"]
 contents = st.lists(st.sampled_from(fragments), min_size=1, max_size=30).map(b"".join)

@@ -15,9 +15,9 @@ import pytest
 from pyspark.sql import functions as F
 
 import rowsift
-from rowsift import jvm
 from rowsift.cli.main import main
-from rowsift.frames.settings import using
+from rowsift.spark import jvm
+from rowsift.spark.settings import using
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/tuning.md").read_text()

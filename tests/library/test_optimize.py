@@ -214,7 +214,7 @@ def test_the_run_shows_a_wrong_key_that_no_sample_did(planned):
 
 
 def test_groups_spill_even_if_their_keys_cannot_be_sorted(spark, planned, monkeypatch):
-    monkeypatch.setattr("rowsift.jvm.worker_memory_mb", lambda rdd: 1)
+    monkeypatch.setattr("rowsift.spark.jvm.worker_memory_mb", lambda rdd: 1)
 
     def listed(rows):
         return rows.map(lambda row: ((row[0] or None, row[1]), row[2])).groupByKey().mapValues(sum)

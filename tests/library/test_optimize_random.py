@@ -10,12 +10,12 @@ import pytest
 
 from harness.workflows.plain import as_written
 from rowsift import UsageError
-from rowsift.engines import local
 from rowsift.optimize import Job, Workflow, optimize, rewrites, rrs
 from rowsift.optimize.layout import Invalid, Layout
 from rowsift.optimize.plans import Settings
 from rowsift.optimize.sampling import KeyCurve
-from rowsift.plan import record
+from rowsift.rdd import local
+from rowsift.rdd.plan import record
 
 FIELDS = "a", "b", "c"
 

@@ -7,8 +7,8 @@ from operator import add
 import pytest
 
 import rowsift
+from rowsift.core.report import Sampling
 from rowsift.inputs.textblocks import BLOCK_BYTES
-from rowsift.report import Sampling
 
 LINES_PER_BLOCK = BLOCK_BYTES // 1024
 BLOCKS = 40

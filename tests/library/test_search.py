@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rowsift.core.subset import Subset
 from rowsift.search import TooMany, bisect, ddmin, focus, in_rounds, shortest_prefix
-from rowsift.subset import Subset
 
 
 def batched(items, fails):

@@ -3,8 +3,8 @@ from itertools import chain
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rowsift.subset import Subset
-from rowsift.tags import block_address, origin_of, position_of
+from rowsift.core.addresses import block_address, origin_of, position_of
+from rowsift.core.subset import Subset
 
 addresses = st.builds(
     lambda origin, partition, block, index: block_address(origin, partition, block) + index,

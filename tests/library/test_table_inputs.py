@@ -10,10 +10,10 @@ import pytest
 from pyspark.sql import functions as F
 
 import rowsift
-from rowsift.frames import settings
 from rowsift.inputs import csvcheck
 from rowsift.inputs.spec import Opener
-from rowsift.ledger import Ledger
+from rowsift.spark import settings
+from rowsift.spark.ledger import Ledger
 
 CLEAN = "name,n\nann,1\nzoë,2\nbob,3\n"
 ROWS = [("ann", 1), ("zoë", 2), ("bob", 3)]

@@ -18,8 +18,8 @@ from rowsift.approx.request import CONFIDENCE, LIMIT, TOP, Request
 from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.oracles.outputs import summarize
-from rowsift.wording import inert
+from rowsift.rdd.oracle import summarize
+from rowsift.render.wording import inert
 
 SUMMARY = "estimate a job's results from part of its input, with error bounds"
 

@@ -4,12 +4,13 @@ import argparse
 from pathlib import Path
 
 import rowsift
-from rowsift.cli import arguments, files, terminal
+from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.errors import UsageError
-from rowsift.methods import METHODS
-from rowsift.oracles.ready import Ready
+from rowsift.core.errors import UsageError
+from rowsift.debugger.methods import METHODS
+from rowsift.debugger.ready import Ready
+from rowsift.render import terminal
 
 SUMMARY = "find the input records that make a job crash or give a wrong output"
 

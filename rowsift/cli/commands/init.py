@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from rowsift import workflow
-from rowsift.errors import UsageError
-from rowsift.wording import inert
+from rowsift.cli import study
+from rowsift.core.errors import UsageError
+from rowsift.render.wording import inert
 
 SUMMARY = "write an editable copy of the study's workflow"
 
@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> int:
 
 def write_workflow(folder: Path) -> None:
     """The folder may hold other things, such as a virtual environment, but none of our names."""
-    names = {file.parts[0] for file in workflow.files(workflow.home())} | {"data", "paper_figures"}
+    names = {file.parts[0] for file in study.files(study.home())} | {"data", "paper_figures"}
     if taken := sorted(name for name in names if (folder / name).exists()):
         raise UsageError(f"{folder / taken[0]} is in the workflow's way: use an empty folder")
-    workflow.copy(workflow.home(), folder)
+    study.copy(study.home(), folder)

@@ -9,7 +9,7 @@ from rowsift.antipatterns.linting import check_limits, load
 from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.wording import inert, short_path
+from rowsift.render.wording import inert, short_path
 
 SUMMARY = "find round trips through the driver, casts that block pushdown, and oversized closures"
 

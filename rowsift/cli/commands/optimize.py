@@ -3,15 +3,16 @@
 import argparse
 from pathlib import Path
 
-from rowsift.cli import arguments, files, plantext
+from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.engines.failing import crashes_explained
-from rowsift.engines.guard import intercepting
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
+from rowsift.core.tracebacks import raised_here
+from rowsift.dryrun.guard import intercepting
 from rowsift.optimize import Workflow, optimize
-from rowsift.oracles.crashes import raised_here
-from rowsift.wording import inert
+from rowsift.render import plantext
+from rowsift.render.wording import inert
+from rowsift.spark.crashes import crashes_explained
 
 SUMMARY = "rewrite a workflow of several jobs into fewer and cheaper ones"
 

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
-from rowsift import workflow
+from rowsift.cli import study
 from rowsift.cli.commands.init import write_workflow
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
 
 SUMMARY = "run the study in this folder, after writing its workflow here if there is none"
 
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> NoReturn:
     if not find_spec("snakemake"):
         raise UsageError("the study needs more packages: install rowsift with its extra, [harness]")
-    if not workflow.is_in(Path()):
+    if not study.is_in(Path()):
         write_workflow(Path())
     # With threads, Snakemake does not start a copy of itself for each rule.
     flags = ["--rerun-incomplete", "--force-use-threads", "--cores", options.cores]

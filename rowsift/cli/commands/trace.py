@@ -13,11 +13,11 @@ from pyspark.errors import PySparkException
 from rowsift.cli import arguments, files
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.errors import UsageError
+from rowsift.core.errors import UsageError
+from rowsift.core.tracebacks import python_crash
 from rowsift.interactive import SKIP, JobCrashed, Session, Trace
-from rowsift.oracles.crashes import python_crash
-from rowsift.oracles.outputs import as_function
-from rowsift.wording import inert
+from rowsift.rdd.oracle import as_function
+from rowsift.render.wording import inert
 
 SUMMARY = "follow one record through an RDD job, back to its input lines or on to its outputs"
 

@@ -13,7 +13,7 @@ from summing import pair, sums
 from rowsift.interactive import SKIP, JobCrashed
 from rowsift.interactive.folding import MapSide, ReduceSide
 from rowsift.interactive.rescue import MOST_LISTED, Rescue
-from rowsift.plan import Combiner
+from rowsift.rdd.plan import Combiner
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*crashed")
 

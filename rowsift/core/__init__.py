@@ -1,0 +1,1 @@
+"""Addresses, subsets, failures and the report's data. Nothing here knows Spark."""

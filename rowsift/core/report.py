@@ -1,0 +1,183 @@
+"""What a debugging run found, and what it cost."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from math import prod
+from typing import Any, Literal
+
+from pyroaring import BitMap64
+
+FORMAT = 1
+
+Status = Literal["found", "no_fault", "unexplained", "partial", "flaky"]
+Role = Literal["culprit", "witness"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A wrong output or a crash of the full run. `key` is None unless it is an output's."""
+
+    kind: Literal["output", "crash"]
+    summary: str
+    key: Any
+
+
+@dataclass(frozen=True)
+class Record:
+    """An input record. `line` counts from 1. The baselines assign no role."""
+
+    input: str
+    file: str | None
+    line: int
+    text: str
+    row: str | None
+    """A table's row as Spark read it, in JSON."""
+    role: Role | None
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read an input's records again: their `text` in a format, or "rows" for their `row`."""
+
+    format: str
+    options: dict[str, str]
+    schema: str | None
+
+
+@dataclass(frozen=True)
+class OracleText:
+    """The oracle as text, thresholds filled in, for running the job without rowsift."""
+
+    faulty: str | None = None
+    unique_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one operator made of a cause's records."""
+
+    operator: str
+    values: list[str]
+    more: bool
+    crashed: bool = False
+
+
+@dataclass(frozen=True)
+class Cause:
+    failure: Failure
+    minimal: bool
+    records: list[Record]
+    size: int
+    """Of a search that was cut short, `records` may hold only the first of this many."""
+    by_removal: bool = False
+    """The evidence is that the failure goes when these records are taken out of its group."""
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Titian's answer: the line numbers, by (input, file), of all that fed one failure."""
+
+    failure: Failure
+    lines: dict[tuple[str, str | None], BitMap64]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.lines.values()))
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Work done after the first run."""
+
+    seconds: float
+    probes: int
+    spark_jobs: int
+    actions: int
+    """Spark runs one action on a DataFrame as several jobs."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How much of one input was read. Without seeking, a block is a partition."""
+
+    input: str
+    blocks_read: int
+    blocks: int
+    seed: int
+
+    @property
+    def fraction_read(self) -> float:
+        return self.blocks_read / self.blocks
+
+    def chance_missed(self, faulty_blocks: int) -> float:
+        """That none of so many blocks was read."""
+        unread = self.blocks - self.blocks_read
+        draws = range(min(faulty_blocks, unread + 1, self.blocks))
+        return prod((unread - drawn) / (self.blocks - drawn) for drawn in draws)
+
+    def chances_missed(self) -> dict[int, float]:
+        return {m: self.chance_missed(m) for m in (1, 10, 100) if m <= self.blocks}
+
+    def to_json(self) -> dict[str, Any]:
+        derived = {"fraction_read": self.fraction_read, "chance_missed": self.chances_missed()}
+        return asdict(self) | derived
+
+
+@dataclass(frozen=True)
+class Report:
+    status: Status
+    method: str
+    failures: list[Failure]
+    causes: list[Cause]
+    traces: list[Trace]
+    capture_seconds: float
+    first: Cost
+    """Up to the first confirmed answer, or to the end if there is none."""
+    total: Cost
+    complete: bool
+    """Whether every failing output has its answer."""
+    input_records: int
+    traced_records: int
+    """How many records the search for the first answer began with."""
+    timeline: list[tuple[float, int]] = field(repr=False)
+    """(seconds since the first run, candidates left), up to the first answer."""
+    notes: list[str]
+    readers: dict[str, Reader] = field(repr=False)
+    oracle: OracleText = field(repr=False)
+    sampling: Sampling | None = None
+    """Set if the job was not run on all of its input."""
+
+    def to_html(self) -> str:
+        """One self-contained page."""
+        from rowsift.render import page  # It imports this module.
+
+        return page.document(self)
+
+    def _repr_html_(self) -> str:
+        from rowsift.render import page
+
+        return page.fragment(self)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "status": self.status,
+            "method": self.method,
+            "causes": [
+                {
+                    "failure": {"kind": cause.failure.kind, "summary": cause.failure.summary},
+                    "minimal": cause.minimal,
+                    "size": cause.size,
+                    "by_removal": cause.by_removal,
+                    "records": [asdict(record) for record in cause.records],
+                    "steps": [asdict(step) for step in cause.steps],
+                }
+                for cause in self.causes
+            ],
+            "seconds": {"capture": self.capture_seconds, "debug": self.first.seconds},
+            "probes": self.first.probes,
+            "spark_jobs": self.first.spark_jobs,
+            "notes": self.notes,
+            "sampling": self.sampling and self.sampling.to_json(),
+        }

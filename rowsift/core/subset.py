@@ -1,0 +1,118 @@
+"""Sets of input records, as compressed bitmaps of their addresses. They live on the driver."""
+
+from __future__ import annotations
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from pyroaring import BitMap64
+
+from rowsift.core.addresses import BLOCK_SPAN, ORIGIN_SPAN, block_of
+
+_END = (1 << 64) - 1
+
+
+class Subset:
+    """An immutable set of addresses that slices by rank, as a sorted list would."""
+
+    __slots__ = ("_bits", "_length")
+
+    def __init__(self, addresses: Iterable[int] = ()) -> None:
+        self._bits = addresses if isinstance(addresses, BitMap64) else BitMap64(addresses)
+        self._length = len(self._bits)
+
+    @staticmethod
+    def of_blocks(sizes: Iterable[tuple[int, int]]) -> Subset:
+        bits = BitMap64()
+        for block, size in sizes:
+            bits.add_range(block, block + size)
+        return Subset(bits)
+
+    @staticmethod
+    def of_words(words: Iterable[Sequence[int]]) -> Subset:
+        """From (number, 64 bits) pairs, the form in which a query can return a large set."""
+        bits = BitMap64()
+        for number, word in words:
+            bits.update([number << 6 | bit for bit in range(64) if word >> bit & 1])
+        return Subset(bits)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._bits)
+
+    def __contains__(self, address: int) -> bool:
+        return address in self._bits
+
+    def __getitem__(self, span: slice) -> Subset:
+        start, stop, _ = span.indices(self._length)
+        if start >= stop:
+            return Subset()
+        return self._between(self._bits[start], self._bits[stop - 1] + 1)
+
+    def __add__(self, other: Subset) -> Subset:
+        return Subset(self._bits | other._bits)
+
+    def __sub__(self, other: Subset) -> Subset:
+        return Subset(self._bits - other._bits)
+
+    def __and__(self, other: Subset) -> Subset:
+        return Subset(self._bits & other._bits)
+
+    def overlaps(self, other: Subset) -> bool:
+        return self._bits.intersect(other._bits)
+
+    def fingerprint(self) -> bytes:
+        """Equal for equal sets, however they were built."""
+        bits = self._bits.copy()
+        bits.run_optimize()
+        return bits.serialize()
+
+    def of_origin(self, origin: int) -> Subset:
+        return self._between(origin * ORIGIN_SPAN, (origin + 1) * ORIGIN_SPAN)
+
+    def spread(self, count: int) -> list[int]:
+        """Up to `count` addresses, evenly spaced."""
+        count = min(count, self._length)
+        return [self._bits[i * self._length // count] for i in range(count)]
+
+    def ranges(self, limit: int) -> list[range] | None:
+        """The set as runs of consecutive addresses, unless that takes more than `limit`."""
+        runs: list[range] = []
+        rank = 0
+        while rank < self._length:
+            if len(runs) == limit:
+                return None
+            first = self._bits[rank]
+            is_past_gap = partial(self._is_past_gap, first - rank)
+            size = bisect_left(range(rank, self._length), True, key=is_past_gap)
+            runs.append(range(first, first + size))
+            rank += size
+        return runs
+
+    def _is_past_gap(self, offset: int, rank: int) -> bool:
+        return self._bits[rank] - rank > offset
+
+    def by_block(self) -> Iterator[tuple[int, range | array[int]]]:
+        """Each block that has a member, with its members' indexes."""
+        bits, rank = self._bits, 0
+        block = -BLOCK_SPAN
+        while rank < self._length:
+            first = bits.next_set_bit(block + BLOCK_SPAN)
+            block = block_of(first)
+            size = bits.range_cardinality(block, block + BLOCK_SPAN)
+            rank += size
+            if bits.contains_range(first, first + size):
+                yield block, range(first - block, first - block + size)
+            else:
+                members = bits.iter_equal_or_larger(first)
+                yield block, array("I", [next(members) - block for _ in range(size)])
+
+    def _between(self, low: int, high: int) -> Subset:
+        bits = self._bits.copy()
+        bits.remove_range(0, low)
+        bits.remove_range(high, _END)
+        return Subset(bits)

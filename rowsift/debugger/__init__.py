@@ -1,0 +1,1 @@
+"""Find the input records that cause a failure."""

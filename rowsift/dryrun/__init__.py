@@ -1,0 +1,1 @@
+"""Run users' code so that it changes nothing."""

@@ -1,1 +1,0 @@
-"""DataFrame and SQL jobs. They need no capture: their plan can be rewritten and run again."""

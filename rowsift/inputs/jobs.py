@@ -1,0 +1,47 @@
+"""Turn a SQL query, or a DataFrame that exists already, into a function of its inputs."""
+
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from pyspark.sql import DataFrame, SparkSession
+
+from rowsift.core.errors import UsageError
+from rowsift.spark import catalyst
+from rowsift.spark.catalyst import Node
+from rowsift.spark.expressions import quoted
+
+
+def from_sql(spark: SparkSession, query: str) -> Callable[..., DataFrame]:
+    def job(**tables: DataFrame) -> DataFrame:
+        with catalyst.views_restored(spark, hidden=tables):
+            for name, frame in tables.items():
+                if not isinstance(frame, DataFrame):
+                    raise UsageError(f"a query reads tables, and input {name} is not one")
+                frame.createTempView(quoted(name))
+            return spark.sql(query)
+
+    return job
+
+
+def from_frame(frame: DataFrame) -> tuple[Callable[..., DataFrame], dict[str, DataFrame]]:
+    """The inputs are the distinct leaves of its plan, named after their files if any."""
+    if frame.isStreaming:
+        raise UsageError("a streaming DataFrame has no fixed input to search")
+    spark, root = frame.sparkSession, Node.of(frame)
+    inputs: dict[str, Node] = {}
+    leaves: list[tuple[Node, str]] = []
+    for leaf in root.leaves():
+        name = next((name for name, seen in inputs.items() if leaf.reads_same_as(seen)), None)
+        if name is None:
+            files = leaf.files()
+            name = PurePosixPath(files.paths[0]).name.partition(".")[0] if files else ""
+            if not name or name in inputs:
+                name = f"{name or 'input'}{len(inputs) + 1}"
+            inputs[name] = leaf
+        leaves.append((leaf, name))
+
+    def job(**tables: DataFrame) -> DataFrame:
+        replacements = ((leaf, Node.of(tables[name]).in_place_of(leaf)) for leaf, name in leaves)
+        return root.replacing(replacements).frame(spark)
+
+    return job, {name: leaf.frame(spark) for name, leaf in inputs.items()}

@@ -1,0 +1,88 @@
+"""What every entry point begins with: a session, a job that fits its inputs, and open inputs."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pyspark import RDD, cloudpickle
+from pyspark.sql import DataFrame, SparkSession
+
+from rowsift.core.errors import UsageError
+from rowsift.inputs import jobs
+from rowsift.inputs.records import RecordSource
+from rowsift.inputs.source import Source
+from rowsift.inputs.spec import Input, Opener, Table
+from rowsift.spark.ledger import Ledger
+from rowsift.spark.session import local_session
+
+Job = Callable[..., Any] | DataFrame | str
+
+
+def session_of(job: Job, inputs: Mapping[str, Input] | None) -> SparkSession:
+    for given in (job, *(inputs or {}).values()):
+        if isinstance(given, DataFrame):
+            return given.sparkSession
+        if isinstance(given, RDD):
+            return SparkSession.builder.getOrCreate()
+    return SparkSession.getActiveSession() or local_session()
+
+
+def as_function(
+    spark: SparkSession, job: Job, inputs: Mapping[str, Input] | None
+) -> tuple[Callable[..., Any], Mapping[str, Input]]:
+    if isinstance(job, DataFrame):
+        if inputs:
+            raise UsageError("an existing DataFrame has its inputs already")
+        job, inputs = jobs.from_frame(job)
+    if not inputs:
+        raise UsageError("the job needs at least one input")
+    if isinstance(job, str):
+        return jobs.from_sql(spark, job), inputs
+    if not callable(job):
+        raise UsageError("the job must be a function, a SQL query or a DataFrame")
+    try:
+        inspect.signature(job).bind(**inputs)
+    except TypeError as error:
+        raise UsageError(f"the job does not fit the inputs {', '.join(inputs)}: {error}") from None
+    return job, inputs
+
+
+def travel_by_value() -> None:
+    """Sent by value, our code needs no installing on the executors."""
+    cloudpickle.register_pickle_by_value(sys.modules["rowsift"])
+
+
+@contextmanager
+def opened(
+    spark: SparkSession,
+    inputs: Mapping[str, Input],
+    ledger: Ledger | None = None,
+    may_seek: bool = True,
+) -> Iterator[list[Source]]:
+    """The inputs as origins 0, 1, ... What they cache or copy is dropped on exit."""
+    travel_by_value()
+    with ExitStack() as cleanup:
+        scratch = cache(lambda: Path(cleanup.enter_context(TemporaryDirectory(prefix="rowsift-"))))
+        opener = Opener(spark, ledger or Ledger(spark.sparkContext, None, None), scratch, may_seek)
+        sources = []
+        for origin, (name, given) in enumerate(inputs.items()):
+            sources.append(opener.open(name, origin, given))
+            cleanup.callback(sources[-1].release)
+        yield sources
+
+
+@contextmanager
+def opened_records(
+    spark: SparkSession, inputs: Mapping[str, Input]
+) -> Iterator[list[RecordSource]]:
+    """For the techniques that work on RDD jobs alone."""
+    for name, given in inputs.items():
+        if isinstance(given, Table | DataFrame):
+            raise UsageError(f"this works on RDD jobs, and input {name} is a table")
+    with opened(spark, inputs) as sources:
+        yield [source for source in sources if isinstance(source, RecordSource)]

@@ -1,1 +1,0 @@
-"""What counts as a failure, and when two failures are the same."""

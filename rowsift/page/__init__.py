@@ -1,5 +1,0 @@
-"""A report as HTML: a file of its own, or a cell's output in a notebook. It holds no script."""
-
-from rowsift.page.document import SIGNATURE, document, fragment
-
-__all__ = ["SIGNATURE", "document", "fragment"]

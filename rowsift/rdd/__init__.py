@@ -1,0 +1,1 @@
+"""RDD jobs: their plans, and lineage through them."""

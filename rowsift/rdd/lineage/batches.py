@@ -1,0 +1,217 @@
+"""The form in which pairs cross a shuffle together with their lineage.
+
+A batch is columnar: a few pickles and integer arrays for many thousands of keys. So tags cost next
+to nothing to send, the job merges its values without touching them, and the shuffle files that
+Spark keeps anyway are the lineage tables.
+"""
+
+import pickle
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial, reduce
+from itertools import accumulate, chain, compress, count, groupby, islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from pyspark import cloudpickle
+from pyspark.resultiterable import ResultIterable
+from pyspark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
+
+from rowsift.core.addresses import tags_of_keys
+from rowsift.rdd.lineage.associativity import checking
+from rowsift.rdd.plan import Combiner
+
+Cursor = list[int]
+"""Holds the tag of the record that a stage is working on, so that no record needs a wrapper."""
+
+Batch = tuple[int, "array[int]", "array[int]", "array[int]", "array[int]", bytes, bytes]
+"""Writer, key tags, parts per key, tags per key, tags, pickled keys, pickled parts.
+
+A part is a value of a group, or a partial result of a combiner. Either each part has one tag, or a
+key's only part has them all.
+"""
+
+Entries = dict[Any, list[Any]]
+
+_PAIRS_PER_CHECK = 4096
+_CHECKS_PER_FLUSH = 256
+
+
+class Piece(NamedTuple):
+    """What some tagged records gave to one key of a shuffle."""
+
+    key_tag: int
+    key: Any
+    parts: list[Any]
+    tags: "array[int] | tuple[int]"
+    weight: int
+    """Roughly its size in bytes."""
+
+
+class Writer(NamedTuple):
+    origin: int
+    combiner: Combiner | None
+    partitions: int
+    memory_mb: int
+    per_record: bool
+
+    def write(
+        self, number: int, pairs: Iterator[Any], cursor: Cursor
+    ) -> Iterator[tuple[int, Batch]]:
+        """(partition, batch) pairs. Memory is bounded by handing batches to Spark early."""
+        if self.combiner:
+            pairs = checking(self.combiner, pairs)
+        entries: Entries = {}
+        ceiling, checks = self.memory_mb * 0.7, 0
+        for first in pairs:
+            self._collect(entries, chain((first,), islice(pairs, _PAIRS_PER_CHECK)), cursor)
+            checks += 1
+            if checks == _CHECKS_PER_FLUSH or get_used_memory() > ceiling:
+                yield from self._flush(number, entries)
+                # Python seldom returns memory, so the next flush waits until it grows again.
+                entries, checks, ceiling = {}, 0, max(ceiling, get_used_memory() * 1.05)
+        yield from self._flush(number, entries)
+
+    def _collect(self, entries: Entries, pairs: Iterable[Any], cursor: Cursor) -> None:
+        """An entry is [tag, part, tag, part, ...], or for Titian's combiner [part, tag, ...]."""
+        find = entries.get
+        if self.combiner is None:
+            for key, value in pairs:
+                if (entry := find(key)) is None:
+                    entries[key] = [cursor[0], value]
+                else:
+                    entry += cursor[0], value
+            return
+        create, add = self.combiner.create, self.combiner.add
+        if self.per_record:
+            for key, value in pairs:
+                if (entry := find(key)) is None:
+                    entries[key] = [create(value), cursor[0]]
+                else:
+                    entry[0] = add(entry[0], value)
+                    if entry[-1] is not cursor[0]:
+                        entry.append(cursor[0])
+            return
+        for key, value in pairs:
+            if (entry := find(key)) is None:
+                entries[key] = [cursor[0], create(value)]
+            elif entry[-2] is cursor[0]:
+                entry[-1] = add(entry[-1], value)
+            else:
+                entry += cursor[0], create(value)
+
+    def _flush(self, number: int, entries: Entries) -> Iterator[tuple[int, Batch]]:
+        origin, partitions = self.origin, self.partitions
+        buckets: dict[int, list[Any]] = {partition: [] for partition in range(partitions)}
+        for row in zip(tags_of_keys(origin, entries), entries, entries.values(), strict=True):
+            buckets[row[0] % partitions] += row
+        for partition, bucket in buckets.items():
+            if bucket:
+                yield partition, self._batch(number, bucket[0::3], bucket[1::3], bucket[2::3])
+
+    def _batch(self, number: int, key_tags: list[int], keys: list[Any], rows: list[Any]) -> Batch:
+        if self.combiner and self.per_record:
+            parts = [row.pop(0) for row in rows]
+            tags = list(chain.from_iterable(rows))
+            part_counts, tag_counts = array("I", [1]) * len(rows), array("I", map(len, rows))
+        else:
+            flat = list(chain.from_iterable(rows))
+            tags, parts = flat[0::2], flat[1::2]
+            part_counts = tag_counts = array("I", [len(row) >> 1 for row in rows])
+        pickles = cloudpickle.dumps(keys), cloudpickle.dumps(parts)
+        return number, array("Q", key_tags), part_counts, tag_counts, array("Q", tags), *pickles
+
+
+def merged(
+    batches: Iterable[Batch], combiner: Combiner | None, memory_mb: int, cursor: Cursor
+) -> Iterable[tuple[Any, Any]]:
+    """The shuffle's results, by the mergers that Spark uses, which spill in the same way."""
+
+    def partials(fold: Callable[[list[Any]], Any] | None) -> Iterator[tuple[Any, Any]]:
+        for _, key_tags, part_counts, _, _, keys, pickled_parts in batches:
+            parts, start = pickle.loads(pickled_parts), 0
+            for cursor[0], key, size in zip(key_tags, pickle.loads(keys), part_counts, strict=True):
+                if fold is None:
+                    yield key, parts[start : start + size]
+                else:
+                    yield key, parts[start] if size == 1 else fold(parts[start : start + size])
+                start += size
+
+    merger: Any
+    if combiner is None:
+        merger = ExternalGroupBy(merging_by(list.__iadd__), memory_mb)
+        merger.mergeCombiners(partials(None))
+        return ((key, ResultIterable(values)) for key, values in merger.items())
+    merge = combiner.merge
+    merger = ExternalMerger(merging_by(merge), memory_mb)
+    merger.mergeCombiners(partials(partial(_folded, merge)))
+    results: Iterable[tuple[Any, Any]] = merger.items()
+    return results
+
+
+def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
+    """Neighbours first: a merge that copies, as set union does, is quadratic from the left."""
+    while len(parts) > 4:
+        parts = [*map(merge, parts[0::2], parts[1::2]), *parts[len(parts) & ~1 :]]
+    return reduce(merge, parts)
+
+
+def merging_by(merge: Callable[..., Any]) -> Any:
+    aggregator: Any = Aggregator(merge, merge, merge)
+    aggregator.mergeCombiners = merge  # Without Spark's wrapper, which costs a call per key.
+    return aggregator
+
+
+def _spans(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, slice, slice]]:
+    """For each wanted key in the batch: its position, and where its parts and its tags lie."""
+    _, key_tags, part_counts, tag_counts, *_ = batch
+    done = parts = tags = 0
+    for position in compress(count(), map(wanted.__contains__, key_tags)):
+        parts += sum(part_counts[done:position])
+        tags += sum(tag_counts[done:position])
+        done = position
+        yield (
+            position,
+            slice(parts, parts + part_counts[position]),
+            slice(tags, tags + tag_counts[position]),
+        )
+
+
+def tags_by_key(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, "array[int]"]]:
+    for position, _, tag_span in _spans(batch, wanted):
+        yield batch[1][position], batch[4][tag_span]
+
+
+def weights(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, int]]:
+    for key, tags in tags_by_key(batch, wanted):
+        yield key, len(tags) * _bytes_per_tag(batch)
+
+
+def _bytes_per_tag(batch: Batch) -> int:
+    return 8 + len(batch[6]) // len(batch[4])
+
+
+def pieces(
+    batches: Iterable[Batch], wanted: Collection[int], split: bool = True
+) -> Iterator[tuple[int, Piece]]:
+    """(writer, piece) for the wanted keys: one piece per tag if `split`, else per key and batch."""
+    known_keys: dict[int, Any] = {}
+    for batch in batches:
+        writer, key_tags, _, _, all_tags, pickled_keys, pickled_parts = batch
+        spans = list(_spans(batch, wanted))
+        if not spans:
+            continue
+        if any(key_tags[position] not in known_keys for position, _, _ in spans):
+            keys = pickle.loads(pickled_keys)
+            known_keys.update((key_tags[position], keys[position]) for position, _, _ in spans)
+        all_parts, weight = pickle.loads(pickled_parts), _bytes_per_tag(batch)
+        for position, part_span, tag_span in spans:
+            tag, parts, tags = key_tags[position], all_parts[part_span], all_tags[tag_span]
+            key = known_keys[tag]
+            if not split or len(parts) != len(tags):
+                yield writer, Piece(tag, key, parts, tags, weight * len(tags))
+                continue
+            runs = [(source, len(list(run))) for source, run in groupby(tags)]
+            ends = accumulate(map(itemgetter(1), runs))
+            for (source, size), end in zip(runs, ends, strict=True):
+                yield writer, Piece(tag, key, parts[end - size : end], (source,), weight * size)

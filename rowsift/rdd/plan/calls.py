@@ -1,0 +1,39 @@
+"""Which call in the user's code made each operator of a plan."""
+
+import sys
+from types import FrameType
+from typing import Any, NamedTuple
+
+_RECORDERS = {__name__, "rowsift.rdd.plan.recording", "pyspark.join"}
+
+
+class Call(NamedTuple):
+    method: str
+    arguments: dict[str, Any]
+    file: str
+    line: int
+    part: int
+    """From 0. One call may make several operators, as a join does."""
+    origin: int | None
+    """Of the stage, if the operator is one."""
+
+
+class CallLog:
+    def __init__(self, first_number: int) -> None:
+        self.calls: dict[int, Call] = {}
+        """By the operator's number."""
+        self._next = first_number
+        self._last: FrameType | None = None
+
+    def note(self, origin: int | None = None) -> int:
+        """Called from within a stand-in's method. Gives the new operator's number."""
+        called: Any = sys._getframe()
+        while called.f_back.f_globals.get("__name__") in _RECORDERS:
+            called = called.f_back
+        code, caller, number = called.f_code, called.f_back, self._next
+        arguments = {name: called.f_locals[name] for name in code.co_varnames[1 : code.co_argcount]}
+        part = self.calls[number - 1].part + 1 if called is self._last else 0
+        place = caller.f_code.co_filename, caller.f_lineno
+        self.calls[number] = Call(code.co_name, arguments, *place, part, origin)
+        self._next, self._last = number + 1, called
+        return number

@@ -1,0 +1,52 @@
+"""Copies of a plan for running on the driver.
+
+Spark unpickles the user's functions anew for each task, so what they store in their closures and
+globals never outlives it. Running the originals here would let it.
+"""
+
+import io
+import pickle
+from functools import cached_property
+from typing import Any
+
+from pyspark import Broadcast, cloudpickle
+
+from rowsift.rdd.plan.model import Plan
+
+
+class Replicas:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._shared: dict[int, Any] = {}
+
+    def __call__(self) -> Plan:
+        unpickler = _Unpickler(io.BytesIO(self._pickled))
+        unpickler.shared = self._shared
+        plan: Plan = unpickler.load()
+        return plan
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        file = io.BytesIO()
+        pickler: Any = _Pickler(file)  # type: ignore[no-untyped-call]
+        pickler.shared = self._shared
+        pickler.dump(self._plan)
+        return file.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):
+    shared: dict[int, Any]
+
+    def persistent_id(self, obj: Any) -> int | None:
+        # A class must stay the one that its instances have, and a broadcast loads only on workers.
+        if isinstance(obj, type | Broadcast):
+            self.shared[id(obj)] = obj
+            return id(obj)
+        return None
+
+
+class _Unpickler(pickle.Unpickler):
+    shared: dict[int, Any]
+
+    def persistent_load(self, pid: int) -> Any:
+        return self.shared[pid]

@@ -1,0 +1,1 @@
+"""Terminal text, HTML and generated files."""

@@ -1,0 +1,79 @@
+"""Tell which crash an error from Spark is, whether Python or the JVM raised it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import AnalysisException, PythonException
+from pyspark.errors.exceptions.captured import CapturedException
+
+from rowsift.core.errors import UsageError
+from rowsift.core.failures import Sighting
+from rowsift.core.tracebacks import python_crash, raised_here
+
+_CONDITION = re.compile(r"\[([A-Z][A-Z0-9_.]+)\]")
+_WRAPPERS = ("FAILED_READ_FILE", "TASK_WRITE_FAILED")
+# The part of the query that raised: a span of SQL, or the line that made a DataFrame's column.
+_CONTEXT = re.compile(r"== (?:SQL.*?|DataFrame) ==\n.*\n.*")
+
+
+def crash_of(error: Exception) -> Sighting:
+    """The clue of the result is the error's full text."""
+    if isinstance(error, AnalysisException):
+        raise UsageError(f"the job is not valid: {first_line(error)}") from error
+    origin = None
+    if isinstance(error, Py4JJavaError):
+        origin = error.java_exception
+    elif isinstance(error, CapturedException):
+        origin = error._origin
+    if origin is None and not isinstance(error, CapturedException):
+        return raised_here(error)
+    chain = list(_causes(origin)) or [(type(error).__name__, str(error))]
+    for kind, message in reversed(chain):
+        if kind.endswith("PythonException") and (crash := python_crash(message)):
+            return crash._replace(clue=message)
+    return _jvm_crash(chain)
+
+
+@contextmanager
+def crashes_explained() -> Iterator[None]:
+    """For the commands that only run a job: its crash is bad input, told in one line."""
+    try:
+        yield
+    except (Py4JJavaError, PythonException) as error:
+        crash = python_crash(str(error))
+        if crash is None:
+            raise
+        summary = " ".join(crash.summary.split())
+        raise UsageError(f"the job crashes ({summary}): rowsift debug finds the record") from error
+
+
+def first_line(error: Exception) -> str:
+    return re.sub(r" ?SQLSTATE: .*", "", str(error).strip().partition("\n")[0])
+
+
+def _causes(throwable: Any) -> Iterator[tuple[str, str]]:
+    while throwable is not None:
+        yield throwable.getClass().getName(), throwable.getMessage() or ""
+        throwable = throwable.getCause()
+
+
+def _jvm_crash(chain: list[tuple[str, str]]) -> Sighting:
+    root_kind, root_message = chain[-1]
+    root_kind = root_kind.rpartition(".")[2]
+    for _, message in reversed(chain):
+        condition = _CONDITION.match(message)
+        if condition and not condition[1].startswith(_WRAPPERS):
+            summary = re.sub(r" ?SQLSTATE: \w+", "", message.partition("\n")[0])
+            context = _CONTEXT.search(message)
+            place = context[0] if context else None
+            if place:
+                summary += "\n  " + "\n  ".join(place.splitlines()[1:])
+            # Any column may make a record malformed, so only the parser's complaint is a place.
+            if condition[1].startswith("MALFORMED"):
+                return Sighting(("crash", condition[1], root_kind), summary)
+            return Sighting(("crash", condition[1], place), summary)
+    headline = root_message.partition("\n")[0]
+    return Sighting(("crash", root_kind), f"{root_kind}: {headline}")

@@ -1,0 +1,1 @@
+"""DataFrame and SQL jobs: tracing and probing by rewriting their plans."""

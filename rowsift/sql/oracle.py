@@ -1,0 +1,156 @@
+"""Test the outputs of a DataFrame job."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import Column, DataFrame, Row
+from pyspark.sql import functions as F
+from pyspark.sql.types import BooleanType
+
+from rowsift.core.errors import UsageError
+from rowsift.core.failures import MAX_FAILURES, UNKEYED, Identity, Outcome, Sighting
+from rowsift.rdd.oracle import Test, summarize
+from rowsift.spark import catalyst, settings
+from rowsift.spark.catalyst import Node
+from rowsift.spark.crashes import crash_of, first_line
+from rowsift.spark.expressions import as_json, named
+from rowsift.spark.ledger import Ledger
+from rowsift.sql.keys import key_positions
+
+PROBE = "rowsift_probe"
+
+_FAILS, _KEY, _ROW = "rowsift_fails", "rowsift_key", "rowsift_row"
+_ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
+
+
+class FrameOracle:
+    """A sighting's clue is its key as JSON, or if it has none, its whole row."""
+
+    def __init__(
+        self, result: DataFrame, faulty: Test | str | None, key: Test | str | None, ledger: Ledger
+    ) -> None:
+        self._ledger = ledger
+        self._names = result.columns
+        self._faulty = None if faulty is None else _condition(result, faulty)
+        self._result = result
+        self.key = key_positions(Node.of(result)) if key is None else _positions(result, key)
+
+    def tested_positions(self) -> set[int]:
+        """The output columns that the oracle reads."""
+        if self._faulty is None:
+            return set()
+        read = Node.of(self._result.select(self._faulty)).reads()
+        columns = Node.of(self._result).output
+        return {n for n, column in enumerate(columns) if catalyst.id_of(column) in read}
+
+    def sightings(self, result: DataFrame) -> list[Sighting]:
+        self._ledger.acted()
+        if self._faulty is None:
+            catalyst.compute_all(result)
+            return []
+        # Spark pushes no filter through an observation, so every row is computed in full.
+        watched = result.observe("rowsift", F.count(F.lit(1)))
+        try:
+            with settings.using(result.sparkSession, _ONE_PASS):
+                rows = self._tested(watched).filter(_FAILS).limit(MAX_FAILURES).collect()
+        except Exception as error:
+            self._ledger.check()
+            catalyst.compute_all(result)  # If the job is at fault, this raises too.
+            raise UsageError(
+                f"the oracle raised {crash_of(error).summary.splitlines()[0]}"
+            ) from error
+        return [self._sighting(row) for row in rows]
+
+    def outcome(self, result: DataFrame, known: frozenset[Identity]) -> Outcome:
+        if self._faulty is None or any(identity[0] == "crash" for identity in known):
+            self._ledger.acted()
+            catalyst.compute_all(result)
+            return Outcome()
+        return self.outcomes(result.withColumn(PROBE, F.lit(0)), known).get(0, Outcome())
+
+    def outcomes(self, results: DataFrame, known: frozenset[Identity]) -> dict[int, Outcome]:
+        """By probe, for results whose last column is the probe's number."""
+        key, fails = F.col(_KEY), F.col(_FAILS)
+        is_known = key.isin([str(identity[1]) if identity[1:] else "" for identity in known])
+        summary = (
+            self._tested(results, PROBE)
+            .groupBy(PROBE)
+            .agg(
+                F.collect_set(F.when(fails & is_known, key)),
+                F.collect_set(F.when(is_known, key)),
+                F.count(F.lit(1)),
+                F.count_if(fails),
+                F.max(F.length(_ROW)),  # So that every column is computed.
+            )
+        )
+        self._ledger.acted()
+        return {
+            probe: Outcome(
+                frozenset(map(self._identity, shown)),
+                frozenset(map(self._identity, present)),
+                outputs,
+                failing,
+            )
+            for probe, shown, present, outputs, failing, _ in summary.collect()
+        }
+
+    def _tested(self, result: DataFrame, *extra: str) -> DataFrame:
+        assert self._faulty is not None
+        # Names may repeat after a join, so columns go by their positions from here on.
+        numbered = [f"c{position}" for position in range(len(self._names))]
+        flagged = result.select("*", F.coalesce(self._faulty, F.lit(False)))
+        key = F.lit("") if self.key is None else as_json(F.col(numbered[n]) for n in self.key)
+        return flagged.toDF(*numbered, *extra, _FAILS).select(
+            "*", key.alias(_KEY), as_json(map(F.col, numbered)).alias(_ROW)
+        )
+
+    def _identity(self, key: str) -> Identity:
+        return UNKEYED if self.key is None else ("output", key)
+
+    def _sighting(self, row: Row) -> Sighting:
+        values = zip(self._names, row, strict=False)
+        summary = ", ".join(f"{name}={shown(value)}" for name, value in values)
+        if self.key is None:
+            return Sighting(UNKEYED, summary, None, row[_ROW])
+        return Sighting(
+            self._identity(row[_KEY]), summary, tuple(row[n] for n in self.key), row[_KEY]
+        )
+
+
+def shown(value: Any) -> str:
+    if value is None:
+        return "null"
+    return summarize(value) if isinstance(value, str | list | dict | tuple) else str(value)[:200]
+
+
+def _condition(result: DataFrame, faulty: Test | str) -> Column:
+    try:
+        if isinstance(faulty, str):
+            condition = F.expr(faulty)
+        elif isinstance(faulty, Column):
+            condition = faulty
+        else:
+            test = F.udf(_truth(faulty), BooleanType(), useArrow=False)
+            condition = test(F.struct(*map(named, result.columns)))
+        tested = result.select("*", condition)
+    except (AnalysisException, PySparkException) as error:
+        raise UsageError(f"faulty cannot be tested on an output: {first_line(error)}") from None
+    if tested.schema.fields[-1].dataType != BooleanType():
+        raise UsageError(f"faulty must be true or false of an output, which {faulty!r} is not")
+    return condition
+
+
+def _truth(test: Test) -> Callable[[Row], bool]:
+    return lambda row: bool(test(row))
+
+
+def _positions(result: DataFrame, key: Test | str) -> list[int]:
+    if not isinstance(key, str):
+        raise UsageError("the key of a DataFrame job is its column names, separated by commas")
+    columns = [name.lower() for name in result.columns]
+    names = [name.strip() for name in key.split(",")]
+    for name in names:
+        if name.lower() not in columns:
+            raise UsageError(f"key {name!r} is not among the outputs: {', '.join(result.columns)}")
+    return [columns.index(name.lower()) for name in names]
