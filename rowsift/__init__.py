@@ -2,11 +2,11 @@
 
 from rowsift.antipatterns import lint
 from rowsift.approx import approximate
+from rowsift.core.builtin_oracles import deviations, duplicates, maximum, minimum, missing
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Cause, Failure, Record, Report
 from rowsift.debugger.api import debug
 from rowsift.debugger.methods import SAMPLING, SWITCHES
-from rowsift.debugger.ready import deviations, duplicates, maximum, minimum, missing
 from rowsift.inputs.spec import lines, table
 
 __all__ = [
@@ -28,3 +28,12 @@ __all__ = [
     "missing",
     "table",
 ]
+
+
+def _html(report: Report, is_whole_page: bool) -> str:
+    from rowsift.render import page  # Only a program that asks for HTML loads it.
+
+    return page.document(report) if is_whole_page else page.fragment(report)
+
+
+Report.html_renderer = _html

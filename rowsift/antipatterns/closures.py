@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 from pyspark import Broadcast, cloudpickle
 
 from rowsift.antipatterns import places
-from rowsift.antipatterns.findings import Finding, Place, at
+from rowsift.antipatterns.findings import CodeLine, Finding, at
 
 
 class Site(NamedTuple):
     """Where a function was handed to Spark, and what objects were called there."""
 
-    place: Place | None
+    place: CodeLine | None
     names: Mapping[int, str]
 
     @staticmethod
@@ -30,7 +30,7 @@ class Site(NamedTuple):
 
 
 class Closure(NamedTuple):
-    place: Place | None
+    place: CodeLine | None
     variables: dict[str, int]
     """Their pickled bytes, by name."""
 
@@ -57,11 +57,11 @@ class Closure(NamedTuple):
 
 def closures(command: Any, sites: Mapping[Any, Site]) -> list[Closure]:
     """One for each of the user's functions in a command. `sites` knows PySpark's wrappers."""
-    found: defaultdict[Place | None, dict[str, int]] = defaultdict(dict)
+    found: defaultdict[CodeLine | None, dict[str, int]] = defaultdict(dict)
     weighed: set[int] = set()
     pending: list[tuple[Any, Site]] = []
 
-    def weigh(name: str, value: Any, place: Place | None, site: Site) -> None:
+    def weigh(name: str, value: Any, place: CodeLine | None, site: Site) -> None:
         if id(value) not in weighed:  # A pickle holds each object once.
             weighed.add(id(value))
             size, functions = _weight(value)
@@ -73,7 +73,7 @@ def closures(command: Any, sites: Mapping[Any, Site]) -> list[Closure]:
         weigh(_name(part, now), part, now.place, now)
     while pending:
         function, site = pending.pop()
-        own = Place(function.__code__.co_filename, function.__code__.co_firstlineno)
+        own = CodeLine(function.__code__.co_filename, function.__code__.co_firstlineno)
         for name, value in _captured(function):
             if places.is_users(function.__globals__):
                 weigh(name, value, own, site)
@@ -110,7 +110,7 @@ def _global_names(code: CodeType) -> set[str]:
 
 
 def _is_importable(definition: Any) -> bool:
-    """Then only its name travels, and the executors import it."""
+    """Whether only its name is pickled, since the executors can import it."""
     with suppress(AttributeError, KeyError):
         module = sys.modules[definition.__module__]
         found = reduce(getattr, definition.__qualname__.split("."), module)

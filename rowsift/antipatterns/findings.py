@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 
-class Place(NamedTuple):
+class CodeLine(NamedTuple):
     file: str
     line: int
 
@@ -23,7 +23,7 @@ class Finding:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def at(place: Place | None) -> tuple[str | None, int | None]:
+def at(place: CodeLine | None) -> tuple[str | None, int | None]:
     return place or (None, None)
 
 

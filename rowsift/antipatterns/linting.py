@@ -1,4 +1,4 @@
-"""`rowsift.lint`: rehearse a job on a sample, and report on what it did."""
+"""`rowsift.lint`: run a job on a sample, and report on what it did."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,17 +12,19 @@ from pyspark.sql import SparkSession
 from rowsift.antipatterns import readonly
 from rowsift.antipatterns.findings import Finding, LintReport
 from rowsift.antipatterns.places import Coverage
-from rowsift.antipatterns.rehearsal import Call, Rehearsal
 from rowsift.antipatterns.roundtrips import Edit, growing_closures, round_trips
+from rowsift.antipatterns.sample_run import ActionCall, SampleRun
 from rowsift.antipatterns.sampling import Sampler
 from rowsift.core.errors import OutOfTime, UsageError
+from rowsift.core.meter import Meter
 from rowsift.core.tracebacks import python_crash, raised_here
-from rowsift.inputs.opening import Job, as_function, opened, session_of, travel_by_value
+from rowsift.inputs.opening import JobLike, as_function, opened, session_of, travel_by_value
 from rowsift.inputs.spec import Input
 from rowsift.inputs.table import TableSource
-from rowsift.spark import catalyst, jvm, settings
+from rowsift.spark import jvm
 from rowsift.spark.crashes import first_line
-from rowsift.spark.ledger import Ledger
+from rowsift.spark.metering import enforcing, meter_for
+from rowsift.spark.state import sql_state_restored
 
 SAMPLE = 50_000
 CLOSURE_BYTES = 1000 << 10  # From this size on, Spark warns of a task.
@@ -32,7 +34,7 @@ _LARGEST_SAMPLE = 1_000_000_000
 
 
 def lint(
-    job: Job,
+    job: JobLike,
     inputs: Mapping[str, Input] | None = None,
     *,
     spark: SparkSession | None = None,
@@ -50,27 +52,31 @@ def lint(
     check_limits(sample, closure_bytes)
     spark = spark or session_of(job, inputs)
     function, inputs = as_function(spark, job, inputs)
-    ledger, sampler = Ledger(spark.sparkContext, timeout, None), Sampler(spark, sample)
-    first = Rehearsal(spark, sampler)
+    meter, sampler = meter_for(spark.sparkContext, timeout), Sampler(spark, sample)
+    first = SampleRun(spark, sampler)
     remarks: list[Finding | str] = []
     try:
-        with _session_kept(spark), ledger.enforcing(), opened(spark, inputs, ledger) as sources:
+        with (
+            _session_kept(spark),
+            enforcing(spark.sparkContext, meter),
+            opened(spark, inputs, meter) as sources,
+        ):
             samples = {
                 s.name: sampler.sample(s.frame if isinstance(s, TableSource) else s.whole())
                 for s in sources
             }
 
             @cache
-            def replay(call: Call, edit: Edit) -> Rehearsal:
-                again = Rehearsal(spark, sampler, first.answers, {call: edit})
+            def replay(call: ActionCall, edit: Edit) -> SampleRun:
+                again = SampleRun(spark, sampler, first.answers, {call: edit})
                 # The edit may well break the job. What it did until then still counts.
-                with suppress(Exception, SystemExit), _sql_state_kept(spark):
+                with suppress(Exception, SystemExit), sql_state_restored(spark):
                     again.run(function, samples)
-                ledger.check()
+                meter.check()
                 return again
 
-            with _sql_state_kept(spark):
-                remarks += _rehearse(first, function, samples, ledger, isinstance(job, str))
+            with sql_state_restored(spark):
+                remarks += _run_on_sample(first, function, samples, meter, isinstance(job, str))
             for found in (
                 round_trips(first, replay),
                 growing_closures(first, replay, closure_bytes),
@@ -88,15 +94,15 @@ def lint(
 
 
 def load(
-    loader: Callable[[], Job], spark: SparkSession, sample: int = SAMPLE
-) -> tuple[Job, list[str]]:
-    """Import a job as safely as it is rehearsed. Also gives what that leaves unexamined."""
+    loader: Callable[[], JobLike], spark: SparkSession, sample: int = SAMPLE
+) -> tuple[JobLike, list[str]]:
+    """Import a job under the guards of a sample run. Also gives what that leaves unexamined."""
     travel_by_value()
-    rehearsal = Rehearsal(spark, Sampler(spark, sample))
-    with _session_kept(spark), rehearsal.watching():
+    sample_run = SampleRun(spark, Sampler(spark, sample))
+    with _session_kept(spark), sample_run.watching():
         job = loader()
     gap = "The job's file runs Spark actions as it loads. Only its function was examined."
-    return job, [gap] if rehearsal.used_spark else []
+    return job, [gap] if sample_run.used_spark else []
 
 
 def check_limits(sample: int, closure_bytes: int) -> None:
@@ -106,19 +112,19 @@ def check_limits(sample: int, closure_bytes: int) -> None:
         raise UsageError(f"the limit for closures must be 1024 bytes or more, not {closure_bytes}")
 
 
-def _rehearse(
-    first: Rehearsal,
+def _run_on_sample(
+    first: SampleRun,
     function: Callable[..., Any],
     samples: Mapping[str, Any],
-    ledger: Ledger,
+    meter: Meter,
     is_query: bool,
 ) -> Iterator[str]:
-    """Yields what the rehearsal left unexamined."""
+    """Yields what the sample run left unexamined."""
     coverage = Coverage()
     try:
         first.run(coverage.watching()(function), samples)
     except (Exception, SystemExit) as error:
-        ledger.check()
+        meter.check()
         if is_query and isinstance(error, PySparkException):
             raise UsageError(f"the query cannot be planned: {first_line(error)}") from None
         if is_query:
@@ -142,12 +148,6 @@ def _reason(error: BaseException) -> str:
     if refusal := re.search(f"{readonly.REFUSAL}[a-z ]+", str(error)):
         return refusal[0]
     return " ".join((python_crash(str(error)) or raised_here(error)).summary.split())
-
-
-@contextmanager
-def _sql_state_kept(spark: SparkSession) -> Iterator[None]:
-    with settings.restored(spark), catalyst.views_restored(spark):
-        yield
 
 
 @contextmanager

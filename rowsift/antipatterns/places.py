@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from types import CodeType, FrameType
 from typing import Any
 
-from rowsift.antipatterns.findings import Place
+from rowsift.antipatterns.findings import CodeLine
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "pandas", "py4j", "pyarrow", "pyspark", "rowsift"}
 _REMARKS = {"print", "debug", "info", "warn", "warning", "error", "exception"}
@@ -34,13 +34,13 @@ def users_frame() -> FrameType | None:
     return None
 
 
-def here() -> Place | None:
+def here() -> CodeLine | None:
     frame = users_frame()
-    return Place(frame.f_code.co_filename, frame.f_lineno) if frame else None
+    return CodeLine(frame.f_code.co_filename, frame.f_lineno) if frame else None
 
 
 def is_called_by_user(through: tuple[str, ...] = ()) -> bool:
-    """PySpark calls its own methods too: a sort collects a sample, for one."""
+    """Whether the job made this call. PySpark calls its own methods too, as when it sorts."""
     packages = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe()))
     return is_users(
         next(names for names in packages if _package(names) not in ("rowsift", *through))
@@ -53,7 +53,7 @@ class Coverage:
         self._home: str | None = None
 
     def _is_of_the_job(self, frame: FrameType) -> bool:
-        """Installed packages are not, unless the job is in one. Nor is an import."""
+        """Whether this is the job's own code, and not an import or another installed package."""
         if not is_users(frame.f_globals) or frame.f_code.co_name == "<module>":
             return False
         package, file = _package(frame.f_globals), frame.f_code.co_filename
@@ -80,7 +80,7 @@ class Coverage:
         finally:
             sys.settrace(earlier)
 
-    def skipped(self) -> list[Place]:
+    def skipped(self) -> list[CodeLine]:
         """In the functions that ran, the calls that did not."""
         places = set()
         for code, ran in self._ran.items():
@@ -89,7 +89,7 @@ class Coverage:
                 with suppress(SyntaxError):
                     if source := "".join(linecache.getlines(code.co_filename)):
                         missed &= set(_calling_lines(ast.parse(source)))
-                places |= {Place(code.co_filename, line) for line in missed}
+                places |= {CodeLine(code.co_filename, line) for line in missed}
         return sorted(places)
 
 

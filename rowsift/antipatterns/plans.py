@@ -4,7 +4,7 @@ from functools import cache
 
 from pyspark.sql import DataFrame, SparkSession
 
-from rowsift.antipatterns.findings import Finding, Place
+from rowsift.antipatterns.findings import CodeLine, Finding
 from rowsift.antipatterns.pushdown import Blocked, blocked_filters
 from rowsift.antipatterns.sampling import nodes, whole
 from rowsift.spark import catalyst, scans
@@ -16,23 +16,23 @@ _ALL_ROWS = 2**31 - 1
 class Plans:
     def __init__(self, spark: SparkSession) -> None:
         self._spark = spark
-        self._filters: list[tuple[Place | None, DataFrame, int]] = []
+        self._filters: list[tuple[CodeLine | None, DataFrame, int]] = []
         self._stored: list[Node] = []
         self._blocked_at = cache(self._blocked_in_filter)
-        self.findings: dict[tuple[Place | None, str, str, tuple[str, ...]], Finding] = {}
+        self.findings: dict[tuple[CodeLine | None, str, str, tuple[str, ...]], Finding] = {}
         self.other_sources: set[str] = set()
         self.calls_python = False
         self.broadcast_columns: set[int] = set()
 
-    def note_filter(self, frame: DataFrame, place: Place | None) -> None:
+    def note_filter(self, frame: DataFrame, place: CodeLine | None) -> None:
         self._filters.append((place, frame, len(self._stored)))
 
-    def note_stored(self, frame: DataFrame, place: Place | None) -> None:
-        """Later filters run over the cache, and no literal would take them to the files."""
+    def note_stored(self, frame: DataFrame, place: CodeLine | None) -> None:
+        """Note a cached frame. Later filters run over the cache, so they are never pushed down."""
         self.examine(frame, place)
         self._stored.append(whole(frame))
 
-    def examine(self, frame: DataFrame, place: Place | None) -> None:
+    def examine(self, frame: DataFrame, place: CodeLine | None) -> None:
         root = whole(frame)
         self.calls_python |= root.calls_python()
         for node in nodes(root):
@@ -45,7 +45,7 @@ class Plans:
             key = origin, blocked.column, blocked.operator, blocked.literals
             self.findings.setdefault(key, blocked.finding(origin, pushed))
 
-    def _origin(self, blocked: Blocked) -> Place | None:
+    def _origin(self, blocked: Blocked) -> CodeLine | None:
         numbered = enumerate(self._filters)
         return next((place for n, (place, *_) in numbered if blocked in self._blocked_at(n)), None)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 
-from rowsift.antipatterns.findings import Finding, Place, at
+from rowsift.antipatterns.findings import CodeLine, Finding, at
 from rowsift.spark.scans import Term, scans
 
 # Only these keep statistics to skip by. The others are read in full whatever is pushed.
@@ -29,7 +29,7 @@ class Blocked(NamedTuple):
     literals: tuple[str, ...]
     column_ids: frozenset[int]
 
-    def finding(self, place: Place | None, pushed: str) -> Finding:
+    def finding(self, place: CodeLine | None, pushed: str) -> Finding:
         return Finding(
             "blocked_pushdown",
             *at(place),

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any
 
 from rowsift.antipatterns.findings import Finding, at
-from rowsift.antipatterns.rehearsal import Call, Rehearsal
+from rowsift.antipatterns.sample_run import ActionCall, SampleRun
 
 Edit = Callable[[Any], Any]
-Replay = Callable[[Call, Edit], Rehearsal]
+Rerun = Callable[[ActionCall, Edit], SampleRun]
 
 # Fewer bytes than this may come of other values, and not of fewer rows.
 _NOISE_BYTES = 8
@@ -35,13 +35,13 @@ def _half(rows: Any) -> Any:
 
 
 def _twice(rows: Any) -> Any:
-    """For a job that cannot do with fewer. A dict has no room for copies, and stays unknown."""
+    """Double the rows, for a job that breaks on fewer. A dict cannot hold copies."""
     if isinstance(rows, dict):
         raise TypeError("keys are unique")
     return rows * 2 if isinstance(rows, list) else rows.take([*range(len(rows))] * 2)
 
 
-def round_trips(first: Rehearsal, replay: Replay) -> Iterator[Finding | str]:
+def round_trips(first: SampleRun, replay: Rerun) -> Iterator[Finding | str]:
     """The findings, and a sentence for each pair of calls that stays in doubt."""
     for back, shipment in first.shipments.items():
         if shipment.columns & first.plans.broadcast_columns:
@@ -57,7 +57,7 @@ def round_trips(first: Rehearsal, replay: Replay) -> Iterator[Finding | str]:
                 )
 
 
-def _feeds(first: Rehearsal, replay: Replay, out: Call, back: Call) -> bool | None:
+def _feeds(first: SampleRun, replay: Rerun, out: ActionCall, back: ActionCall) -> bool | None:
     rows, collection = first.shipments[back].rows, first.collections[out]
     if not rows:
         return None
@@ -69,7 +69,7 @@ def _feeds(first: Rehearsal, replay: Replay, out: Call, back: Call) -> bool | No
     return None
 
 
-def growing_closures(first: Rehearsal, replay: Replay, limit: int) -> Iterator[str]:
+def growing_closures(first: SampleRun, replay: Rerun, limit: int) -> Iterator[str]:
     """A closure that holds rows collected from a sample may be small on the sample alone."""
     small = {place: closure for place, closure in first.closures.items() if closure.size <= limit}
     for out, collection in first.collections.items():
@@ -84,7 +84,7 @@ def growing_closures(first: Rehearsal, replay: Replay, limit: int) -> Iterator[s
                         )
 
 
-def _finding(out: Call, back: Call) -> Finding:
+def _finding(out: ActionCall, back: ActionCall) -> Finding:
     if out.method in ("toPandas", "toArrow"):
         steps = "with column expressions, or with mapInPandas or applyInPandas"
     elif back.method == "createDataFrame":

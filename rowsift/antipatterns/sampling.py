@@ -47,7 +47,7 @@ class Sampler:
         return _PARALLELIZE(self._spark.sparkContext, first[:-1], 2).setName(_CUT)
 
     def note_conversion(self, frame: DataFrame) -> None:
-        """An RDD's lineage does not say which DataFrame it came from."""
+        """Note that a DataFrame became an RDD, which the RDD's lineage does not show."""
         self._converted.append(frame)
 
     def is_cut(self, data: RDD[Any] | DataFrame) -> bool:

@@ -27,13 +27,13 @@ from rowsift.inputs.spec import Input
 from rowsift.spark import jvm
 from rowsift.spark.crashes import crashes_explained
 
-Job = Callable[..., Any]
+JobFunction = Callable[..., Any]
 
 _AUDIT = 0.1
 
 
 def approximate(
-    job: Job,
+    job: JobFunction,
     inputs: Mapping[str, Input],
     aggregate: str,
     *,
@@ -44,7 +44,7 @@ def approximate(
     keys: Collection[Any] = (),
     top: int = TOP,
     limit: int = LIMIT,
-    cheaper: Job | None = None,
+    cheaper: JobFunction | None = None,
     audit: float | None = None,
     seed: int = 0,
     spark: SparkSession | None = None,
@@ -74,7 +74,7 @@ def approximate(
         opened_records(spark, inputs) as sources,
         crashes_explained(),
     ):
-        result = _Run(request, job, cheaper, sources, to_release).result()
+        result = _ApproximateRun(request, job, cheaper, sources, to_release).result()
     result.seconds = perf_counter() - started
     if hidden := max(result.keys_seen - len(result.estimates), 0):
         result.notes.append(f"{hidden:,} smaller keys are left out: raise limit to get them.")
@@ -82,10 +82,10 @@ def approximate(
 
 
 @dataclass
-class _Run:
+class _ApproximateRun:
     request: Request
-    job: Job
-    cheaper: Job | None
+    job: JobFunction
+    cheaper: JobFunction | None
     sources: Sequence[RecordSource]
     to_release: list[RDD[Any]]
     looks: list[Approximation] = field(default_factory=list)
@@ -131,7 +131,7 @@ class _Run:
 
     def _look(self, read: int, alpha: float) -> float | None:
         request, population = self.request, self.population
-        found = self.survey.extend(read, request.keys, max(request.limit, request.top))
+        found = self.survey.extend(read, request.keys_to_fetch, max(request.limit, request.top))
         design = Design.of(population.sizes, self.mapper.audited or read, self.mapper.sample)
         estimates, watched = estimate_all(request, found.found, design, alpha)
         look = self._described(estimates, watched, found.keys_seen, read)
@@ -150,7 +150,7 @@ class _Run:
             self.survey.check_fit()
         outputs = guarded(self.job)(**{source.name: all_records(source) for source in self.sources})
         self.to_release.append(outputs)
-        found = largest(outputs, _magnitude, request.keys, max(request.limit, request.top))
+        found = largest(outputs, _magnitude, request.keys_to_fetch, max(request.limit, request.top))
         watched = watched_keys(request, found.found)
         estimates = dict.fromkeys(watched, Estimate(None, reason="the job has no such key"))
         estimates |= {key: Estimate(value, value, value) for key, value in found.found.items()}

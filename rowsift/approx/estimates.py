@@ -31,7 +31,9 @@ def estimate_all(
 
 
 def watched_keys(request: Request, largest_first: Mapping[Any, Any]) -> list[Any]:
-    return list(dict.fromkeys(request.keys)) or list(islice(largest_first, request.top))
+    """The keys that the user named, or else the largest."""
+    named = (key for typed in request.named_keys for key in typed.among(largest_first))
+    return list(dict.fromkeys(named)) or list(islice(largest_first, request.top))
 
 
 def _estimate(request: Request, tally: Tally, design: Design, alpha: float) -> Estimate:

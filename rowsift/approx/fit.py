@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from rowsift.approx.shape import Aggregation
-from rowsift.rdd.oracle import summarize
+from rowsift.core.text import summarize
 
 # A pair's value is a number, a thing to count, (numerator, denominator) either way round, or a
 # member of a set.
@@ -30,7 +30,7 @@ class Misfit(Exception):
 
 
 def reading_of(job: Aggregation, aggregate: str, key: Any, values: list[Any]) -> str:
-    """It depends on the values' kind alone, so that all tasks agree."""
+    """How to read the values. It depends on their kind alone, so that all tasks agree."""
     first, misfits = values[0], []
     for reading in _READINGS.get(aggregate, ("number",)):
         if reading == "number" and _is_number(first):

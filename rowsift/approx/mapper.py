@@ -10,14 +10,14 @@ from typing import Any
 from rowsift.approx.fit import Misfit, reading_of, verify
 from rowsift.approx.shape import Aggregation
 from rowsift.approx.tallies import Corrections, Tallier, Tally
+from rowsift.core.text import summarize
 from rowsift.rdd.local import copied
-from rowsift.rdd.oracle import summarize
 from rowsift.rdd.plan import Branch
 
 MISFIT = "\0rowsift.misfit"
 """The key under which a refusal travels. A task that raised it would be tried again."""
 
-Block = tuple[int, int, float, Iterable[list[Any]]]
+SampledBlock = tuple[int, int, float, Iterable[list[Any]]]
 """Its input's origin, its position in the random order, its size, and its chunks of records."""
 
 _HELD_KEYS = 100_000
@@ -36,7 +36,7 @@ class Mapper:
     audited: int = 0
     _readings: dict[str, str] = field(default_factory=dict)
 
-    def __call__(self, blocks: Iterable[Block]) -> Iterator[tuple[Any, Any]]:
+    def __call__(self, blocks: Iterable[SampledBlock]) -> Iterator[tuple[Any, Any]]:
         tallies: dict[Any, Tally] = {}
         merge = self.tallier.merge
         try:

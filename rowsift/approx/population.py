@@ -1,15 +1,15 @@
 """The blocks of all inputs in one seeded random order. Every sample is a prefix of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from math import ceil
 from random import Random
 from typing import Any, Literal
 
 from pyspark import RDD
 
-from rowsift.approx.mapper import Block
-from rowsift.core.addresses import block_address, origin_of, position_of
+from rowsift.approx.mapper import SampledBlock
+from rowsift.core.addresses import origin_of, position_of
+from rowsift.core.iterables import chunked
 from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.textblocks import BLOCK_BYTES
@@ -39,7 +39,7 @@ class Population:
     def __len__(self) -> int:
         return len(self._addresses)
 
-    def read(self, start: int, stop: int) -> list[RDD[Block]]:
+    def read(self, start: int, stop: int) -> list[RDD[SampledBlock]]:
         """The blocks at these positions, by input. No other block is touched."""
         places: dict[int, _Places] = {source.origin: {} for source in self._sources}
         for position in range(start, stop):
@@ -60,30 +60,26 @@ def all_records(source: RecordSource) -> RDD[Any]:
 
 
 def _sized(source: RecordSource) -> Iterator[tuple[int, int]]:
+    """The address and the bytes of each part that can be read alone."""
     lengths = source.partition_bytes() or [0] * source.partitions
-    if isinstance(source, DirectSource):
-        for address in source.units():
-            partition, block, _ = position_of(address)
-            yield address, min(BLOCK_BYTES, lengths[partition] - block * BLOCK_BYTES)
-    else:
-        for partition, length in enumerate(lengths):
-            yield block_address(source.origin, partition, 0), length
+    for address in source.units():
+        partition, block, _ = position_of(address)
+        left = lengths[partition] - block * BLOCK_BYTES
+        yield address, min(BLOCK_BYTES, left) if isinstance(source, DirectSource) else left
 
 
-def _blocks(source: RecordSource, places: _Places) -> RDD[Block]:
+def _blocks(source: RecordSource, places: _Places) -> RDD[SampledBlock]:
     origin, cores = source.origin, source.context.defaultParallelism
     tasks = min(ceil(len(places) / (cores * _BLOCKS_PER_TASK)) * cores, len(places))
     blocks = source.some_blocks(sorted(places), tasks)
     return blocks.map(lambda block: (origin, *places[block[0]], [block[1]]))
 
 
-def _partitions(source: RecordSource, places: _Places) -> RDD[Block]:
+def _partitions(source: RecordSource, places: _Places) -> RDD[SampledBlock]:
     origin, addresses = source.origin, sorted(places)
 
-    def as_block(number: int, records: Iterable[Any]) -> Iterator[Block]:
-        remaining = iter(records)
-        chunks = iter(lambda: list(islice(remaining, _CHUNK_RECORDS)), [])
-        yield origin, *places[addresses[number]], chunks
+    def as_block(number: int, records: Iterable[Any]) -> Iterator[SampledBlock]:
+        yield origin, *places[addresses[number]], chunked(records, _CHUNK_RECORDS)
 
     wanted = [position_of(address)[0] for address in addresses]
     return jvm.only_partitions(source.whole(), wanted).mapPartitionsWithIndex(as_block)

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 from rowsift.core.errors import UsageError
+from rowsift.core.keys import TypedKey
 
 TOTALS = ("sum", "count")
 RATIOS = ("mean", "ratio")
@@ -66,6 +67,15 @@ class Request:
             value = getattr(self, name)
             if not isinstance(value, int) or value < least:
                 raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}")
+
+    @property
+    def named_keys(self) -> list[TypedKey]:
+        """A key from the command line may have two readings, and any other has one."""
+        return [key if isinstance(key, TypedKey) else TypedKey((key,)) for key in self.keys]
+
+    @property
+    def keys_to_fetch(self) -> list[Any]:
+        return [reading for key in self.named_keys for reading in key.readings]
 
     def _check_keys(self) -> None:
         if isinstance(self.keys, str | bytes) or not isinstance(self.keys, Collection):

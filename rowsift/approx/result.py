@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 
 
 def worst_bound(estimates: list[Estimate]) -> float | None:
-    """None if any lacks an interval, or there are none."""
+    """The widest relative bound. None if any estimate lacks an interval, or there are none."""
     bounds = [bound for each in estimates if (bound := each.bound) is not None]
     return max(bounds) if bounds and len(bounds) == len(estimates) else None
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pyspark import RDD
 
-from rowsift.approx.mapper import MISFIT, Block, Mapper
+from rowsift.approx.mapper import MISFIT, Mapper, SampledBlock
 from rowsift.approx.population import Population
 from rowsift.core.errors import UsageError
 
@@ -46,10 +46,10 @@ class Survey:
         return result
 
     def check_fit(self) -> None:
-        """On the first records of one block, for a run that needs no tallies."""
+        """Check the aggregate on the first records of one block, for a run with no tallies."""
         mapper = self._mapper
 
-        def misfits(blocks: Iterable[Block]) -> Iterator[tuple[Any, Any]]:
+        def misfits(blocks: Iterable[SampledBlock]) -> Iterator[tuple[Any, Any]]:
             heads = ((*block[:3], islice(block[3], 1)) for block in blocks)
             return (pair for pair in mapper(heads) if pair[0] == MISFIT)
 
@@ -65,7 +65,7 @@ def _refuse_misfit(found: dict[Any, Any]) -> None:
 def largest(
     pairs: RDD[Any], rank: Callable[[Any], float], keys: Collection[Any], limit: int
 ) -> Largest:
-    """A job may have millions of keys, and only these come to the driver."""
+    """Fetch only the largest keys and the named ones, since a job may have millions."""
     wanted = frozenset(keys)
 
     def top(candidates: Iterable[Any]) -> list[Any]:

@@ -14,7 +14,7 @@ from typing import Any
 from rowsift.approx.request import EXTREMES, RATIOS, TOTALS
 
 Tally = Sequence[Any]
-Owners = list[int] | None
+RecordNumbers = list[int] | None
 
 SLOTS = 256
 """Blocks beyond this many share their extremes with earlier ones."""
@@ -22,7 +22,9 @@ SLOTS = 256
 
 class Tallier(ABC):
     @abstractmethod
-    def part(self, values: list[Any], reading: str, owners: Owners, taken: int, held: int) -> Tally:
+    def part(
+        self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
+    ) -> Tally:
         """Raises TypeError if the values do not suit the reading."""
 
     def close(self, part: Tally, position: int, size: float) -> Tally:
@@ -45,7 +47,9 @@ class Totals(Tallier):
     y is a block's estimated total, and b its size.
     """
 
-    def part(self, values: list[Any], reading: str, owners: Owners, taken: int, held: int) -> Tally:
+    def part(
+        self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
+    ) -> Tally:
         ys = _by_record([1.0] * len(values) if reading == "one" else array("d", values), owners)
         y = sum(ys)
         if taken == held:
@@ -83,7 +87,9 @@ class Ratios(Tallier):
     The pairs of one record count as one observation, since they were sampled together.
     """
 
-    def part(self, values: list[Any], reading: str, owners: Owners, taken: int, held: int) -> Tally:
+    def part(
+        self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
+    ) -> Tally:
         columns: list[Any] = [values, [1.0] * len(values)]
         if reading != "number":
             sides = (0, 1) if reading == "fraction" else (1, 0)
@@ -112,7 +118,9 @@ class Ratios(Tallier):
 class Extremes(Tallier):
     """Pairs, and by slot the least and the greatest value."""
 
-    def part(self, values: list[Any], reading: str, owners: Owners, taken: int, held: int) -> Tally:
+    def part(
+        self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
+    ) -> Tally:
         array("d", values)
         return len(values), {0: (min(values), max(values))}
 
@@ -130,7 +138,9 @@ class Extremes(Tallier):
 class Members(Tallier):
     """The set of the values."""
 
-    def part(self, values: list[Any], reading: str, owners: Owners, taken: int, held: int) -> Tally:
+    def part(
+        self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
+    ) -> Tally:
         return (set(values),)
 
     def merge(self, tally: Tally, other: Tally) -> Tally:
@@ -159,7 +169,7 @@ def _weight(taken: int, held: int) -> float:
     return held * (held - taken) / (taken * (taken - 1))
 
 
-def _by_record(numbers: Sequence[float], owners: Owners) -> Sequence[float]:
+def _by_record(numbers: Sequence[float], owners: RecordNumbers) -> Sequence[float]:
     if owners is None or len(owners) == 1:
         return numbers
     totals = dict.fromkeys(owners, 0.0)

@@ -9,12 +9,11 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from rowsift.cli.jobfile import JobFile
 from rowsift.core.errors import UsageError
+from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.session import local_session, session
 
 
@@ -62,7 +61,7 @@ def _standard_error_captured() -> Iterator[None]:
         os.dup2(log.fileno(), 2)
         try:
             yield
-        except (Py4JError, PySparkException) as error:
+        except SPARK_ERRORS as error:
             log.seek(0)
             reasons = (
                 f"{error}\n".splitlines()[1:2] or log.read().decode(errors="replace").splitlines()

@@ -1,8 +1,8 @@
-"""Tags: 63-bit numbers that say where a record came from.
+"""Lineage IDs: 63-bit numbers that say where a record came from.
 
-The top bits hold the origin, an input or a stage of the plan. A record of an input is tagged with
-its address (partition, block, index), a block with the address of its first record, and a result of
-a shuffle with a hash of its key.
+The top bits hold the origin, an input or a stage of the plan. The ID of an input's record is its
+address (partition, block, index). That of a block is the address of its first record, and that of a
+shuffle's result is a hash of its key.
 """
 
 from collections.abc import Collection
@@ -25,8 +25,8 @@ def block_address(origin: int, partition: int, block: int) -> int:
     return origin << _ORIGIN_SHIFT | (partition << _BLOCK_BITS | block) << _INDEX_BITS
 
 
-def origin_of(tag: int) -> int:
-    return tag >> _ORIGIN_SHIFT
+def origin_of(lineage_id: int) -> int:
+    return lineage_id >> _ORIGIN_SHIFT
 
 
 def block_of(address: int) -> int:
@@ -39,10 +39,10 @@ def position_of(address: int) -> tuple[int, int, int]:
     return *divmod(block, 1 << _BLOCK_BITS), index
 
 
-def tags_of_keys(origin: int, keys: Collection[Any]) -> list[int]:
-    """The same on every executor, which share a hash seed, but not on the driver.
+def ids_of_keys(origin: int, keys: Collection[Any]) -> list[int]:
+    """The lineage IDs of a shuffle's keys. Executors share a hash seed, and the driver does not.
 
-    Keys whose hashes collide share a tag. That can enlarge a trace, and never shrinks one.
+    Keys whose hashes collide share a lineage ID. That can enlarge a trace, and never shrinks one.
     """
     # Before Python 3.12, the hash of None is its address in memory.
     stable = map(_without_none, keys) if _may_hold_none(keys) else keys
@@ -51,7 +51,7 @@ def tags_of_keys(origin: int, keys: Collection[Any]) -> list[int]:
     return [base | number & mask for number in map(hash, zip(stable))]
 
 
-def key_tag(origin: int, key: Any) -> int:
+def key_id(origin: int, key: Any) -> int:
     return origin << _ORIGIN_SHIFT | hash((_without_none(key),)) & (ORIGIN_SPAN - 1)
 
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from math import prod
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pyroaring import BitMap64
 
+from rowsift.core.failures import FailureKind
+
 FORMAT = 1
+STEP_VALUES = 6
+"""How many of an operator's outputs a report shows."""
 
 Status = Literal["found", "no_fault", "unexplained", "partial", "flaky"]
 Role = Literal["culprit", "witness"]
@@ -18,7 +23,7 @@ Role = Literal["culprit", "witness"]
 class Failure:
     """A wrong output or a crash of the full run. `key` is None unless it is an output's."""
 
-    kind: Literal["output", "crash"]
+    kind: FailureKind
     summary: str
     key: Any
 
@@ -54,7 +59,7 @@ class OracleText:
 
 
 @dataclass(frozen=True)
-class Step:
+class StepValues:
     """What one operator made of a cause's records."""
 
     operator: str
@@ -69,14 +74,14 @@ class Cause:
     minimal: bool
     records: list[Record]
     size: int
-    """Of a search that was cut short, `records` may hold only the first of this many."""
+    """How many records the cause has. If the search was cut short, `records` may list fewer."""
     by_removal: bool = False
     """The evidence is that the failure goes when these records are taken out of its group."""
-    steps: list[Step] = field(default_factory=list)
+    steps: list[StepValues] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Trace:
+class BackwardTrace:
     """Titian's answer: the line numbers, by (input, file), of all that fed one failure."""
 
     failure: Failure
@@ -111,7 +116,7 @@ class Sampling:
         return self.blocks_read / self.blocks
 
     def chance_missed(self, faulty_blocks: int) -> float:
-        """That none of so many blocks was read."""
+        """The probability that none of so many faulty blocks was read."""
         unread = self.blocks - self.blocks_read
         draws = range(min(faulty_blocks, unread + 1, self.blocks))
         return prod((unread - drawn) / (self.blocks - drawn) for drawn in draws)
@@ -130,7 +135,7 @@ class Report:
     method: str
     failures: list[Failure]
     causes: list[Cause]
-    traces: list[Trace]
+    traces: list[BackwardTrace]
     capture_seconds: float
     first: Cost
     """Up to the first confirmed answer, or to the end if there is none."""
@@ -148,16 +153,15 @@ class Report:
     sampling: Sampling | None = None
     """Set if the job was not run on all of its input."""
 
+    html_renderer: ClassVar[Callable[[Report, bool], str]]
+    """Gives a whole page, or else a fragment. `rowsift` sets it, as `render` is a higher layer."""
+
     def to_html(self) -> str:
         """One self-contained page."""
-        from rowsift.render import page  # It imports this module.
-
-        return page.document(self)
+        return Report.html_renderer(self, True)
 
     def _repr_html_(self) -> str:
-        from rowsift.render import page
-
-        return page.fragment(self)
+        return Report.html_renderer(self, False)
 
     def to_json(self) -> dict[str, Any]:
         return {

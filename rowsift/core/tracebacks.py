@@ -8,7 +8,7 @@ import re
 import traceback
 from pathlib import PurePath
 
-from rowsift.core.failures import Identity, Outcome, Sighting
+from rowsift.core.failures import ObservedCrash
 
 _FRAME = re.compile(r'^ +File "(.+)", line (\d+)', re.MULTILINE)
 _ERROR = re.compile(r"^([A-Za-z_][\w.<>]*)(:.*)?$", re.MULTILINE)
@@ -19,7 +19,7 @@ _PACKAGE = re.compile(r"(site|dist)-packages|\.pyx$")
 _OWN_FOLDER = str(PurePath(__file__).parents[1] / "_")[:-1]
 
 
-def python_crash(text: str) -> Sighting | None:
+def python_crash(text: str) -> ObservedCrash | None:
     """The crash in the last traceback of `text`, placed at the user's innermost line."""
     frames = list(_FRAME.finditer(text))
     error = _ERROR.search(text, frames[-1].end()) if frames else None
@@ -34,17 +34,13 @@ def python_crash(text: str) -> Sighting | None:
     kind = error[1].rpartition(".")[2]
     summary = kind + (error[2] or "")
     if not places:
-        return Sighting(("crash", kind), summary)
+        return ObservedCrash(("crash", kind), summary)
     file, line = places[-1]
     name = PurePath(file).name
     code = linecache.getline(file, line).strip()
-    return Sighting(("crash", kind, name, line), f"{summary}\n  at {name}:{line}: {code}")
+    return ObservedCrash(("crash", kind, name, line), f"{summary}\n  at {name}:{line}: {code}")
 
 
-def raised_here(error: BaseException) -> Sighting:
+def raised_here(error: BaseException) -> ObservedCrash:
     crash = python_crash("".join(traceback.format_exception(error)))
-    return crash or Sighting(("crash", type(error).__name__), repr(error))
-
-
-def crashed(crash: Sighting, known: frozenset[Identity]) -> Outcome:
-    return Outcome(shown=known & {crash.identity}, crashed=True)
+    return crash or ObservedCrash(("crash", type(error).__name__), repr(error))

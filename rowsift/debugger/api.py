@@ -1,36 +1,37 @@
 """`rowsift.debug`: open the inputs, run a method within its budget, and leave no trace behind."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack
 
-from pyspark.logger import PySparkLogger
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
+from rowsift.core.backend import Backend
+from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import OutOfTime, UsageError
+from rowsift.core.meter import Progress
+from rowsift.core.options import Options
+from rowsift.core.oracle import Test
 from rowsift.core.report import Report
-from rowsift.core.subset import Subset
 from rowsift.debugger import reporting
-from rowsift.debugger.engine import SparkEngine
-from rowsift.debugger.methods import METHODS, SAMPLING, SWITCHES
-from rowsift.debugger.methods.inquiry import Inquiry
-from rowsift.debugger.ready import Ready
-from rowsift.dryrun.guard import guarded
-from rowsift.inputs import csvcheck
-from rowsift.inputs.opening import Job, as_function, opened, session_of
-from rowsift.inputs.source import Source
-from rowsift.inputs.spec import Input, Table
-from rowsift.inputs.table import TableSource
-from rowsift.rdd.oracle import Test
-from rowsift.spark import catalyst, jvm, settings
-from rowsift.spark.ledger import Ledger, Progress
+from rowsift.debugger.backends import choose_backend
+from rowsift.debugger.methods import SAMPLING, Method, discover
+from rowsift.debugger.problem import Problem
+from rowsift.debugger.results import Results
+from rowsift.debugger.runner import JobRunner
+from rowsift.inputs.misreading import misreadings
+from rowsift.inputs.opening import JobLike, as_function, opened, session_of
+from rowsift.inputs.spec import Input
+from rowsift.spark import jvm
+from rowsift.spark.metering import enforcing, meter_for
+from rowsift.spark.state import query_errors_unlogged
 
 _MOST_ROUNDS = 100
 
 
 def debug(
-    job: Job,
+    job: JobLike,
     inputs: Mapping[str, Input] | None = None,
-    faulty: Test | Ready | str | None = None,
+    faulty: Test | BuiltinOracle | str | None = None,
     *,
     key: Test | str | None = None,
     spark: SparkSession | None = None,
@@ -56,124 +57,74 @@ def debug(
     budget, seed: for a sampling method, the fraction of the input to read at most, and its order.
     steps: also report what each operator makes of a cause's records.
     """
-    _check_method(method, without, until_clean)
+    chosen = _method_named(method, without, until_clean)
     spark = spark or session_of(job, inputs)
     function, inputs = as_function(spark, job, inputs)
-    has_tables = any(isinstance(given, Table | DataFrame) for given in inputs.values())
-    _check_sampling(method, budget, faulty, has_tables, explain_all)
-    ledger = Ledger(spark.sparkContext, timeout, progress)
+    options = Options(frozenset(without), explain_all or until_clean, budget, seed)
+    meter = meter_for(spark.sparkContext, timeout, progress)
     with ExitStack() as cleanup:
         to_release = cleanup.enter_context(jvm.releasing(spark.sparkContext))
-        cleanup.enter_context(_errors_unlogged())
-        if has_tables:
-            cleanup.enter_context(_sql_state_restored(spark))
-        sources: list[Source] = []
-        engine = SparkEngine(spark, guarded(function), sources, key, ledger)
-        switches, goes_on = frozenset(without), explain_all or until_clean
-        rounds = [Inquiry(engine, ledger, switches, goes_on, to_release, budget=budget, seed=seed)]
+        runner, results = JobRunner(spark, function, key, meter), Results()
+        backend = choose_backend(inputs, runner, options, results.note, to_release)
+        _check_sampling(method, chosen, options, faulty, backend)
+        cleanup.enter_context(query_errors_unlogged())
+        cleanup.enter_context(backend.isolated())
+        rounds = [Problem(options, runner, backend, results)]
         stopped = False
         try:
-            with ledger.enforcing():
-                ledger.enter("open inputs")
-                may_seek = "direct_reads" not in without
-                sources += cleanup.enter_context(opened(spark, inputs, ledger, may_seek))
-                ledger.enter("first run")
-                engine.judge_by(faulty)
-                METHODS[method](rounds[0])
-                stopped = until_clean and not _until_clean(rounds, METHODS[method])
-                _check_reading(spark, sources, rounds[0])
+            with enforcing(spark.sparkContext, meter):
+                meter.enter("open inputs")
+                may_seek = options.uses("direct_reads")
+                runner.sources = cleanup.enter_context(opened(spark, inputs, meter, may_seek))
+                meter.enter("first run")
+                runner.judge_by(faulty)
+                chosen.solve(rounds[0])
+                stopped = until_clean and not _until_clean(rounds, chosen)
+                for warning in misreadings(spark, runner.sources, bool(results.explanations)):
+                    results.note(warning)
         except (OutOfTime, KeyboardInterrupt):
             stopped = True
-        ledger.enter("report")
+        meter.enter("report")
         return reporting.report(rounds, method, stopped, steps)
 
 
-def _until_clean(rounds: list[Inquiry], method: Callable[[Inquiry], None]) -> bool:
-    """Returns False if the job still fails after many rounds."""
-    while (last := rounds[-1]).findings:
+def _until_clean(rounds: list[Problem], method: Method) -> bool:
+    """Add rounds without the culprits until the job passes. False if it takes too many."""
+    while (last := rounds[-1]).results.explanations:
         if len(rounds) > _MOST_ROUNDS:
-            last.note(f"The job still fails without the culprits of {_MOST_ROUNDS} rounds.")
+            last.results.note(f"The job still fails without the culprits of {_MOST_ROUNDS} rounds.")
             return False
-        culprits = [
-            a for f in last.findings for a, role in (f.roles or {}).items() if role == "culprit"
-        ]
-        excluded = last.excluded + Subset(culprits)
-        rounds.append(
-            Inquiry(last.engine, last.ledger, last.without, True, last.to_release, excluded)
-        )
-        last.ledger.enter("run without culprits")
-        method(rounds[-1])
+        rounds.append(last.without_culprits())
+        last.meter.enter("run without culprits")
+        method.solve(rounds[-1])
     return True
 
 
-def _check_method(method: str, without: Collection[str], until_clean: bool) -> None:
-    if method not in METHODS:
-        raise UsageError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+def _method_named(name: str, without: Collection[str], until_clean: bool) -> Method:
+    methods = discover()
+    if name not in methods:
+        raise UsageError(f"method must be one of {', '.join(methods)}, not {name!r}")
     for switch in without:
-        if switch not in SWITCHES.get(method, ()):
-            raise UsageError(f"{method} has no optimisation {switch!r} to turn off")
-    if until_clean and method != "rowsift":
-        raise UsageError("only the method rowsift tells culprits apart, to go on without them")
+        if switch not in methods[name].switches:
+            raise UsageError(f"{name} has no optimisation {switch!r} to turn off")
+    if until_clean and not methods[name].blames:
+        able = " or ".join(other for other, method in methods.items() if method.blames)
+        raise UsageError(f"only the method {able} tells culprits apart, to go on without them")
+    return methods[name]
 
 
 def _check_sampling(
-    method: str, budget: float | None, faulty: object, has_tables: bool, explain_all: bool
+    name: str, method: Method, options: Options, faulty: object, backend: Backend
 ) -> None:
-    if method not in SAMPLING:
+    budget = options.budget
+    if not method.samples:
         if budget is not None:
             raise UsageError(f"a budget is for the methods {' and '.join(SAMPLING)}")
     elif budget is not None and not 0 < budget <= 1:
         raise UsageError(f"the budget is a fraction of the input, up to 1, unlike {budget:g}")
-    elif has_tables:
-        raise UsageError(f"the method {method} samples only jobs whose inputs are RDDs")
-    elif explain_all:
-        raise UsageError(f"the method {method} stops at its first cause")
-    elif isinstance(faulty, Ready) and faulty.kind in ("minimum", "maximum", "deviations"):
-        raise UsageError(
-            f"the oracle {faulty.kind} needs the full run, which {method} does not make"
-        )
-
-
-def _check_reading(spark: SparkSession, sources: Sequence[Source], inquiry: Inquiry) -> None:
-    """A misread file may hide a failure, or be the reason for one."""
-    for source in sources:
-        if isinstance(source, TableSource) and source.files and source.files.format == "csv":
-            problem = csvcheck.body_problem(spark, source.name, source.files)
-            if problem and not inquiry.findings:
-                raise UsageError(problem)
-            if problem:
-                inquiry.note(f"Mind that {problem}")
-        elif isinstance(source, TableSource) and "_corrupt_record" in source.frame.columns:
-            hint = csvcheck.advice(source.name, mode="FAILFAST")
-            inquiry.note(
-                f"Malformed records of {source.name} are read as nulls: to find them, {hint}"
-            )
-
-
-@contextmanager
-def _sql_state_restored(spark: SparkSession) -> Iterator[None]:
-    # Rows are numbered by partition, and the partitions must not change with the executors.
-    splits = "spark.sql.files.minPartitionNum"
-    pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
-    with (
-        settings.restored(spark),
-        settings.using(spark, {splits: pinned}),
-        catalyst.views_restored(spark),
-    ):
-        yield
-
-
-@contextmanager
-def _errors_unlogged() -> Iterator[None]:
-    """PySpark logs every error of a query that it raises, and probes are meant to raise many."""
-    loggers = [
-        PySparkLogger.getLogger(f"{kind}QueryContextLogger") for kind in ("SQL", "DataFrame")
-    ]
-    were_disabled = [logger.disabled for logger in loggers]
-    for logger in loggers:
-        logger.disabled = True
-    try:
-        yield
-    finally:
-        for logger, was_disabled in zip(loggers, were_disabled, strict=True):
-            logger.disabled = was_disabled
+    elif not backend.can_sample:
+        raise UsageError(f"the method {name} samples only jobs whose inputs are RDDs")
+    elif options.explain_all:
+        raise UsageError(f"the method {name} stops at its first cause")
+    elif isinstance(faulty, BuiltinOracle) and faulty.kind in ("minimum", "maximum", "deviations"):
+        raise UsageError(f"the oracle {faulty.kind} needs the full run, which {name} does not make")

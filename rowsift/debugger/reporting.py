@@ -2,56 +2,79 @@
 
 from collections.abc import Sequence
 
-from rowsift.core.failures import Sighting
-from rowsift.core.report import Cause, Failure, Record, Report, Sampling, Status, Trace
-from rowsift.debugger.methods.inquiry import Finding, Inquiry
-from rowsift.debugger.steps import steps
-from rowsift.render.wording import counted
+from rowsift.core.failures import ObservedFailure
+from rowsift.core.report import (
+    STEP_VALUES,
+    BackwardTrace,
+    Cause,
+    Failure,
+    Record,
+    Report,
+    Sampling,
+    Status,
+    StepValues,
+)
+from rowsift.core.subset import Subset
+from rowsift.core.text import counted
+from rowsift.debugger.problem import Problem
+from rowsift.debugger.results import Explanation
+from rowsift.inputs.records import RecordSource
 
 _MOST_RECORDS = 10_000
 
 
-def report(rounds: Sequence[Inquiry], method: str, stopped: bool, with_steps: bool) -> Report:
-    """`rounds` has more than one inquiry when culprits were set aside and the job run again."""
-    first, last = rounds[0], rounds[-1]
-    ledger = first.ledger
-    total = ledger.cost()
-    findings = [finding for inquiry in rounds for finding in inquiry.findings]
-    causes = [_cause(first, finding, True, with_steps) for finding in findings]
-    if stopped and last.failures and len(last.findings) < len(last.failures):
-        best = last.best or last.unreduced()
-        causes += [_cause(first, best, False, False)] if best else []
-    traces = [_trace(first, finding) for finding in first.traces]
+def report(rounds: Sequence[Problem], method: str, stopped: bool, with_steps: bool) -> Report:
+    """`rounds` has more than one problem when culprits were set aside and the job run again."""
+    problem, first, last = rounds[0], rounds[0].results, rounds[-1].results
+    meter, runner = problem.meter, problem.runner
+    total = meter.cost()
+    explanations = [found for each in rounds for found in each.results.explanations]
+    causes = [_cause(problem, found, True, with_steps) for found in explanations]
+    if stopped and last.failures and len(last.explanations) < len(last.failures):
+        best = last.best or _unreduced(rounds[-1])
+        causes += [_cause(problem, best, False, False)] if best else []
+    traces = [_trace(problem, found) for found in first.traces]
     status: Status = "no_fault"
-    if stopped or (first.sampling and not findings):
+    if stopped or (first.sampling and not explanations):
         status = "partial"
-    elif last.verdicts and (last is not first or not findings):
+    elif last.verdicts and (last is not first or not explanations):
         status = last.verdicts[0]
-    elif findings or traces:
+    elif explanations or traces:
         status = "found"
     # Counting rows is a scan, which a table is spared if nothing else needed it.
     is_whole = not stopped and not first.sampling
-    is_counted = is_whole and (first.failures or first.record_sources)
-    notes = [note for inquiry in rounds for note in inquiry.notes]
-    notes += [_sampled(first.sampling, bool(findings))] if first.sampling else []
+    is_counted = is_whole and (first.failures or _record_sources(problem))
+    notes = [note for each in rounds for note in each.results.notes]
+    notes += [_sampled(first.sampling, bool(explanations))] if first.sampling else []
     return Report(
         status=status,
         method=method,
-        failures=[_failure(sighting) for sighting in first.failures],
+        failures=[_failure(failure) for failure in first.failures],
         causes=causes,
         traces=traces,
-        capture_seconds=ledger.capture_seconds,
-        first=ledger.first or total,
+        capture_seconds=meter.capture_seconds,
+        first=meter.first or total,
         total=total,
-        complete=is_whole and len(first.findings + first.traces) == len(first.failures),
-        input_records=len(first.everything) if is_counted else first.counted(),
-        traced_records=ledger.traced,
-        timeline=ledger.timeline,
+        complete=is_whole and len(first.explanations + first.traces) == len(first.failures),
+        input_records=len(runner.everything() if is_counted else runner.counted or ()),
+        traced_records=meter.traced,
+        timeline=meter.timeline,
         notes=list(dict.fromkeys(notes)),
-        readers={source.name: source.reader() for source in first.engine.sources},
-        oracle=first.engine.oracle_text,
+        readers={source.name: source.reader() for source in problem.sources},
+        oracle=runner.oracle_text,
         sampling=first.sampling,
     )
+
+
+def _record_sources(problem: Problem) -> list[RecordSource]:
+    return [source for source in problem.sources if isinstance(source, RecordSource)]
+
+
+def _unreduced(problem: Problem) -> Explanation | None:
+    """The whole input as the failing set, if its records are known without a scan."""
+    if not problem.runner.counted:
+        return None
+    return Explanation(problem.results.failures[0], problem.everything)
 
 
 def _sampled(sampling: Sampling, found: bool) -> str:
@@ -74,27 +97,47 @@ def _sampled(sampling: Sampling, found: bool) -> str:
     )
 
 
-def _failure(sighting: Sighting) -> Failure:
-    return Failure("crash" if sighting.is_crash else "output", sighting.summary, sighting.key)
+def _failure(failure: ObservedFailure) -> Failure:
+    return Failure(failure.kind, failure.summary, failure.key)
 
 
-def _cause(inquiry: Inquiry, finding: Finding, minimal: bool, with_steps: bool) -> Cause:
-    listed, roles = finding.records[:_MOST_RECORDS], finding.roles or {}
+def _cause(problem: Problem, explanation: Explanation, minimal: bool, with_steps: bool) -> Cause:
+    listed, roles = explanation.records[:_MOST_RECORDS], explanation.roles or {}
     records = [
         Record(source.name, *place, roles.get(address))
-        for source in inquiry.engine.sources
+        for source in problem.sources
         if (own := listed.of_origin(source.origin))
         for address, place in zip(own, source.places(own), strict=True)
     ]
-    way = steps(inquiry, listed) if with_steps else []
-    size = len(finding.records)
-    return Cause(_failure(finding.failure), minimal, records, size, finding.by_removal, way)
+    steps = _steps(problem, listed) if with_steps else []
+    size = len(explanation.records)
+    return Cause(
+        _failure(explanation.failure), minimal, records, size, explanation.by_removal, steps
+    )
 
 
-def _trace(inquiry: Inquiry, finding: Finding) -> Trace:
+def _steps(problem: Problem, cause: Subset) -> list[StepValues]:
+    """The first outputs of each operator. The list ends at an operator that crashes."""
+    operators = problem.backend.steps(cause)
+    found: list[StepValues] = []
+    label = None
+    try:
+        for label, values in operators:
+            listed = list(values)
+            found.append(StepValues(label, listed[:STEP_VALUES], len(listed) > STEP_VALUES))
+            label = None
+    except Exception:
+        if label is not None:
+            found.append(StepValues(label, [], more=False, crashed=True))
+    return found
+
+
+def _trace(problem: Problem, explanation: Explanation) -> BackwardTrace:
     lines = {
         (source.name, file): numbers
-        for source in inquiry.record_sources
-        for file, numbers in source.line_numbers(finding.records.of_origin(source.origin)).items()
+        for source in _record_sources(problem)
+        for file, numbers in source.line_numbers(
+            explanation.records.of_origin(source.origin)
+        ).items()
     }
-    return Trace(_failure(finding.failure), lines)
+    return BackwardTrace(_failure(explanation.failure), lines)

@@ -60,7 +60,7 @@ def check_heads(
 
 
 def body_problem(spark: SparkSession, name: str, files: Files) -> str | None:
-    """A scan for what the heads do not show."""
+    """Scan the whole input for a misreading that the first lines do not show."""
     options, line = files.options, F.col("value")
     separator = re.escape(delimiter(options))
     doubts = {}

@@ -8,6 +8,7 @@ from rowsift.core.addresses import block_address, position_of
 from rowsift.inputs.records import Block, RecordSource
 from rowsift.inputs.source import file_name
 from rowsift.inputs.textblocks import BLOCK_BYTES, read_lines
+from rowsift.search import even_spans
 from rowsift.spark import jvm
 
 _Span = tuple[int, str, int, int]
@@ -54,8 +55,7 @@ class DirectSource(RecordSource):
 
 
 def _dealt(addresses: Sequence[int], tasks: int) -> list[list[int]]:
-    count = len(addresses)
-    return [list(addresses[n * count // tasks : (n + 1) * count // tasks]) for n in range(tasks)]
+    return [list(addresses[span]) for span in even_spans(len(addresses), max(tasks, 1))]
 
 
 def _span(address: int, split: jvm.Split, block: int) -> _Span:

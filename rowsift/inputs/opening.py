@@ -13,17 +13,18 @@ from pyspark import RDD, cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.errors import UsageError
+from rowsift.core.meter import Meter
 from rowsift.inputs import jobs
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Source
 from rowsift.inputs.spec import Input, Opener, Table
-from rowsift.spark.ledger import Ledger
+from rowsift.spark.metering import meter_for
 from rowsift.spark.session import local_session
 
-Job = Callable[..., Any] | DataFrame | str
+JobLike = Callable[..., Any] | DataFrame | str
 
 
-def session_of(job: Job, inputs: Mapping[str, Input] | None) -> SparkSession:
+def session_of(job: JobLike, inputs: Mapping[str, Input] | None) -> SparkSession:
     for given in (job, *(inputs or {}).values()):
         if isinstance(given, DataFrame):
             return given.sparkSession
@@ -33,7 +34,7 @@ def session_of(job: Job, inputs: Mapping[str, Input] | None) -> SparkSession:
 
 
 def as_function(
-    spark: SparkSession, job: Job, inputs: Mapping[str, Input] | None
+    spark: SparkSession, job: JobLike, inputs: Mapping[str, Input] | None
 ) -> tuple[Callable[..., Any], Mapping[str, Input]]:
     if isinstance(job, DataFrame):
         if inputs:
@@ -53,7 +54,7 @@ def as_function(
 
 
 def travel_by_value() -> None:
-    """Sent by value, our code needs no installing on the executors."""
+    """Have our code pickled by value, so that the executors need not have it installed."""
     cloudpickle.register_pickle_by_value(sys.modules["rowsift"])
 
 
@@ -61,14 +62,14 @@ def travel_by_value() -> None:
 def opened(
     spark: SparkSession,
     inputs: Mapping[str, Input],
-    ledger: Ledger | None = None,
+    meter: Meter | None = None,
     may_seek: bool = True,
 ) -> Iterator[list[Source]]:
     """The inputs as origins 0, 1, ... What they cache or copy is dropped on exit."""
     travel_by_value()
     with ExitStack() as cleanup:
         scratch = cache(lambda: Path(cleanup.enter_context(TemporaryDirectory(prefix="rowsift-"))))
-        opener = Opener(spark, ledger or Ledger(spark.sparkContext, None, None), scratch, may_seek)
+        opener = Opener(spark, meter or meter_for(spark.sparkContext), scratch, may_seek)
         sources = []
         for origin, (name, given) in enumerate(inputs.items()):
             sources.append(opener.open(name, origin, given))
@@ -80,7 +81,7 @@ def opened(
 def opened_records(
     spark: SparkSession, inputs: Mapping[str, Input]
 ) -> Iterator[list[RecordSource]]:
-    """For the techniques that work on RDD jobs alone."""
+    """Open the inputs and refuse tables, for the techniques that work on RDD jobs alone."""
     for name, given in inputs.items():
         if isinstance(given, Table | DataFrame):
             raise UsageError(f"this works on RDD jobs, and input {name} is a table")

@@ -15,8 +15,8 @@ from pyspark import RDD
 from rowsift.core.addresses import MAX_PARTITIONS, block_address, block_of, position_of
 from rowsift.core.errors import UsageError
 from rowsift.core.subset import Subset
+from rowsift.core.text import summarize
 from rowsift.inputs.source import Place, Source, file_name
-from rowsift.rdd.oracle import summarize
 from rowsift.spark import jvm
 
 Block = tuple[int, list[Any]]
@@ -67,7 +67,7 @@ class RecordSource(Source):
         return self._rdd
 
     def partition_bytes(self) -> list[int]:
-        """As stored. Empty for an RDD that is not read from files by us."""
+        """The stored size of each partition. Empty for an RDD that we do not read from files."""
         return [split.length for split in self._splits]
 
     def select(self, subset: Subset) -> RDD[Any]:

@@ -11,7 +11,7 @@ from rowsift.core.addresses import BLOCK_SPAN, block_address, position_of
 from rowsift.inputs.records import Block, RecordSource
 
 
-class Sample(RecordSource):
+class SampledSource(RecordSource):
     """Its addresses are its own, and in the same order as those of the whole input."""
 
     def __init__(self, source: RecordSource, units: Sequence[int]) -> None:

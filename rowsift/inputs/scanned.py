@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import count, islice
 from typing import Any
 
 from pyspark import RDD, StorageLevel
 
 from rowsift.core.addresses import block_address
+from rowsift.core.iterables import chunked
 from rowsift.inputs.records import Block, RecordSource, by_partition
 
 _BLOCK_RECORDS = 4096
@@ -19,11 +19,7 @@ class ScannedSource(RecordSource):
         origin = self.origin
 
         def cut(partition: int, records: Iterable[Any]) -> Iterator[Block]:
-            remaining = iter(records)
-            for block in count():
-                members = list(islice(remaining, _BLOCK_RECORDS))
-                if not members:
-                    return
+            for block, members in enumerate(chunked(records, _BLOCK_RECORDS)):
                 yield block_address(origin, partition, block), members
 
         blocks = self._rdd.mapPartitionsWithIndex(cut)

@@ -11,7 +11,6 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from py4j.protocol import Py4JJavaError
 from pyspark import RDD
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
@@ -19,6 +18,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import DecimalType, StructField, StructType
 
 from rowsift.core.errors import UsageError
+from rowsift.core.meter import Meter
 from rowsift.inputs import csvcheck
 from rowsift.inputs.direct import DirectSource, can_seek
 from rowsift.inputs.linefinder import encoding, is_on
@@ -29,8 +29,8 @@ from rowsift.inputs.table import Original, TableSource
 from rowsift.spark import jvm
 from rowsift.spark.catalyst import Files, Node
 from rowsift.spark.crashes import first_line
+from rowsift.spark.errors import Py4JJavaError
 from rowsift.spark.expressions import named
-from rowsift.spark.ledger import Ledger
 
 _FORMATS = {
     ".csv": "csv",
@@ -83,7 +83,7 @@ def table(path: str | os.PathLike[str], /, **options: object) -> Table:
 @dataclass(frozen=True)
 class Opener:
     spark: SparkSession
-    ledger: Ledger
+    meter: Meter
     scratch: Callable[[], Path]
     may_seek: bool
 
@@ -97,7 +97,7 @@ class Opener:
             if isinstance(given, RDD):
                 return ScannedSource(name, origin, given, [])
             if isinstance(given, DataFrame):
-                return TableSource(name, origin, given, Node.of(given).files(), self.ledger)
+                return TableSource(name, origin, given, Node.of(given).files(), self.meter)
         raise UsageError(
             f"input {name} must be rowsift.lines(path), rowsift.table(path), an RDD or a DataFrame"
         )
@@ -147,7 +147,7 @@ class Opener:
         frame = self.spark.read.load(paths, kind, schema or self._schema(name, files), **options)
         if not frame.columns:
             raise UsageError(f"input {name} is empty: {given.path}")
-        return TableSource(name, origin, frame, files, self.ledger, originals)
+        return TableSource(name, origin, frame, files, self.meter, originals)
 
     def _schema(self, name: str, files: Files) -> StructType | None:
         """Inferred leniently, so that a malformed record crashes the job and not the inference."""

@@ -15,6 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from rowsift.core.addresses import ORIGIN_SPAN
+from rowsift.core.meter import Meter
 from rowsift.core.report import Reader
 from rowsift.core.subset import Subset
 from rowsift.inputs.linefinder import find_lines, has_lines
@@ -23,7 +24,6 @@ from rowsift.inputs.streams import local_path
 from rowsift.spark import catalyst
 from rowsift.spark.catalyst import Files, HeldRows, Node
 from rowsift.spark.expressions import as_json, constant, named
-from rowsift.spark.ledger import Ledger
 
 ADDRESS = "rowsift_address"
 
@@ -58,12 +58,12 @@ class TableSource(Source):
         origin: int,
         frame: DataFrame,
         files: Files | None,
-        ledger: Ledger,
+        meter: Meter,
         originals: Mapping[str, Original] | None = None,
     ) -> None:
         super().__init__(name, origin)
         self.frame, self.files = frame, files
-        self._ledger, self._originals = ledger, originals or {}
+        self._meter, self._originals = meter, originals or {}
         mode = files.options.get("mode", "") if files and files.format in ("csv", "json") else ""
         self._is_strict = mode.upper() in ("FAILFAST", "DROPMALFORMED")
         self._held: dict[frozenset[str], tuple[Subset, DataFrame]] = {}
@@ -150,7 +150,7 @@ class TableSource(Source):
             if blank:
                 nulls = {name: F.lit(None).cast(rows.schema[name].dataType) for name in blank}
                 rows = rows.withColumns(nulls)
-            self._ledger.acted()
+            self._meter.acted()
             held = self._held[blank] = subset, HeldRows(rows).frame()
         return held[1]
 
@@ -204,7 +204,7 @@ class TableSource(Source):
 
     @cached_property
     def _runs(self) -> list[_Run]:
-        self._ledger.acted()
+        self._meter.acted()
         counted = self._located.groupBy(
             _FILE, _START, F.shiftright(ADDRESS, _ROW_BITS).alias("unit")
         )
@@ -230,7 +230,7 @@ def _unit_of(uri: str) -> int:
 
 
 def _among(subset: Subset) -> Column:
-    """True of these rows. A join would do too, but Spark may move the job's filters below one."""
+    """A filter for these rows. With a join, Spark might move the job's own filters below it."""
     if len(subset) <= _LISTED:
         return F.expr(f"{ADDRESS} IN ({', '.join(f'{a}L' for a in subset) or '-1L'})")
     if ranges := subset.ranges(_RANGES):

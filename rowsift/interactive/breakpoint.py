@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
 from pyspark import RDD
 
 from rowsift.core.errors import UsageError
+from rowsift.core.oracle import Test
 from rowsift.interactive.excerpts import pack, unpack
-from rowsift.interactive.operators import Operator, Which
+from rowsift.interactive.flow import Flow
+from rowsift.interactive.operators import Operator, Outline, Which
+from rowsift.interactive.replay import blaming
 from rowsift.interactive.views import SHOWN, Records, check_limit, overview
-from rowsift.interactive.ways import blaming
-from rowsift.rdd.oracle import Test
 from rowsift.rdd.plan.model import Function
 
-if TYPE_CHECKING:
-    from rowsift.interactive.session import Session
+
+class _Owner(Protocol):
+    """What a breakpoint needs of its session."""
+
+    _outline: Outline
+
+    def _working(self) -> AbstractContextManager[Flow]: ...
+
+    def _resume(self, number: int, corrected: Any, action: Callable[[RDD[Any]], Any]) -> Any: ...
 
 
 class Breakpoint:
     """The records that leave an operator."""
 
-    def __init__(self, session: Session, number: int) -> None:
+    def __init__(self, session: _Owner, number: int) -> None:
         self._session, self._number = session, number
 
     @property
@@ -31,12 +40,12 @@ class Breakpoint:
 
     @property
     def rdd(self) -> RDD[Any]:
-        """All of them, for as long as the session is open."""
+        """All the records, as an RDD that is valid for as long as the session is open."""
         with self._session._working() as flow:
             return flow.records(flow.outline.branches(self._number))
 
     def look(self, where: Test | str | None = None, limit: int = SHOWN) -> Records:
-        """The first few, of those that `where` is true of. The replay stops once it has them."""
+        """Fetch the first records that `where` is true of. The replay stops once it has them."""
         check_limit(limit)
         with self._session._working():
             return Records(map(unpack, self._chosen(where).map(pack).take(limit)))

@@ -106,7 +106,7 @@ class Channel(socketserver.ThreadingTCPServer):
 
 
 def _resolved(host: str) -> Any:
-    """IPv4 first, as the JVM does."""
+    """Resolve a host name, preferring IPv4 as the JVM does."""
     return min(socket.getaddrinfo(host.strip("[]"), 0, type=socket.SOCK_STREAM))
 
 

@@ -12,15 +12,15 @@ from typing import Any
 
 from pyspark import SparkContext, cloudpickle
 
+from rowsift.core.text import counted
 from rowsift.core.tracebacks import python_crash
 from rowsift.inputs.source import Place
 from rowsift.interactive.channel import Address
+from rowsift.interactive.crash_policy import ASK, CrashPolicy, CrashReport, FullestTally
 from rowsift.interactive.excerpts import shown, unpack
 from rowsift.interactive.operators import Operator, Outline
 from rowsift.interactive.places import Places
-from rowsift.interactive.rescue import ASK, Fullest, Report, Rescue
 from rowsift.interactive.views import more, place_name, printable
-from rowsift.render.wording import counted
 from rowsift.spark import jvm
 
 _PRINTED = 10
@@ -81,11 +81,11 @@ class JobCrashed(Exception):
         self.crash = crash
 
 
-class CrashDesk:
+class CrashDecider:
     def __init__(self, context: SparkContext, outline: Outline, places: Places) -> None:
         self._outline, self._places = outline, places
         self._token = secrets.token_hex(16)
-        self._tallies: Any = context.accumulator({}, Fullest())
+        self._tallies: Any = context.accumulator({}, FullestTally())
         self._remedies: dict[int | None, Any] = {}
         self._deciders: dict[int | None, Callable[[Crash], Any]] = {}
         self._decisions: dict[tuple[int, Any, bytes], tuple[str | None, bytes]] = {}
@@ -93,8 +93,8 @@ class CrashDesk:
         self._address: Address | None = None
 
     @property
-    def rescue(self) -> Rescue:
-        return Rescue(self._token, self._tallies, dict(self._remedies), self._address)
+    def policy(self) -> CrashPolicy:
+        return CrashPolicy(self._token, self._tallies, dict(self._remedies), self._address)
 
     @property
     def has_remedies(self) -> bool:
@@ -109,8 +109,8 @@ class CrashDesk:
         self._places.count_lines()
         self._remedies[number], self._deciders[number], self._address = ASK, ask, at
 
-    def decide(self, digest: bytes, report: Report) -> tuple[str | None, bytes]:
-        """Each record is asked about once, so that a retry or a replay does the same."""
+    def decide(self, digest: bytes, report: CrashReport) -> tuple[str | None, bytes]:
+        """Ask the user about a crash, once per record, so a retry or a replay does the same."""
         number = report[0]
         with self._deciding:
             case = number, report[3], digest
@@ -121,12 +121,12 @@ class CrashDesk:
                     self._decisions[case] = None, cloudpickle.dumps(decision)
                 except Exception as error:
                     self._decisions[case] = f"{shown(error)} on the driver", b""
-            # A trace's replay knows the record, but not its tag.
+            # A trace's replay knows the record, but not its lineage ID.
             self._decisions.setdefault((number, None, digest), self._decisions[case])
             return self._decisions[case]
 
     def counted(self) -> Crashes:
-        """Without the list, which may need a Spark job to find the lines."""
+        """The crash counts without the list, which may need a Spark job to find the lines."""
         tallies = list(self._tallies.value.copy().values())
         return Crashes([], *(sum(tally[kind] for tally in tallies) for kind in (0, 1)))
 
@@ -157,20 +157,20 @@ class CrashDesk:
     def close(self) -> None:
         jvm.forget(self._tallies)
 
-    def _crashes(self, reports: list[Report], may_run_jobs: bool = True) -> list[Crash]:
+    def _crashes(self, reports: list[CrashReport], may_run_jobs: bool = True) -> list[Crash]:
         addresses = [report[3] for report in reports if isinstance(report[3], int)]
         places = self._places.of(addresses, may_run_jobs)
         crashes = []
-        for number, record, traceback, tag, note, outcome, replacement in reports:
-            sighting, is_key = python_crash(traceback), isinstance(tag, tuple)
+        for number, record, traceback, lineage_id, note, outcome, replacement in reports:
+            failure, is_key = python_crash(traceback), isinstance(lineage_id, tuple)
             crash = Crash(
                 record=unpack(record),
                 operator=self._outline.operator(number),
-                error=sighting.summary if sighting else traceback,
+                error=failure.summary if failure else traceback,
                 traceback=traceback,
-                place=places.get(tag),
-                shuffle=self._outline.operator(tag[0]) if is_key else None,
-                key=unpack(tag[1]) if is_key else None,
+                place=places.get(lineage_id),
+                shuffle=self._outline.operator(lineage_id[0]) if is_key else None,
+                key=unpack(lineage_id[1]) if is_key else None,
                 note=note,
                 outcome=outcome,
                 replacement=None if replacement is None else unpack(replacement),

@@ -10,13 +10,13 @@ from typing import Any
 from pyspark import cloudpickle
 from pyspark.resultiterable import ResultIterable
 
-from rowsift.rdd.oracle import summarize
+from rowsift.core.text import summarize
 
 MOST_BYTES = 32 << 10
 ATOMS = frozenset({bool, bytes, complex, float, int, NoneType, str})
 _MOST_CHARACTERS = 1000
 
-Packed = bytes | str
+PackedRecord = bytes | str
 """A record's pickle, or the beginning of its text."""
 
 
@@ -34,7 +34,7 @@ class _SmallFile(io.BytesIO):
         return super().write(data)
 
 
-def pack(record: Any) -> Packed:
+def pack(record: Any) -> PackedRecord:
     with suppress(Exception), _SmallFile() as file:
         # A group that is cut to this many values overflows the file, so none arrives cut.
         cloudpickle.dump(_listed(record, MOST_BYTES), file)
@@ -42,7 +42,7 @@ def pack(record: Any) -> Packed:
     return shown(record)
 
 
-def unpack(packed: Packed) -> Any:
+def unpack(packed: PackedRecord) -> Any:
     return Excerpt(packed) if isinstance(packed, str) else pickle.loads(packed)
 
 
@@ -52,7 +52,7 @@ def shown(record: Any) -> str:
 
 
 def _listed(value: Any, most: int) -> Any:
-    """With lists in place of groups, which print as their address."""
+    """The value with lists in place of groups, since a group prints as its address."""
     if isinstance(value, ResultIterable):
         return [_listed(item, most) for item in islice(value, most)]
     return tuple(_listed(item, most) for item in value) if type(value) is tuple else value
@@ -66,7 +66,7 @@ def is_immutable(value: Any) -> bool:
 
 
 def freeze(value: Any) -> Any:
-    """`thaw` gives the value as it is now, as often as asked."""
+    """Take a snapshot of a value. `thaw` gives a fresh copy of it, as often as asked."""
     if is_immutable(value):
         return value
     # A list tells a pickle from a value, since no list is immutable.

@@ -7,15 +7,16 @@ from typing import Any, Literal
 
 from pyspark import RDD
 
+from rowsift.core.backend import Granularity
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
-from rowsift.interactive import legs
+from rowsift.interactive import branch_tasks
+from rowsift.interactive.branch_tasks import BranchTask, End
 from rowsift.interactive.channel import Address
-from rowsift.interactive.crashes import CrashDesk
-from rowsift.interactive.legs import End, Leg
+from rowsift.interactive.crashes import CrashDecider
 from rowsift.interactive.operators import Outline
 from rowsift.interactive.places import Places
-from rowsift.rdd.lineage.capture import Capture, Grain
+from rowsift.rdd.lineage.capture import Capture
 from rowsift.rdd.plan import Branch, Sort
 from rowsift.spark import jvm
 from rowsift.spark.tasks import united
@@ -25,7 +26,7 @@ class Flow:
     def __init__(self, outline: Outline, sources: Sequence[RecordSource]) -> None:
         self.outline, self.sources, self.context = outline, sources, sources[0].context
         self.places = Places(sources)
-        self.desk = CrashDesk(self.context, outline, self.places)
+        self.desk = CrashDecider(self.context, outline, self.places)
         self.taps: dict[int, list[tuple[Address, str]]] = {}
         self.captured: dict[int, Capture] = {}
         """For the shuffles that were written with lineage."""
@@ -38,10 +39,10 @@ class Flow:
         self._memory_mb = jvm.worker_memory_mb(sources[0].whole())
 
     def records(self, branches: Iterable[Branch], watched: bool = False) -> RDD[Any]:
-        return united([self._leg(branch, None, watched) for branch in branches])
+        return united([self._task(branch, None, watched) for branch in branches])
 
     def origin(self, origin: int) -> RDD[Any]:
-        """An input's blocks, a shuffle's pairs, or a sort's (record, tag) pairs."""
+        """An input's blocks, a shuffle's pairs, or a sort's (record, lineage ID) pairs."""
         if origin < len(self.sources):
             return self.sources[origin].blocks()
         with self._building:
@@ -52,15 +53,15 @@ class Flow:
 
     def capture(self) -> None:
         """Write all shuffles with their lineage."""
-        grain = Grain(per_record=True, with_pieces=False)
-        capture = Capture(self.outline.plan, self.sources, grain, Subset(), self.shuffled)
+        granularity = Granularity(per_record=True, with_aggregates=False)
+        capture = Capture(self.outline.plan, self.sources, granularity, Subset(), self.shuffled)
         self._captures.append(capture)
         results = capture.shuffles()
         self._stages |= results
         self.captured = dict.fromkeys(results, capture)
 
     def forget(self, numbers: Collection[int]) -> None:
-        """These operators are to run again."""
+        """Drop the RDDs of these operators, so that they run again."""
         self.desk.forget(numbers)
         for origin, number in self.outline.numbers.items():
             if number in numbers:
@@ -78,42 +79,48 @@ class Flow:
                 if source.blocks().is_cached:
                     source.blocks().unpersist()
 
-    def _leg(self, branch: Branch, end: End | None, watched: bool = True) -> RDD[Any]:
+    def _task(self, branch: Branch, end: End | None, watched: bool = True) -> RDD[Any]:
         outline = self.outline
         stage = outline.plan.stages.get(branch.origin)
-        reads: Literal["blocks", "pairs", "tagged"] = "blocks"
+        reads: Literal["blocks", "pairs", "with_ids"] = "blocks"
         if stage is not None:
-            reads = "tagged" if isinstance(stage, Sort) else "pairs"
+            reads = "with_ids" if isinstance(stage, Sort) else "pairs"
         joins = {n for n, call in outline.calls.items() if call.method.lower().endswith("join")}
-        leg = Leg(
+        task = BranchTask(
             branch,
             outline.numbers[branch.origin],
             reads,
-            self.desk.rescue,
+            self.desk.policy,
             {number: list(taps) for number, taps in self.taps.items() if watched},
             joins,
             self.places.block_sizes,
         )
-        return self.origin(branch.origin).mapPartitionsWithIndex(partial(legs.run, leg, end))
+        return self.origin(branch.origin).mapPartitionsWithIndex(
+            partial(branch_tasks.run, task, end)
+        )
 
     def _build(self, origin: int) -> RDD[Any]:
         stage, number = self.outline.plan.stages[origin], self.outline.numbers[origin]
 
         def fed(end: Any, *arguments: Any) -> RDD[Any]:
             lanes = enumerate(stage.branches)
-            return united([self._leg(b, end((number, lane), *arguments)) for lane, b in lanes])
+            return united([self._task(b, end((number, lane), *arguments)) for lane, b in lanes])
 
         built: RDD[Any]
         if isinstance(stage, Sort):
-            keyed = fed(legs.to_sort, stage.key)
+            keyed = fed(branch_tasks.to_sort, stage.key)
             built = keyed.sortByKey(stage.ascending, stage.partitions).values()
         elif stage.combiner is None:
-            built = fed(legs.to_group).groupByKey(stage.partitions)
+            built = fed(branch_tasks.to_group).groupByKey(stage.partitions)
         else:
             reduces = self.outline.calls[number].method == "reduceByKey"
-            partials = fed(legs.to_combine, stage.combiner, reduces, self._memory_mb)
+            partials = fed(branch_tasks.to_combine, stage.combiner, reduces, self._memory_mb)
             merge: Any = partial(
-                legs.combined, self.desk.rescue, number, stage.combiner.merge, self._memory_mb
+                branch_tasks.combined,
+                self.desk.policy,
+                number,
+                stage.combiner.merge,
+                self._memory_mb,
             )
             built = partials.partitionBy(stage.partitions).mapPartitionsWithIndex(merge)
         return built

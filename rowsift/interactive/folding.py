@@ -2,7 +2,7 @@
 
 Two things make that hard. A function may change its accumulator and then raise, so a mutable one
 has a journal from which it is rebuilt. And a bad value that comes first becomes the accumulator and
-makes good values crash, so an accumulator keeps its record's tag until a second value joins it.
+makes good values crash, so an accumulator keeps its record's lineage ID until a second value joins.
 """
 
 from collections import defaultdict
@@ -10,15 +10,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from pyspark.shuffle import ExternalMerger, get_used_memory
-
+from rowsift.interactive.crash_policy import SKIP, Handler, LineageId, OriginCursor, as_pair
 from rowsift.interactive.excerpts import ATOMS, freeze, is_immutable, shown, thaw
-from rowsift.interactive.rescue import SKIP, Cursor, Handler, Tag, as_pair
 from rowsift.rdd.lineage.batches import merging_by
 from rowsift.rdd.plan.model import Combiner, Function
+from rowsift.spark.shuffle import ExternalMerger, get_used_memory
 
 Entry = list[Any]
-"""The accumulator, its tag while it holds one value, its journal, and after the shuffle its key."""
+"""The accumulator, its lineage ID while it has one value, its journal, and later its key."""
 
 _PAIRS_PER_CHECK = 8192
 _SHORTEST_JOURNAL = 256
@@ -26,7 +25,7 @@ _PARTIAL = "The value is a partial result of several records."
 
 
 def _fold(entry: Entry, function: Function, value: Any, undoable: bool) -> None:
-    """If `function` raises, an undoable entry is left as it was."""
+    """Add a value to an entry. If `function` raises, an undoable entry is left as it was."""
     accumulator, journal = entry[0], entry[2]
     if not undoable or (journal is None and is_immutable(accumulator)):
         entry[0], entry[1] = function(accumulator, value), None
@@ -48,7 +47,7 @@ def _fold(entry: Entry, function: Function, value: Any, undoable: bool) -> None:
 
 
 def _raises(function: Function, *arguments: Any) -> bool:
-    """Tried on copies."""
+    """Whether the function raises on copies of the arguments."""
     try:
         function(*(thaw(freeze(argument)) for argument in arguments))
     except Exception:
@@ -57,35 +56,42 @@ def _raises(function: Function, *arguments: Any) -> bool:
 
 
 def _is_poison(merge: Function, accumulator: Any) -> bool:
-    """Whether it cannot even be merged with itself."""
+    """Whether the value crashes even when it is merged with itself."""
     return _raises(merge, accumulator, accumulator)
 
 
 def _is_intact(entry: Entry, handler: Handler) -> bool:
-    """Without a remedy no journal is kept, and the crash may have left the culprit in it."""
+    """Whether the accumulator is sound. With no journal, a crash may leave the culprit in it."""
     return handler.may_go_on or is_immutable(entry[0])
 
 
 def _same_key(handler: Handler, error: Exception, key: Any, entry: Entry) -> Any:
     """SKIP, or what replaces an accumulator, which cannot move to another key."""
-    tag = entry[1]
-    replacement = handler(error, (key, entry[0]), tag, _PARTIAL if tag is None else "")
+    lineage_id = entry[1]
+    replacement = handler(
+        error, (key, entry[0]), lineage_id, _PARTIAL if lineage_id is None else ""
+    )
     if replacement is SKIP:
         return SKIP
     if not isinstance(replacement, tuple | list) or len(replacement) != 2 or replacement[0] != key:
-        handler.fail(error, (key, entry[0]), tag, "Here a repair must give a pair with this key.")
+        handler.fail(
+            error, (key, entry[0]), lineage_id, "Here a repair must give a pair with this key."
+        )
     return replacement[1]
 
 
 class MapSide:
-    """Gives (key, (partial result, tag)). `reduces` says that values are partial results too."""
+    """Folds pairs before the shuffle, into (key, (partial result, lineage ID)).
+
+    `reduces` says that the values are partial results too.
+    """
 
     def __init__(self, combiner: Combiner, reduces: bool, handler: Handler) -> None:
         self._combiner, self._reduces, self._handler = combiner, reduces, handler
         self._entries: dict[Any, Entry] = {}
         self._set_aside: list[tuple[Any, Entry]] = []
 
-    def fold(self, pairs: Iterator[Any], cursor: Cursor, memory_mb: int) -> Iterator[Any]:
+    def fold(self, pairs: Iterator[Any], cursor: OriginCursor, memory_mb: int) -> Iterator[Any]:
         ceiling = memory_mb * 0.7
         for first in pairs:
             self._collect(chain((first,), islice(pairs, _PAIRS_PER_CHECK)), cursor)
@@ -99,7 +105,7 @@ class MapSide:
         self._entries, self._set_aside = {}, []
         return ((key, (entry[0], entry[1])) for key, entry in items)
 
-    def _collect(self, pairs: Iterable[Any], cursor: Cursor) -> None:
+    def _collect(self, pairs: Iterable[Any], cursor: OriginCursor) -> None:
         entries, find, atoms = self._entries, self._entries.get, ATOMS
         create, add, undoable = self._combiner.create, self._combiner.add, self._handler.may_go_on
         for pair in pairs:
@@ -114,14 +120,14 @@ class MapSide:
             except Exception as error:
                 self._recover(error, pair, cursor[0])
 
-    def _put(self, pair: Any, tag: Tag) -> None:
+    def _put(self, pair: Any, lineage_id: LineageId) -> None:
         key, value = pair
         if key in self._entries:
             _fold(self._entries[key], self._combiner.add, value, True)
         else:
-            self._entries[key] = [self._combiner.create(value), tag, None]
+            self._entries[key] = [self._combiner.create(value), lineage_id, None]
 
-    def _recover(self, error: Exception, pair: Any, tag: Tag) -> None:
+    def _recover(self, error: Exception, pair: Any, lineage_id: LineageId) -> None:
         handler, merge = self._handler, self._combiner.merge
         try:
             key, value = as_pair(pair)
@@ -133,20 +139,20 @@ class MapSide:
         if entry and is_suspect and _is_intact(entry, handler) and _is_poison(merge, entry[0]):
             self._replace_first(error, key, entry)
             try:
-                return self._put(pair, tag)
+                return self._put(pair, lineage_id)
             except Exception as second:
-                return self._recover(second, pair, tag)
+                return self._recover(second, pair, lineage_id)
         may_defer = is_suspect and self._reduces and handler.may_go_on
         if entry and may_defer and _raises(merge, value, entry[0]) and not _is_poison(merge, value):
             # One value against another: after the shuffle, the key's other values will tell.
             self._set_aside.append((key, self._entries.pop(key)))
-            return self._put(pair, tag)
+            return self._put(pair, lineage_id)
         note = f"It was being combined with {shown(entry[0])}." if entry else ""
-        if (replacement := handler(error, pair, tag, note)) is not SKIP:
+        if (replacement := handler(error, pair, lineage_id, note)) is not SKIP:
             try:
-                self._put(replacement, tag)
+                self._put(replacement, lineage_id)
             except Exception as second:
-                handler.fail_again(second, replacement, tag)
+                handler.fail_again(second, replacement, lineage_id)
 
     def _replace_first(self, error: Exception, key: Any, entry: Entry) -> None:
         value = _same_key(self._handler, error, key, entry)
@@ -165,7 +171,9 @@ class ReduceSide:
 
     def fold(self, partials: Iterable[Any], memory_mb: int) -> Iterator[tuple[Any, Any]]:
         merger: Any = ExternalMerger(merging_by(self._merged), memory_mb)
-        merger.mergeCombiners((key, [part, tag, None, key]) for key, (part, tag) in partials)
+        merger.mergeCombiners(
+            (key, [part, lineage_id, None, key]) for key, (part, lineage_id) in partials
+        )
         for key, entry in merger.items():
             for other in self._undecided.pop(key, ()) if self._undecided else ():
                 entry = self._merged(entry, other, last_chance=True)

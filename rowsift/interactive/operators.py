@@ -7,10 +7,9 @@ from pathlib import PurePath
 from typing import Any
 
 from rowsift.core.errors import UsageError
-from rowsift.debugger.steps import operator_name
 from rowsift.dryrun.guard import guarded
 from rowsift.rdd.plan import Branch, NotUnderstood, Plan, record
-from rowsift.rdd.plan.calls import Call, CallLog
+from rowsift.rdd.plan.calls import Call, CallLog, operator_name
 from rowsift.rdd.plan.model import Function, Step
 
 
@@ -69,7 +68,7 @@ class Outline:
         return Operator(number, name, f"{PurePath(call.file).name}:{call.line}")
 
     def find(self, which: Which) -> int:
-        """By number, by name, or by the name of its method or function alone."""
+        """Find an operator by number, by name, or by the name of its method or function alone."""
         operators = self.operators
         wanted = str(which.number if isinstance(which, Operator) else which)
         found = [each for each in operators if wanted in (str(each.number), each.name)] or [
@@ -88,7 +87,7 @@ class Outline:
         yield from ((None, branch) for branch in self.plan.output)
 
     def branches(self, number: int) -> list[Branch]:
-        """Those that give the records which leave an operator."""
+        """The branches that give the records which leave an operator."""
         lanes = {
             step.mark[1]: Branch(branch.origin, branch.steps[:count])
             for _, branch in self.sinks()

@@ -1,4 +1,4 @@
-"""Between the addresses of input records and their files and lines."""
+"""Translate between the addresses of input records and their files and lines."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ class Places:
             source.everything()
 
     def of(self, addresses: Iterable[int], may_run_jobs: bool = True) -> dict[int, Place]:
-        """Without jobs, only a file that the driver can seek in gives the line's text."""
+        """Locate records. Without Spark jobs, only a seekable file gives the line's text."""
         wanted = Subset(addresses)
         found: dict[int, Place] = {}
         for source in self._informed():

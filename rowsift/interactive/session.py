@@ -10,28 +10,28 @@ from functools import cached_property, partial
 from typing import Any, Self
 from uuid import uuid4
 
-from py4j.protocol import Py4JJavaError
 from pyspark import RDD, InheritableThread
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from rowsift.core.errors import UsageError
+from rowsift.core.oracle import Test
 from rowsift.inputs.opening import as_function, opened_records, session_of
 from rowsift.inputs.spec import Input
 from rowsift.interactive.breakpoint import Breakpoint
 from rowsift.interactive.channel import Channel
+from rowsift.interactive.crash_policy import SKIP
 from rowsift.interactive.crashes import Crash, Crashes
 from rowsift.interactive.flow import Flow
 from rowsift.interactive.operators import Operators, Outline, Which
-from rowsift.interactive.rescue import SKIP
+from rowsift.interactive.replay import TEST_RAISED, blaming
 from rowsift.interactive.tap import News
 from rowsift.interactive.tracing import Tracer
 from rowsift.interactive.views import Trace, check_limit, overview
 from rowsift.interactive.watchpoint import Watchpoint
-from rowsift.interactive.ways import TEST_RAISED, blaming
-from rowsift.rdd.lineage.feeds import crash_clue
-from rowsift.rdd.oracle import Test
+from rowsift.rdd.lineage.tasks import crash_lineage
 from rowsift.spark import jvm
+from rowsift.spark.errors import Py4JJavaError
 
 Action = Callable[[RDD[Any]], Any]
 
@@ -51,7 +51,7 @@ class Session:
             raise UsageError("the job must be a function of RDDs")
         spark = spark or session_of(job, inputs)
         job, inputs = as_function(spark, job, inputs)
-        self._context, self._tag = spark.sparkContext, f"rowsift-{uuid4().hex}"
+        self._context, self._lineage_id = spark.sparkContext, f"rowsift-{uuid4().hex}"
         self._watchpoints: dict[str, Watchpoint] = {}
         self._running: Future[Any] | None = None
         self._is_open = True
@@ -64,12 +64,12 @@ class Session:
 
     @property
     def operators(self) -> Operators:
-        """Wherever one is asked for, give its number, its name, or its method's or function's."""
+        """The job's operators. Refer to one by number, name, or method's or function's name."""
         return self._outline.operators
 
     @property
     def output(self) -> RDD[Any]:
-        """For as long as the session is open. An action on it runs only the last stage again."""
+        """The job's result, while the session is open. An action reruns only its last stage."""
         with self._working() as flow:
             return flow.records(self._outline.plan.output, watched=True)
 
@@ -87,12 +87,12 @@ class Session:
         return self._begin(action, lineage)()
 
     def start(self, action: Action = overview, *, lineage: bool = False) -> Future[Any]:
-        """The same in the background."""
+        """Run the job as `run` does, in the background."""
         finish, future = self._begin(action, lineage), Future[Any]()
 
         def work() -> None:
             try:
-                self._context.addJobTag(self._tag)
+                self._context.addJobTag(self._lineage_id)
                 future.set_result(finish())
             except BaseException as error:
                 future.set_exception(error)
@@ -103,7 +103,7 @@ class Session:
         return future
 
     def breakpoint(self, operator: Which) -> Breakpoint:
-        """It costs the job nothing, and may be set before, during or after a run."""
+        """Set a breakpoint, before, during or after a run. It costs the job nothing."""
         return Breakpoint(self, self._outline.find(operator))
 
     def watch(self, operator: Which, guard: Test | str, limit: int = 100) -> Watchpoint:
@@ -166,11 +166,11 @@ class Session:
             return Tracer(flow, check_limit(limit)).forward(flow.places.addresses(file, line))
 
     def close(self) -> None:
-        """A run in the background is cancelled."""
+        """Free the shuffles and the port, and cancel a run in the background."""
         self._is_open = False
         with self._cleanup:
             while self._running and not self._running.done() and not jvm.is_stopped(self._context):
-                self._context.cancelJobsWithTag(self._tag)
+                self._context.cancelJobsWithTag(self._lineage_id)
                 wait([self._running], 0.5)  # Its action may start another job.
 
     def __enter__(self) -> Self:
@@ -204,7 +204,7 @@ class Session:
         except (Py4JJavaError, PySparkException) as error:
             if found := re.search(rf"RuntimeError: ({TEST_RAISED} .*)", str(error)):
                 raise UsageError(found[1]) from None
-            if self._flow.captured and crash_clue(str(error)):
+            if self._flow.captured and crash_lineage(str(error)):
                 # A merge crashed in a shuffle with lineage. Only one without can name the culprit.
                 self._flow.forget(set(self._outline.numbers.values()))
                 with self._flow.desk.naming_culprits():
@@ -217,7 +217,7 @@ class Session:
                 raise UsageError("the job is still running: wait for its result first")
 
     def _invalidate(self, number: int | None) -> None:
-        """From this operator on, or everywhere, records are to be computed anew."""
+        """Have the records computed anew, from this operator on or everywhere."""
         self._check_idle()
         everything = {operator.number for operator in self.operators}
         numbers = everything if number is None else self._outline.from_here_on(number)

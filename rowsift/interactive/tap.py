@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from rowsift.interactive.channel import Address, Ask
-from rowsift.interactive.excerpts import Packed, pack, shown
+from rowsift.interactive.excerpts import PackedRecord, pack, shown
 
 _POLL_SECONDS = 0.1
 
 
 class News(NamedTuple):
-    """From one attempt at one partition. The counts are its totals under one guard."""
+    """A report from one attempt at one partition. The counts are its totals under one guard."""
 
     watchpoint: str
     slot: tuple[int, int]
@@ -23,7 +23,7 @@ class News(NamedTuple):
     matched: int
     errors: int
     first_error: str | None
-    record: Packed | None
+    record: PackedRecord | None
     finished: bool
 
 
@@ -83,7 +83,7 @@ class _Tap:
         with self._lock:
             self._exchange(None, finished)
 
-    def _exchange(self, record: Packed | None, finished: bool) -> None:
+    def _exchange(self, record: PackedRecord | None, finished: bool) -> None:
         counts = self._matched, self._errors, self._first_error
         news = ("watch", *self._who, self._version, *counts, record, finished)
         version, pickled, self._has_room = self._ask(news)

@@ -11,14 +11,14 @@ from typing import Any
 from pyspark import RDD
 
 from rowsift.core.addresses import origin_of
+from rowsift.core.oracle import Test
 from rowsift.core.subset import Subset
-from rowsift.interactive.excerpts import Packed, unpack
+from rowsift.interactive.excerpts import PackedRecord, unpack
 from rowsift.interactive.flow import Flow
+from rowsift.interactive.replay import Replay, Replayed, StagePath
 from rowsift.interactive.views import Records, Trace, TraceStep
-from rowsift.interactive.ways import Findings, Replay, Way
 from rowsift.rdd.lineage.backward import read_table
-from rowsift.rdd.lineage.batches import Batch, tags_by_key
-from rowsift.rdd.oracle import Test
+from rowsift.rdd.lineage.batches import Batch, ids_by_key
 from rowsift.rdd.plan import Branch, Sort
 from rowsift.rdd.plan.model import Step
 
@@ -32,44 +32,44 @@ class Tracer:
     def __init__(self, flow: Flow, limit: int) -> None:
         self._flow, self._plan, self._limit = flow, flow.outline.plan, limit
         self._counts: Counter[int] = Counter()
-        self._records: dict[int, list[Packed]] = defaultdict(list)
+        self._records: dict[int, list[PackedRecord]] = defaultdict(list)
         self._addresses: dict[int, list[int]] = {}
         self._few: dict[int, dict[Any, int]] = defaultdict(dict)
-        """By shuffle: the keys on the way, with their tags."""
+        """By shuffle: the keys on the way, with their lineage IDs."""
         self._many: dict[int, list[RDD[Any]]] = defaultdict(list)
         """By shuffle: RDDs of (shuffle, key), among which are its further keys."""
 
     def backward(self, branches: Sequence[Branch], test: Test) -> Trace:
-        all_ways = self._ways(branches)
-        for origin in sorted({way.origin for way in all_ways}, reverse=True):
-            ways = [w for w in all_ways if w.origin == origin]
-            if ways := [w for w in ways if w.sink is None or self._is_reached(w.sink)]:
-                wanted = {w.sink: set(self._few[w.sink]) for w in ways if w.sink is not None}
-                replay = replace(self._replay(origin, ways), wanted=wanted, test=test)
+        all_paths = self._paths(branches)
+        for origin in sorted({path.origin for path in all_paths}, reverse=True):
+            paths = [w for w in all_paths if w.origin == origin]
+            if paths := [w for w in paths if w.sink is None or self._is_reached(w.sink)]:
+                wanted = {w.sink: set(self._few[w.sink]) for w in paths if w.sink is not None}
+                replay = replace(self._replay(origin, paths), wanted=wanted, test=test)
                 self._follow(replay, self._candidates(origin, replay), [origin])
         return Trace("backward", self._steps(sorted(self._counts, reverse=True)))
 
     def forward(self, addresses: Sequence[int]) -> Trace:
-        all_ways = self._ways(self._plan.output)
+        all_paths = self._paths(self._plan.output)
         passed = set()
-        for origin in sorted({way.origin for way in all_ways}):
+        for origin in sorted({path.origin for path in all_paths}):
             own = Subset(addresses).of_origin(origin)
             if own or self._is_reached(origin):
-                ways = [way for way in all_ways if way.origin == origin]
+                paths = [path for path in all_paths if path.origin == origin]
                 items = self._picked(origin, own) if own else self._reached(origin)
-                sinks = [way.sink for way in ways if way.sink is not None]
-                self._follow(self._replay(origin, ways), items.map(_marked), sinks)
+                sinks = [path.sink for path in paths if path.sink is not None]
+                self._follow(self._replay(origin, paths), items.map(_marked), sinks)
         for number in self._counts:  # The operator that drops the last record shows as empty.
             passed |= {number, *self._flow.outline.next_after(number)}
         return Trace("forward", self._steps(sorted(passed)))
 
-    def _ways(self, last: Sequence[Branch]) -> list[Way]:
+    def _paths(self, last: Sequence[Branch]) -> list[StagePath]:
         numbers = self._flow.outline.numbers
 
-        def through_sorts(branch: Branch, sink: int | None) -> Iterator[Way]:
+        def through_sorts(branch: Branch, sink: int | None) -> Iterator[StagePath]:
             stage = self._plan.stages.get(branch.origin)
             if not isinstance(stage, Sort):
-                yield Way(branch.origin, branch.steps, sink)
+                yield StagePath(branch.origin, branch.steps, sink)
                 return
             for lane, before in enumerate(stage.branches):
                 sort = Step("filter", partial(_sortable, stage.key), (numbers[branch.origin], lane))
@@ -78,20 +78,20 @@ class Tracer:
 
         sinks = [(s, b) for s, b in self._flow.outline.sinks() if s and self._plan.shuffle(s)]
         ends = [*sinks, *((None, branch) for branch in last)]
-        return [way for sink, branch in ends for way in through_sorts(branch, sink)]
+        return [path for sink, branch in ends for path in through_sorts(branch, sink)]
 
-    def _replay(self, origin: int, ways: list[Way]) -> Replay:
+    def _replay(self, origin: int, paths: list[StagePath]) -> Replay:
         flow = self._flow
-        rescue = replace(flow.desk.rescue, tallies=None)  # The run has counted its crashes.
+        policy = replace(flow.desk.policy, tallies=None)  # The run has counted its crashes.
         is_shuffle = origin in self._plan.stages
-        return Replay(flow.outline.numbers[origin], ways, rescue, self._limit, is_shuffle)
+        return Replay(flow.outline.numbers[origin], paths, policy, self._limit, is_shuffle)
 
     def _is_reached(self, shuffle: int) -> bool:
         return bool(self._few[shuffle] or self._many[shuffle])
 
     def _candidates(self, origin: int, replay: Replay) -> RDD[Any]:
         """Marked records of the origin, among which are all that lie on the way."""
-        flow, sinks = self._flow, {way.sink for way in replay.ways}
+        flow, sinks = self._flow, {path.sink for path in replay.paths}
         many = [rdd for sink in sinks if sink is not None for rdd in self._many[sink]]
         items = flow.origin(origin)
         if replay.from_shuffle:
@@ -112,12 +112,12 @@ class Tracer:
         return joined.flatMap(lambda g: ((g[0], record, set(g[1][1])) for record in g[1][0]))
 
     def _lineage(self, origin: int, shuffles: Iterable[Any]) -> Subset:
-        """The input's records that fed the keys, or keys with the same tags."""
+        """The input's records that fed the keys, or keys with the same lineage IDs."""
         found = Subset()
         for shuffle in shuffles:
-            tags = set(self._few[shuffle].values())
-            read = partial(_addresses, origin, tags)
-            for packed in read_table(self._flow.captured[shuffle], shuffle, tags, read):
+            lineage_ids = set(self._few[shuffle].values())
+            read = partial(_addresses, origin, lineage_ids)
+            for packed in read_table(self._flow.captured[shuffle], shuffle, lineage_ids, read):
                 found += Subset(array("Q", zlib.decompress(packed)))
         return found
 
@@ -144,14 +144,14 @@ class Tracer:
     def _follow(self, replay: Replay, marked: RDD[Any], onward: Collection[int]) -> None:
         most = MOST_KEYS // max(marked.getNumPartitions(), 1)
         found = [
-            Findings(*f) for f in marked.mapPartitions(partial(replay.findings, most)).collect()
+            Replayed(*f) for f in marked.mapPartitions(partial(replay.findings, most)).collect()
         ]
         for part in found:
             self._counts.update(part.counts)
             for number, records in part.records.items():
                 self._records[number] += records
-            for (shuffle, key), tag in (part.keys or {}).items():
-                self._few[shuffle][key] = tag
+            for (shuffle, key), lineage_id in (part.keys or {}).items():
+                self._few[shuffle][key] = lineage_id
         if not replay.from_shuffle:
             self._addresses[replay.number] = [a for part in found for a in part.sources]
         if any(part.keys is None for part in found):
@@ -183,5 +183,10 @@ def _sortable(key: Any, record: Any) -> bool:
 
 def _addresses(origin: int, keys: Collection[int], table: Iterable[Batch]) -> Iterator[bytes]:
     for batch in table:
-        tags = (tag for _, own in tags_by_key(batch, keys) for tag in own)
-        yield zlib.compress(array("Q", [tag for tag in tags if origin_of(tag) == origin]), 1)
+        lineage_ids = (lineage_id for _, own in ids_by_key(batch, keys) for lineage_id in own)
+        yield zlib.compress(
+            array(
+                "Q", [lineage_id for lineage_id in lineage_ids if origin_of(lineage_id) == origin]
+            ),
+            1,
+        )

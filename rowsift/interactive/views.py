@@ -7,11 +7,11 @@ from typing import Any, Literal
 from pyspark import RDD
 
 from rowsift.core.errors import UsageError
+from rowsift.core.oracle import Test, compile_test
+from rowsift.core.text import counted, short_path
 from rowsift.inputs.source import Place
-from rowsift.interactive.excerpts import Packed, pack, shown, unpack
+from rowsift.interactive.excerpts import PackedRecord, pack, shown, unpack
 from rowsift.interactive.operators import Operator
-from rowsift.rdd.oracle import Test, as_function
-from rowsift.render.wording import counted, short_path
 
 SHOWN = 10
 _PRINTED = 20
@@ -29,7 +29,7 @@ def place_name(place: Place) -> str:
 def as_test(test: Test | str, what: str) -> Test:
     if not isinstance(test, str) and not callable(test):
         raise UsageError(f"{what} must be a function, or a Python expression over `out`")
-    return as_function(test, what)
+    return compile_test(test, what)
 
 
 def check_limit(limit: int) -> int:
@@ -58,7 +58,7 @@ def more(total: int, listed: int) -> list[str]:
 def overview(rdd: RDD[Any]) -> Records:
     """Compute every record, count them, and fetch the first few."""
 
-    def of_partition(records: Iterable[Any]) -> Iterator[tuple[int, list[Packed]]]:
+    def of_partition(records: Iterable[Any]) -> Iterator[tuple[int, list[PackedRecord]]]:
         count, first = 0, []
         for count, record in enumerate(records, 1):
             if count <= SHOWN:

@@ -8,12 +8,12 @@ from typing import Any
 from pyspark import cloudpickle
 
 from rowsift.core.errors import UsageError
-from rowsift.interactive.excerpts import Packed, unpack
+from rowsift.core.oracle import Test
+from rowsift.core.text import counted
+from rowsift.interactive.excerpts import PackedRecord, unpack
 from rowsift.interactive.operators import Operator
 from rowsift.interactive.tap import News
 from rowsift.interactive.views import Records, as_test, printable
-from rowsift.rdd.oracle import Test
-from rowsift.render.wording import counted
 
 
 @dataclass
@@ -21,7 +21,7 @@ class _Attempt:
     matched: int = 0
     errors: int = 0
     first_error: str | None = None
-    records: list[Packed] = field(default_factory=list)
+    records: list[PackedRecord] = field(default_factory=list)
 
 
 class Watchpoint:
@@ -41,7 +41,7 @@ class Watchpoint:
 
     @property
     def guard(self) -> Test | str:
-        """Setting it empties the watchpoint. Running tasks have the new one within 0.1 s."""
+        """The test. Setting it empties the watchpoint, and reaches running tasks within 0.1 s."""
         return self._guard
 
     @guard.setter

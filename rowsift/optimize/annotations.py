@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from rowsift.core.errors import UsageError
-from rowsift.optimize.graph import Operator
+from rowsift.optimize.graph import WorkflowOperator
 from rowsift.optimize.pipeline import private_copy
 from rowsift.optimize.profile import Profile
 from rowsift.rdd.plan import Branch, Plan, Replicas
@@ -30,7 +30,7 @@ def check(profile: Profile) -> None:
                 _check_filter(profile, operator.job, path)
 
 
-def _check_shape(operator: Operator, keys: list[Any]) -> None:
+def _check_shape(operator: WorkflowOperator, keys: list[Any]) -> None:
     size = len(operator.key)
     for key in keys if size > 1 else ():
         if not isinstance(key, tuple) or len(key) != size:
@@ -40,7 +40,7 @@ def _check_shape(operator: Operator, keys: list[Any]) -> None:
             )
 
 
-def _field(operator: Operator, key: Any, name: str) -> Any:
+def _field(operator: WorkflowOperator, key: Any, name: str) -> Any:
     return key if len(operator.key) == 1 else key[operator.key.index(name)]
 
 
@@ -54,7 +54,7 @@ def _followed(path: Branch, groups: list[Any]) -> Iterator[tuple[Any, list[Any]]
         yield key, results
 
 
-def _check_key(profile: Profile, consumer: Operator, path: Branch) -> None:
+def _check_key(profile: Profile, consumer: WorkflowOperator, path: Branch) -> None:
     producer = profile.graph.operators[path.origin]
     shared = [name for name in consumer.key if name in producer.key]
     groups = profile.operators[path.origin].sample
@@ -72,7 +72,7 @@ def _check_key(profile: Profile, consumer: Operator, path: Branch) -> None:
 
 
 def _check_filter(profile: Profile, job: str, path: Branch) -> None:
-    """On every group that pruning would skip, since the run will not see them."""
+    """Check `keeps` on every group that pruning would skip, since the run will not see them."""
     producer = profile.graph.operators[path.origin]
     for name, (low, high) in profile.graph.jobs[job].keeps.items():
         if name in producer.key:

@@ -136,7 +136,7 @@ class Optimized:
 
 
 def result_places(folder: str | os.PathLike[str], names: list[str]) -> list[str]:
-    """Spark itself refuses to replace a folder at a URL."""
+    """Where each result goes. Spark itself refuses to replace a folder at a URL."""
     if "://" in os.fspath(folder):
         return [f"{os.fspath(folder).rstrip('/')}/{name}" for name in names]
     places = [Path(folder).resolve() / name for name in names]

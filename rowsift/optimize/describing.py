@@ -5,7 +5,7 @@ from typing import Any
 
 from rowsift.optimize.cost import Model
 from rowsift.optimize.layout import Exchange, Stage
-from rowsift.optimize.plans import DEFAULTS, Packed
+from rowsift.optimize.plans import DEFAULTS, PackedJob
 
 
 def described(model: Model) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def described(model: Model) -> dict[str, Any]:
     }
 
 
-def _job(model: Model, job: Packed) -> dict[str, Any]:
+def _job(model: Model, job: PackedJob) -> dict[str, Any]:
     layout, plan = model.layout, model.layout.plan
     graph = plan.graph
     wanted = set(graph.results).union(*(plan.reads(other) for other in plan.jobs))

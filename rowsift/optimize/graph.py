@@ -13,7 +13,7 @@ from rowsift.rdd.plan import Branch, Combiner, NotUnderstood, Plan, Shuffle, Sor
 
 
 @dataclass(frozen=True)
-class Operator:
+class WorkflowOperator:
     """A pipe is the union of its branches. A sort and an opaque job are left to plain PySpark."""
 
     kind: Literal["input", "pipe", "group", "sort", "opaque"]
@@ -35,7 +35,7 @@ class Graph:
 
     def __init__(self, workflow: Workflow, context: SparkContext) -> None:
         self.jobs = {job.name: job for job in workflow.jobs}
-        self.operators = [Operator("input", name) for name in workflow.inputs]
+        self.operators = [WorkflowOperator("input", name) for name in workflow.inputs]
         self.datasets = {name: number for number, name in enumerate(workflow.inputs)}
         self.opaque: dict[str, str] = {}
         """Why each of these jobs is never rewritten."""
@@ -63,7 +63,7 @@ class Graph:
         ]
         return f"{job}#{groups.index(number) + 1}" if number in groups and groups[1:] else job
 
-    def _add(self, operator: Operator) -> int:
+    def _add(self, operator: WorkflowOperator) -> int:
         self.operators.append(operator)
         return len(self.operators) - 1
 
@@ -74,7 +74,7 @@ class Graph:
         except NotUnderstood as reason:
             self.opaque[job.name] = str(reason)
             branches = tuple(map(Branch, read))
-            return self._add(Operator("opaque", job.name, branches, function=_calling(job)))
+            return self._add(WorkflowOperator("opaque", job.name, branches, function=_calling(job)))
         groupings = [n for n, stage in plan.stages.items() if isinstance(stage, Shuffle)]
         if job.keys and len(job.keys) != len(groupings):
             raise UsageError(
@@ -89,15 +89,15 @@ class Graph:
         for origin, stage in plan.stages.items():
             branches = moved(stage.branches)
             if isinstance(stage, Sort):
-                before = Branch(self._add(Operator("pipe", job.name, branches)))
-                operator = Operator("sort", job.name, (before,), function=_sorting(stage))
+                before = Branch(self._add(WorkflowOperator("pipe", job.name, branches)))
+                operator = WorkflowOperator("sort", job.name, (before,), function=_sorting(stage))
             else:
                 key = keys.get(origin, ())
-                operator = Operator(
+                operator = WorkflowOperator(
                     "group", job.name, branches, stage.combiner, stage.partitions, key
                 )
             numbers[origin] = self._add(operator)
-        return self._add(Operator("pipe", job.name, moved(plan.output)))
+        return self._add(WorkflowOperator("pipe", job.name, moved(plan.output)))
 
 
 def _recorded(job: Job, context: SparkContext) -> Plan:

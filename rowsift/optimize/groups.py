@@ -2,15 +2,15 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from pyspark import cloudpickle
 from pyspark.resultiterable import ResultIterable
-from pyspark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
 
+from rowsift.core.iterables import chunked
 from rowsift.optimize.routing import Router
 from rowsift.rdd.plan import Combiner
+from rowsift.spark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
 
 BATCH = 2048
 _SPILLED_BATCH = 16  # Groups that did not fit in memory may each be large.
@@ -29,7 +29,7 @@ class Allowance:
         return bool(get_used_memory() > self.megabytes)
 
     def renew(self) -> None:
-        """Python seldom returns memory, so the next spill waits until it grows again."""
+        """Raise the ceiling after a spill, since Python seldom returns memory."""
         self.megabytes = max(self.megabytes, get_used_memory() * 1.05)
 
 
@@ -82,8 +82,7 @@ class Groups:
         self.held = {}
         if self._combiner is None:
             results = ((key, ResultIterable(values)) for key, values in results)
-        while batch := list(islice(results, size)):
-            yield batch
+        yield from chunked(results, size)
 
 
 def _can_sort(keys: Iterable[Any]) -> bool:

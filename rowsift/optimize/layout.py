@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
-from rowsift.optimize.plans import DEFAULTS, Packed, Settings, WorkflowPlan
+from rowsift.optimize.plans import DEFAULTS, PackedJob, Settings, WorkflowPlan
 from rowsift.optimize.routing import Ranges
 from rowsift.optimize.workflow import Fields
 
@@ -19,7 +19,7 @@ class Invalid(Exception):
 class Exchange:
     """One Spark shuffle. It carries all of a packed job's groupings at the same depth."""
 
-    job: Packed
+    job: PackedJob
     groups: list[int] = field(default_factory=list)
     writers: list[Stage] = field(default_factory=list)
     ranges: Ranges | None = None
@@ -29,7 +29,7 @@ class Exchange:
 class Stage:
     """One pass of a job over a plain RDD, a shuffle, or what a stage of another job stored."""
 
-    job: Packed
+    job: PackedJob
     feed: int | Exchange | Stage
     root: int | Exchange
     """What gave it its partitions."""
@@ -50,8 +50,8 @@ class Stage:
 class Layout:
     def __init__(self, plan: WorkflowPlan) -> None:
         self.plan, self._operators = plan, plan.graph.operators
-        self._stages: dict[tuple[Packed, object], Stage] = {}
-        self._exchanges: dict[tuple[Packed, int], Exchange] = {}
+        self._stages: dict[tuple[PackedJob, object], Stage] = {}
+        self._exchanges: dict[tuple[PackedJob, int], Exchange] = {}
         self.placed: dict[int, list[Stage]] = {}
         """Where the records of each pipe and grouping arise."""
         self.routes: dict[int, Fields] = {}
@@ -104,14 +104,14 @@ class Layout:
         for name, number in self.plan.graph.results.items():
             self._hand_over(number, name)
 
-    def _stage(self, job: Packed, feed: int | Exchange | Stage, origin: int) -> Stage:
+    def _stage(self, job: PackedJob, feed: int | Exchange | Stage, origin: int) -> Stage:
         if (job, feed) not in self._stages:
             root = feed.root if isinstance(feed, Stage) else feed
             self._stages[job, feed] = Stage(job, feed, root)
         self._stages[job, feed].fed.add(origin)
         return self._stages[job, feed]
 
-    def _reading(self, job: Packed, origin: int) -> list[Stage]:
+    def _reading(self, job: PackedJob, origin: int) -> list[Stage]:
         operator = self._operators[origin]
         if operator.is_plain_rdd:
             return [self._stage(job, origin, origin)]

@@ -4,11 +4,12 @@ import marshal
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import islice, repeat
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from pyspark import cloudpickle
 
+from rowsift.core.iterables import chunked
 from rowsift.optimize.groups import BATCH, Allowance, Groups, Item, Sender
 from rowsift.optimize.routing import Router
 from rowsift.rdd.plan import Branch, Combiner
@@ -59,7 +60,7 @@ class Program(NamedTuple):
 
 
 def private_copies(batch: list[Any], count: int) -> Iterable[list[Any]]:
-    """Users' functions may change their arguments, so only what cannot change is shared."""
+    """Copy a batch for each reader unless it is immutable, since functions may change it."""
     try:
         hash(tuple(batch))  # No list, set or dictionary, at any depth.
         marshal.dumps(batch, 2)  # And only built-in types.
@@ -89,8 +90,7 @@ class _Task:
         is_shared = len(readers) > 1 or (readers and origin in program.handed_on)
         copies = private_copies(batch, len(readers)) if is_shared else [batch]
         for (number, branch), records in zip(readers, copies, strict=False):
-            results = branch.apply(records)
-            while chunk := list(islice(results, BATCH)):
+            for chunk in chunked(branch.apply(records), BATCH):
                 if number in self._senders:
                     yield from self._senders[number].add(chunk)
                 elif number in self.groups:

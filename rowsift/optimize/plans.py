@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rowsift.optimize.graph import Graph
 from rowsift.optimize.routing import Ranges
 
-Packed = frozenset[str]
+PackedJob = frozenset[str]
 """The user's jobs that run as one."""
 
 
@@ -27,7 +27,7 @@ class Settings(NamedTuple):
 @dataclass(frozen=True)
 class WorkflowPlan:
     graph: Graph
-    jobs: frozenset[Packed]
+    jobs: frozenset[PackedJob]
     local: frozenset[int] = frozenset()
     """The groupings that need no shuffle, since an earlier one has brought their keys together."""
     ranges: Mapping[int, Ranges] = field(default_factory=dict)
@@ -42,28 +42,28 @@ class WorkflowPlan:
         """Equal for plans that differ only in their settings."""
         return self.jobs, self.local, frozenset((n, r.field) for n, r in self.ranges.items())
 
-    def merged(self, jobs: Iterable[Packed]) -> WorkflowPlan:
+    def merged(self, jobs: Iterable[PackedJob]) -> WorkflowPlan:
         parts = set(jobs)
         return replace(self, jobs=self.jobs - parts | {frozenset().union(*parts)})
 
-    def members(self, job: Packed) -> list[str]:
+    def members(self, job: PackedJob) -> list[str]:
         return [name for name in self.graph.jobs if name in job]
 
-    def name(self, job: Packed) -> str:
+    def name(self, job: PackedJob) -> str:
         return "+".join(self.members(job))
 
-    def in_order(self) -> list[Packed]:
+    def in_order(self) -> list[PackedJob]:
         homes = {name: job for job in self.jobs for name in job}
         return list(dict.fromkeys(homes[name] for name in self.graph.jobs))
 
-    def reads(self, job: Packed) -> set[str]:
+    def reads(self, job: PackedJob) -> set[str]:
         return {read for name in job for read in self.graph.jobs[name].reads.values()} - job
 
-    def producers(self) -> dict[Packed, set[Packed]]:
+    def producers(self) -> dict[PackedJob, set[PackedJob]]:
         homes = {name: job for job in self.jobs for name in job}
         return {job: {homes[n] for n in self.reads(job) if n in homes} for job in self.in_order()}
 
-    def is_map_only(self, job: Packed) -> bool:
+    def is_map_only(self, job: PackedJob) -> bool:
         return all(
             operator.kind == "pipe" or number in self.local
             for number, operator in enumerate(self.graph.operators)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rowsift.dryrun.guard import intercepting
 from rowsift.inputs.records import RecordSource
-from rowsift.optimize.graph import Graph, Operator
+from rowsift.optimize.graph import Graph, WorkflowOperator
 from rowsift.optimize.groups import Allowance, Groups
 from rowsift.optimize.pipeline import private_copy
 from rowsift.optimize.rates import Handling, Wire, timed
@@ -23,7 +23,7 @@ _MOST_RECORDS = 50_000
 _KEYS_FOR_BALANCE = 2000
 
 
-class Flow(NamedTuple):
+class BranchProfile(NamedTuple):
     """One branch, on the whole input."""
 
     seconds: float
@@ -51,7 +51,7 @@ class Grouped:
 class Measured:
     sample: list[Any]
     records: float
-    flows: list[Flow]
+    flows: list[BranchProfile]
     grouped: Grouped | None = None
     read_s: float | None = None
     wire: Wire = field(init=False)
@@ -92,7 +92,7 @@ class Profile:
             self._skews[number, on] = Skew.of(self.routed(number, on), keys)
         return self._skews[number, on]
 
-    def _measured(self, operator: Operator, replica: Plan, number: int) -> Measured:
+    def _measured(self, operator: WorkflowOperator, replica: Plan, number: int) -> Measured:
         stage = replica.shuffle(number)
         assert stage
         read = [self.operators[branch.origin] for branch in operator.branches]
@@ -108,33 +108,33 @@ class Profile:
                 f"{operator.job} raised {type(error).__name__} on the sample, so its cost and that"
                 " of later jobs is a guess."
             )
-            flows = tuple(Flow(0, own.records) for own in read)
+            flows = tuple(BranchProfile(0, own.records) for own in read)
             if operator.kind == "group":
                 return _grouped(stage, [[] for _ in flows], list(flows))
             return Measured([], sum(flow.records for flow in flows), list(flows))
 
-    def _flow(self, branch: Branch) -> tuple[list[Any], Flow]:
+    def _flow(self, branch: Branch) -> tuple[list[Any], BranchProfile]:
         origin = self.operators[branch.origin]
         if not origin.sample:
-            return [], Flow(0, origin.records)
+            return [], BranchProfile(0, origin.records)
         given = iter(private_copy(origin.sample) if branch.steps else origin.sample)
         results, seconds = timed(lambda: list(islice(branch.apply(given), _MOST_RECORDS)))
         used = 1 - sum(1 for _ in given) / len(origin.sample)
         scale = origin.records / len(origin.sample) / used
         grouped = origin.grouped
         if not grouped or self.graph.operators[branch.origin].combiner:
-            return results, Flow(seconds * scale, len(results) * scale)
+            return results, BranchProfile(seconds * scale, len(results) * scale)
         # The sample's groups are smaller than the real ones, and work on a group grows with it.
         by_values = grouped.pairs / len(grouped.keys) / used
         if not any(step.kind.startswith("flatMap") for step in branch.steps):
-            return results, Flow(seconds * by_values, len(results) * scale)
+            return results, BranchProfile(seconds * by_values, len(results) * scale)
         # Most partners of a join lie outside the sample. Assume that each pair has one.
         joined = len(results) * by_values / grouped.matched if grouped.matched else grouped.pairs
         records = max(len(results) * by_values, min(joined, grouped.pairs))
-        return results, Flow(seconds * by_values, records)
+        return results, BranchProfile(seconds * by_values, records)
 
-    def _on_spark(self, operator: Operator, read: list[Measured]) -> Measured:
-        """Only for a sample of its output: its own cost is the same in every plan."""
+    def _on_spark(self, operator: WorkflowOperator, read: list[Measured]) -> Measured:
+        """Run an opaque job to sample its output. Its own cost is the same in every plan."""
         assert operator.function
         results = []
         if any(b.origin == len(self.operators) for o in self.graph.operators for b in o.branches):
@@ -143,10 +143,12 @@ class Profile:
                 made.append(operator.function(*rdds))
                 results = made[0].take(_MOST_RECORDS)
         scale = max(own.records / max(len(own.sample), 1) for own in read)
-        return Measured(results, len(results) * scale, [Flow(0, own.records) for own in read])
+        return Measured(
+            results, len(results) * scale, [BranchProfile(0, own.records) for own in read]
+        )
 
 
-def _grouped(stage: Shuffle, outputs: Sequence[list[Any]], flows: list[Flow]) -> Measured:
+def _grouped(stage: Shuffle, outputs: Sequence[list[Any]], flows: list[BranchProfile]) -> Measured:
     pairs = [*chain(*outputs)]
     by_branch = [[key for key, _ in output] for output in outputs]
     keys = [*chain(*by_branch)]

@@ -8,14 +8,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from pyspark import cloudpickle
-from pyspark.core.rdd import portable_hash
-from pyspark.shuffle import Aggregator, ExternalMerger
 
 from rowsift.optimize.groups import Groups
 from rowsift.optimize.pipeline import private_copies
 from rowsift.optimize.routing import Router
 from rowsift.rdd.local import copied
 from rowsift.rdd.plan import Combiner
+from rowsift.spark.shuffle import Aggregator, ExternalMerger, portable_hash
 
 T = TypeVar("T")
 
@@ -23,7 +22,7 @@ _TIMED = 1000
 
 
 def timed(action: Callable[[], T]) -> tuple[T, float]:
-    """By this thread's own clock, which other work on the machine does not advance."""
+    """Time an action by this thread's CPU clock, which other work does not advance."""
     start = time.thread_time()
     result = action()
     return result, time.thread_time() - start

@@ -7,7 +7,7 @@ from itertools import chain, combinations
 from typing import Any, NamedTuple
 
 from rowsift.optimize.layout import Exchange, Invalid, Layout, Stage
-from rowsift.optimize.plans import Packed, WorkflowPlan
+from rowsift.optimize.plans import PackedJob, WorkflowPlan
 from rowsift.optimize.profile import Profile
 from rowsift.optimize.routing import Ranges
 
@@ -48,7 +48,7 @@ def intra_job(plan: WorkflowPlan, unit: Collection[str]) -> Iterator[Rewrite]:
                 yield Rewrite(INTRA_JOB, summary, replace(plan, local=plan.local | {number}))
 
 
-def inter_job(plan: WorkflowPlan, jobs: list[Packed]) -> Iterator[Rewrite]:
+def inter_job(plan: WorkflowPlan, jobs: list[PackedJob]) -> Iterator[Rewrite]:
     producers = plan.producers()
     for consumer in jobs:
         for producer in (job for job in jobs if job in producers[consumer]):
@@ -60,7 +60,7 @@ def inter_job(plan: WorkflowPlan, jobs: list[Packed]) -> Iterator[Rewrite]:
             yield Rewrite(INTER_JOB, summary, plan.merged(pair), refusal)
 
 
-def horizontal(plan: WorkflowPlan, jobs: list[Packed]) -> Iterator[Rewrite]:
+def horizontal(plan: WorkflowPlan, jobs: list[PackedJob]) -> Iterator[Rewrite]:
     """All the readers of a data set at once, and any two jobs of which neither needs the other."""
     producers, reads = plan.producers(), {job: plan.reads(job) for job in jobs}
     open_jobs = [job for job in jobs if not _opaque(plan, [job])]
@@ -73,14 +73,16 @@ def horizontal(plan: WorkflowPlan, jobs: list[Packed]) -> Iterator[Rewrite]:
             yield Rewrite(HORIZONTAL, summary, plan.merged(together), _opaque(plan, together))
 
 
-def _needs(producers: dict[Packed, set[Packed]], job: Packed, others: Collection[Packed]) -> bool:
+def _needs(
+    producers: dict[PackedJob, set[PackedJob]], job: PackedJob, others: Collection[PackedJob]
+) -> bool:
     before = set(producers[job])
     while more := {earlier for own in before for earlier in producers[own]} - before:
         before |= more
     return not before.isdisjoint(others)
 
 
-def _opaque(plan: WorkflowPlan, jobs: Collection[Packed]) -> str | None:
+def _opaque(plan: WorkflowPlan, jobs: Collection[PackedJob]) -> str | None:
     for name, reason in plan.graph.opaque.items():
         if any(name in job for job in jobs):
             return f"{name} is opaque: it {reason}"

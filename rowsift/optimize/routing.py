@@ -5,7 +5,7 @@ from collections.abc import Collection
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from rowsift.core.addresses import tags_of_keys
+from rowsift.core.addresses import ids_of_keys
 
 WRONG_ANNOTATION = "rowsift found a wrong annotation: "
 
@@ -63,7 +63,7 @@ class Router(NamedTuple):
         if self.ranges:
             return list(map(self.ranges.partition, values))
         partitions = self.partitions
-        return [tag % partitions for tag in tags_of_keys(0, values)]
+        return [lineage_id % partitions for lineage_id in ids_of_keys(0, values)]
 
     def check(self, keys: Collection[Any], partition: int) -> None:
         """Groups made without a shuffle are whole if every key is where a shuffle would put it."""

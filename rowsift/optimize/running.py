@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from pyspark import RDD, StorageLevel
 
 from rowsift.core.errors import UsageError
+from rowsift.core.iterables import chunked
 from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.opening import travel_by_value
 from rowsift.inputs.records import RecordSource
@@ -148,9 +149,7 @@ def _labelling(origin: int) -> Callable[[tuple[int, list[Any]]], tuple[int, list
 
 
 def _batched(origin: int, records: Iterable[Any]) -> _Batches:
-    remaining = iter(records)
-    while batch := list(islice(remaining, BATCH)):
-        yield origin, batch
+    return ((origin, batch) for batch in chunked(records, BATCH))
 
 
 def _unpickled(wanted: Collection[int], items: Iterable[Item]) -> _Batches:

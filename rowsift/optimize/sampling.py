@@ -15,21 +15,21 @@ _RECORDS = 6000
 _RUNS = 8
 
 
-class Sample(NamedTuple):
+class InputSample(NamedTuple):
     records: list[Any]
     total: float
     read_s: float | None
     """For each record, if we read the file ourselves."""
 
 
-def sample(source: RecordSource) -> Sample:
+def sample(source: RecordSource) -> InputSample:
     """Runs of neighbours from all over the input, since keys often come in clusters."""
     if not isinstance(source, DirectSource):
         return _scanned(source)
     addresses = source.units()
     count = min(len(addresses), _BLOCKS)
     if not count:
-        return Sample([], 0, 0)
+        return InputSample([], 0, 0)
     start = time.thread_time()
     blocks = [
         source.block(addresses[(2 * n + 1) * len(addresses) // (2 * count)]) for n in range(count)
@@ -37,11 +37,11 @@ def sample(source: RecordSource) -> Sample:
     seconds, lines = time.thread_time() - start, sum(map(len, blocks))
     length = ceil(max(map(len, blocks)) / count)
     records = [line for block in blocks for line in block[:length]]
-    return Sample(records, lines * len(addresses) / count, seconds / max(lines, 1))
+    return InputSample(records, lines * len(addresses) / count, seconds / max(lines, 1))
 
 
-def _scanned(source: RecordSource) -> Sample:
-    """With no way to seek, only a pass over the input tells its size."""
+def _scanned(source: RecordSource) -> InputSample:
+    """Sample an input that cannot seek, in one pass that also tells its size."""
     step = ceil(source.partitions / _BLOCKS) or 1
     length = _RECORDS * step // max(source.partitions, 1)
 
@@ -51,7 +51,7 @@ def _scanned(source: RecordSource) -> Sample:
         yield head, len(head) + sum(1 for _ in remaining)
 
     parts = source.whole().mapPartitionsWithIndex(head_and_size).collect()
-    return Sample([r for head, _ in parts for r in head], sum(size for _, size in parts), None)
+    return InputSample([r for head, _ in parts for r in head], sum(size for _, size in parts), None)
 
 
 class KeyCurve(NamedTuple):
@@ -64,21 +64,21 @@ class KeyCurve(NamedTuple):
 
     @staticmethod
     def of(branches: Sequence[Sequence[Any]]) -> "KeyCurve":
-        """A key counts once in each run of neighbours, so that a cluster is one sighting."""
-        sightings: Counter[Any] = Counter()
+        """A key counts once in each run of neighbours, so that a cluster counts once."""
+        occurrences: Counter[Any] = Counter()
         pairs = 0
         for keys in branches:
             size = ceil(len(keys) / _RUNS) or 1
             for start in range(0, len(keys), size):
                 # With a gap before each run, no cluster lies in two.
                 run = keys[start + size // 4 : start + size]
-                sightings.update(set(run))
+                occurrences.update(set(run))
                 pairs += len(run)
-        times = Counter(sightings.values())
+        times = Counter(occurrences.values())
         unseen = times[1] * (times[1] - 1) / (2 * (times[2] + 1))
-        if not times[2] and times[1] > len(sightings) / 2:
+        if not times[2] and times[1] > len(occurrences) / 2:
             unseen = float("inf")
-        return KeyCurve(pairs, len(sightings), times[1], unseen)
+        return KeyCurve(pairs, len(occurrences), times[1], unseen)
 
     def keys(self, pairs: float) -> float:
         if not self.pairs:

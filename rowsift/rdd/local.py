@@ -9,8 +9,8 @@ from pyspark import cloudpickle
 from pyspark.resultiterable import ResultIterable
 
 from rowsift.core.failures import Identity, Outcome
-from rowsift.core.tracebacks import crashed, raised_here
-from rowsift.rdd.oracle import Oracle
+from rowsift.core.tracebacks import raised_here
+from rowsift.rdd.oracle import RddOracle
 from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
 
 Given = Mapping[int, list[Any]]
@@ -26,12 +26,12 @@ def copied(records: list[Any]) -> list[Any]:
 
 
 def outcome(
-    plan: Plan, given: Given, oracle: Oracle, known: frozenset[Identity], survey: bool = False
+    plan: Plan, given: Given, oracle: RddOracle, known: frozenset[Identity], survey: bool = False
 ) -> Outcome:
     try:
-        return oracle.outcome(run(plan, given), known, survey)
+        return oracle.outcome_among(run(plan, given), known, survey)
     except Exception as error:
-        return crashed(raised_here(error), known)
+        return raised_here(error).as_outcome(known)
 
 
 def run(plan: Plan, given: Given, results: dict[int, list[Any]] | None = None) -> Iterator[Any]:

@@ -1,39 +1,30 @@
 """Test the outputs of an RDD job. This runs on executors as well as on the driver."""
 
-import math
-import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from rowsift.core.errors import UsageError
-from rowsift.core.failures import UNKEYED, Identity, Outcome, Sighting
+from pyspark import RDD
+from pyspark.sql import DataFrame
 
-Test = Callable[[Any], Any]
+from rowsift.core.errors import UsageError
+from rowsift.core.failures import (
+    MAX_FAILURES,
+    UNKEYED,
+    Identity,
+    ObservedFailure,
+    Outcome,
+    WrongOutput,
+)
+from rowsift.core.oracle import Oracle, Test, compile_test
+from rowsift.core.text import summarize
 
 ORACLE_RAISED: Identity = ("oracle",)
 
 
-def summarize(value: Any) -> str:
-    brief = reprlib.Repr()
-    brief.maxstring = brief.maxother = 200
-    brief.maxtuple = brief.maxlist = brief.maxdict = 12
-    return brief.repr(value)
-
-
-def as_function(test: Test | str, option: str) -> Test:
-    """`test` itself, or the function of `out` that a Python expression describes."""
-    if not isinstance(test, str):
-        return test
-    try:
-        compile(test.strip(), option, "eval")
-    except SyntaxError as error:
-        raise UsageError(f"{option} is not a Python expression: {error.msg} in {test!r}") from None
-    function: Test = eval(f"lambda out: (\n{test}\n)", {"math": math})
-    return function
-
-
 class _Untouchable:
+    """A value that raises when a test looks at it."""
+
     def _refuse(self, *_: Any) -> NoReturn:
         raise TypeError
 
@@ -41,9 +32,35 @@ class _Untouchable:
 
 
 @dataclass(frozen=True)
-class Oracle:
+class RddOracle(Oracle):
+    """Tests Python objects: the records of an RDD, or what a job that ends in an action returns."""
+
     faulty: Test | None
     key: Test | None = None
+
+    @staticmethod
+    def of(faulty: Test | str | None, key: Test | str | None) -> "RddOracle":
+        return RddOracle(
+            None if faulty is None else compile_test(faulty, "faulty"),
+            None if key is None else compile_test(key, "key"),
+        )
+
+    @staticmethod
+    def accepts(result: Any) -> bool:
+        return not isinstance(result, DataFrame)
+
+    def failures(self, result: Any) -> list[ObservedFailure]:
+        if not isinstance(result, RDD):
+            return list(checked(self.failures_among(_listed(result), MAX_FAILURES)))
+        limit = MAX_FAILURES // max(result.getNumPartitions(), 1) + 1
+        found = result.mapPartitions(lambda part: self.failures_among(part, limit))
+        return list(checked(found.collect()))
+
+    def outcome(self, result: Any, known: frozenset[Identity], survey: bool) -> Outcome:
+        if not isinstance(result, RDD):
+            return self.outcome_among(_listed(result), known, survey)
+        parts = result.mapPartitions(lambda part: [self.outcome_among(part, known, survey)])
+        return _merged(parts.collect())
 
     def identify(self, out: Any) -> tuple[Identity, Any]:
         if self.key is not None:
@@ -65,22 +82,24 @@ class Oracle:
         except Exception:
             return False
 
-    def sightings(
-        self, outputs: Iterable[Any], limit: int, clue: Callable[[], Any] = lambda: None
-    ) -> list[Sighting]:
+    def failures_among(
+        self, outputs: Iterable[Any], limit: int, lineage: Callable[[], Any] = lambda: None
+    ) -> list[ObservedFailure]:
         """Up to `limit` failures of the full run. All outputs are computed: one may crash."""
-        found: list[Sighting] = []
+        found: list[ObservedFailure] = []
         faulty = self.faulty or (lambda out: False)
         for out in outputs:
             try:
                 if faulty(out) and len(found) < limit:
                     identity, key = self.identify(out)
-                    found.append(Sighting(identity, summarize(out), key, clue()))
+                    found.append(WrongOutput(identity, summarize(out), key, lineage()))
             except Exception as error:
-                return [Sighting(ORACLE_RAISED, f"{error!r} on the output {summarize(out)}")]
+                return [WrongOutput(ORACLE_RAISED, f"{error!r} on the output {summarize(out)}")]
         return found
 
-    def outcome(self, outputs: Iterable[Any], known: frozenset[Identity], survey: bool) -> Outcome:
+    def outcome_among(
+        self, outputs: Iterable[Any], known: frozenset[Identity], survey: bool
+    ) -> Outcome:
         """What some outputs show. Only a survey looks at the keys of those that pass."""
         shown, present = set(), set()
         count = failing = 0
@@ -99,7 +118,14 @@ class Oracle:
         return Outcome(frozenset(shown), frozenset(present), count, failing)
 
 
-def merged(outcomes: list[Outcome]) -> Outcome:
+def _listed(result: Any) -> list[Any]:
+    """The outputs of a job that ends in an action."""
+    if isinstance(result, dict):
+        return list(result.items())
+    return result if isinstance(result, list) else [result]
+
+
+def _merged(outcomes: list[Outcome]) -> Outcome:
     return Outcome(
         frozenset().union(*(outcome.shown for outcome in outcomes)),
         frozenset().union(*(outcome.present for outcome in outcomes)),
@@ -108,8 +134,9 @@ def merged(outcomes: list[Outcome]) -> Outcome:
     )
 
 
-def checked(sightings: Iterable[Sighting]) -> Iterator[Sighting]:
-    for sighting in sightings:
-        if sighting.identity == ORACLE_RAISED:
-            raise UsageError(f"the oracle raised {sighting.summary}")
-        yield sighting
+def checked(failures: Iterable[ObservedFailure]) -> Iterator[ObservedFailure]:
+    """Pass the failures on, and raise if one is the oracle's own error from an executor."""
+    for failure in failures:
+        if failure.identity == ORACLE_RAISED:
+            raise UsageError(f"the oracle raised {failure.summary}")
+        yield failure

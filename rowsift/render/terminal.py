@@ -9,10 +9,11 @@ from rich.progress import Progress as Display
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from rowsift.core.meter import Progress
 from rowsift.core.report import Cause, Failure, Report
+from rowsift.core.text import counted
 from rowsift.render import wording
-from rowsift.render.wording import clipped, counted, inert
-from rowsift.spark.ledger import Progress
+from rowsift.render.wording import clipped, inert
 
 _PLAIN_EVERY_SECONDS = 5
 _RECORDS_SHOWN = 40

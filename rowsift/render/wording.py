@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from rowsift.core.report import Cause, Failure, Record, Report, Step
+from rowsift.core.report import Cause, Failure, Record, Report, StepValues
+from rowsift.core.text import counted, short_path
 
 _TEXT_SHOWN = 400
 # Controls, and the marks that reorder or break a line.
@@ -27,10 +27,6 @@ def clipped(text: str) -> str:
     return inert(text[:_TEXT_SHOWN]) + "..." * (len(text) > _TEXT_SHOWN)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
-
-
 def failure_lines(failure: Failure) -> tuple[str, list[str]]:
     """What kind of failure it is, and its description."""
     if failure.kind == "crash":
@@ -49,16 +45,11 @@ def culprits_first(cause: Cause, limit: int) -> list[Record]:
     return sorted(cause.records, key=lambda record: record.role != "culprit")[:limit]
 
 
-def short_path(file: str) -> str:
-    path = Path(file)
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file
-
-
 def place(record: Record) -> str:
     return inert(f"{short_path(record.file) if record.file else record.input}:{record.line}")
 
 
-def step_values(step: Step) -> list[str]:
+def step_values(step: StepValues) -> list[str]:
     values = ["crashes"] if step.crashed else step.values + ["..."] * step.more
     return [clipped(value) for value in values] or ["nothing"]
 

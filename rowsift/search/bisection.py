@@ -71,7 +71,7 @@ def _needed(items: S, fails: Callable[[S], bool], limit: int | None) -> S:
 
 
 def _prune(items: S, fails: Callable[[S], bool]) -> S:
-    """Leave out single items until none can go, which a test that is not monotone makes needful."""
+    """Leave out single items until none can go. This is needed if the test is not monotone."""
     position = kept = 0
     while 1 < len(items) > kept:
         position %= len(items)

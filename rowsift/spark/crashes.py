@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
@@ -10,7 +11,7 @@ from pyspark.errors import AnalysisException, PythonException
 from pyspark.errors.exceptions.captured import CapturedException
 
 from rowsift.core.errors import UsageError
-from rowsift.core.failures import Sighting
+from rowsift.core.failures import ObservedCrash
 from rowsift.core.tracebacks import python_crash, raised_here
 
 _CONDITION = re.compile(r"\[([A-Z][A-Z0-9_.]+)\]")
@@ -19,8 +20,8 @@ _WRAPPERS = ("FAILED_READ_FILE", "TASK_WRITE_FAILED")
 _CONTEXT = re.compile(r"== (?:SQL.*?|DataFrame) ==\n.*\n.*")
 
 
-def crash_of(error: Exception) -> Sighting:
-    """The clue of the result is the error's full text."""
+def crash_of(error: Exception) -> ObservedCrash:
+    """The crash behind an error. For one raised in a Python worker, `lineage` is the traceback."""
     if isinstance(error, AnalysisException):
         raise UsageError(f"the job is not valid: {first_line(error)}") from error
     origin = None
@@ -33,7 +34,7 @@ def crash_of(error: Exception) -> Sighting:
     chain = list(_causes(origin)) or [(type(error).__name__, str(error))]
     for kind, message in reversed(chain):
         if kind.endswith("PythonException") and (crash := python_crash(message)):
-            return crash._replace(clue=message)
+            return replace(crash, lineage=message)
     return _jvm_crash(chain)
 
 
@@ -60,7 +61,7 @@ def _causes(throwable: Any) -> Iterator[tuple[str, str]]:
         throwable = throwable.getCause()
 
 
-def _jvm_crash(chain: list[tuple[str, str]]) -> Sighting:
+def _jvm_crash(chain: list[tuple[str, str]]) -> ObservedCrash:
     root_kind, root_message = chain[-1]
     root_kind = root_kind.rpartition(".")[2]
     for _, message in reversed(chain):
@@ -73,7 +74,7 @@ def _jvm_crash(chain: list[tuple[str, str]]) -> Sighting:
                 summary += "\n  " + "\n  ".join(place.splitlines()[1:])
             # Any column may make a record malformed, so only the parser's complaint is a place.
             if condition[1].startswith("MALFORMED"):
-                return Sighting(("crash", condition[1], root_kind), summary)
-            return Sighting(("crash", condition[1], place), summary)
+                return ObservedCrash(("crash", condition[1], root_kind), summary)
+            return ObservedCrash(("crash", condition[1], place), summary)
     headline = root_message.partition("\n")[0]
-    return Sighting(("crash", root_kind), f"{root_kind}: {headline}")
+    return ObservedCrash(("crash", root_kind), f"{root_kind}: {headline}")

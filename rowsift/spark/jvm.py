@@ -1,4 +1,4 @@
-"""Every private call that we make on Spark's core, so that a new Spark breaks one file."""
+"""Our private calls on Spark's core: its JVM, RDDs, shuffles and Hadoop files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -97,7 +97,7 @@ def releasing(context: SparkContext) -> Iterator[list[RDD[Any]]]:
 
 
 def delete_shuffles(context: SparkContext, results: list[RDD[Any]], first_id: int) -> None:
-    """Those behind the RDDs, back to `first_id`. Unlike `releasing`, it leaves all caches alone."""
+    """Delete the shuffle files behind the RDDs, back to `first_id`. All caches are left alone."""
     rdds = [result._jrdd.rdd() for result in results]
     cleaner = _scala_context(context).cleaner()
     seen = set()

@@ -71,7 +71,7 @@ class Scan:
 
 
 def scans(frame: DataFrame) -> list[Scan]:
-    """Planning them runs no job."""
+    """The file scans of a frame's physical plan. Planning runs no job."""
     return [
         Scan(leaf)
         for leaf in _leaves(frame)

@@ -27,7 +27,7 @@ def using(spark: SparkSession, values: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def restored(spark: SparkSession) -> Iterator[None]:
-    """Also undoes what the job itself sets."""
+    """Put all settings back on exit, including those that the job itself sets."""
     before = spark.conf.getAll
     try:
         yield

@@ -6,17 +6,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from rowsift.core.backend import Runner
 from rowsift.core.failures import Identity, Outcome
 from rowsift.core.subset import Subset
-from rowsift.debugger.engine import SparkEngine
 from rowsift.inputs.table import ADDRESS
 from rowsift.spark import catalyst, settings
 from rowsift.spark.catalyst import Expression, Node, alias, attribute
+from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.expressions import constant
 from rowsift.sql.columns import columns_in_use
 from rowsift.sql.keys import WRAPPERS, down_to_aggregate
@@ -30,14 +29,16 @@ _KEEPS_UNMATCHED = {"Inner": (), "Cross": (), "RightOuter": (1,), "FullOuter": (
 
 @dataclass
 class Batched:
+    """Fast probes for a query. One rewritten query answers them all."""
+
     query: Query
-    engine: SparkEngine
+    runner: Runner
     limit: int = 5_000
     is_batched: bool = True
     _of_nothing: Outcome | None = field(default=None, init=False)
 
     @staticmethod
-    def of(query: Query, engine: SparkEngine) -> Batched | None:
+    def of(query: Query, runner: Runner) -> Batched | None:
         root = query.root
         if (
             query.is_whole_job
@@ -48,7 +49,7 @@ class Batched:
             used = set(columns_in_use(root))
             for origin, table in query.tables.items():
                 table.uses_only({position for owner, position in used if owner == origin})
-            return Batched(query, engine)
+            return Batched(query, runner)
         query.note("The query's probes cannot share a Spark job, so each ran alone.")
         return None
 
@@ -62,10 +63,10 @@ class Batched:
                 node, probe = _per_probe(query.root, inputs)
                 results = node.project([*query.root.output, probe]).frame(query.spark)
                 found = query.oracle.outcomes(results, known)
-        except (Py4JError, PySparkException):
-            query.ledger.check()
+        except SPARK_ERRORS:
+            query.meter.check()
             # Some probe crashed, and took the others with it.
-            return [self.engine.outcome(subset, known, survey) for subset in subsets]
+            return [self.runner.probe(subset, known, survey) for subset in subsets]
         return [found.get(number) or self._no_rows(known) for number in range(len(subsets))]
 
     def _numbered(self, origin: int, subsets: Sequence[Subset]) -> DataFrame:
@@ -87,17 +88,17 @@ class Batched:
         return joined.withColumn(PROBE, F.explode("probes")).drop("probes")
 
     def _no_rows(self, known: frozenset[Identity]) -> Outcome:
-        """A global aggregate has an output even then, which grouping by the probe loses."""
+        """The outcome of a probe with no rows. A global aggregate has an output even then."""
         chain = down_to_aggregate(self.query.root)
         if chain is None or chain[-1].grouping:
             return Outcome()
         if self._of_nothing is None:
-            self._of_nothing = self.engine.outcome(Subset(), known, True)
+            self._of_nothing = self.runner.probe(Subset(), known, True)
         return self._of_nothing
 
 
 def _is_sound(node: Node, is_last: bool) -> bool:
-    """`is_last`: nothing but row-wise operators follows the node."""
+    """Whether probes can share the node. `is_last`: only row-wise operators follow it."""
     if node.origin is not None or not node.origins:
         return True
     if any(subquery.origins for subquery in node.subqueries):

@@ -19,7 +19,7 @@ WRAPPERS = {
 
 
 def key_positions(root: Node) -> list[int] | None:
-    """None if outputs have no key. The single output of a global aggregate has the empty key."""
+    """The positions of the key's columns, or None. A global aggregate has the empty key."""
     keys = key_ids(root)
     positions = [n for n, column in enumerate(root.output) if catalyst.id_of(column) in keys]
     if positions:

@@ -1,6 +1,6 @@
 """Test the outputs of a DataFrame job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pyspark.errors import AnalysisException, PySparkException
@@ -9,13 +9,21 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import BooleanType
 
 from rowsift.core.errors import UsageError
-from rowsift.core.failures import MAX_FAILURES, UNKEYED, Identity, Outcome, Sighting
-from rowsift.rdd.oracle import Test, summarize
+from rowsift.core.failures import (
+    MAX_FAILURES,
+    UNKEYED,
+    Identity,
+    ObservedFailure,
+    Outcome,
+    WrongOutput,
+)
+from rowsift.core.meter import Meter
+from rowsift.core.oracle import Oracle, Test
+from rowsift.core.text import summarize
 from rowsift.spark import catalyst, settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import crash_of, first_line
 from rowsift.spark.expressions import as_json, named
-from rowsift.spark.ledger import Ledger
 from rowsift.sql.keys import key_positions
 
 PROBE = "rowsift_probe"
@@ -24,17 +32,31 @@ _FAILS, _KEY, _ROW = "rowsift_fails", "rowsift_key", "rowsift_row"
 _ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
 
 
-class FrameOracle:
-    """A sighting's clue is its key as JSON, or if it has none, its whole row."""
+class FrameOracle(Oracle):
+    """Tests the rows of a DataFrame in SQL.
+
+    A failure's `lineage` is its key as JSON, or if it has none, its whole row.
+    """
 
     def __init__(
-        self, result: DataFrame, faulty: Test | str | None, key: Test | str | None, ledger: Ledger
+        self, result: DataFrame, faulty: Test | str | None, key: Test | str | None, meter: Meter
     ) -> None:
-        self._ledger = ledger
+        self._meter = meter
         self._names = result.columns
         self._faulty = None if faulty is None else _condition(result, faulty)
         self._result = result
         self.key = key_positions(Node.of(result)) if key is None else _positions(result, key)
+
+    @staticmethod
+    def accepts(result: Any) -> bool:
+        return isinstance(result, DataFrame)
+
+    def small_probe_settings(self) -> Mapping[str, str]:
+        return settings.TINY_QUERIES
+
+    def rejects_key(self, key: Any) -> bool:
+        tested = self.tested_positions()
+        return bool(tested) and tested <= set(self.key or ())
 
     def tested_positions(self) -> set[int]:
         """The output columns that the oracle reads."""
@@ -44,8 +66,8 @@ class FrameOracle:
         columns = Node.of(self._result).output
         return {n for n, column in enumerate(columns) if catalyst.id_of(column) in read}
 
-    def sightings(self, result: DataFrame) -> list[Sighting]:
-        self._ledger.acted()
+    def failures(self, result: DataFrame) -> list[ObservedFailure]:
+        self._meter.acted()
         if self._faulty is None:
             catalyst.compute_all(result)
             return []
@@ -55,22 +77,22 @@ class FrameOracle:
             with settings.using(result.sparkSession, _ONE_PASS):
                 rows = self._tested(watched).filter(_FAILS).limit(MAX_FAILURES).collect()
         except Exception as error:
-            self._ledger.check()
+            self._meter.check()
             catalyst.compute_all(result)  # If the job is at fault, this raises too.
             raise UsageError(
                 f"the oracle raised {crash_of(error).summary.splitlines()[0]}"
             ) from error
-        return [self._sighting(row) for row in rows]
+        return [self._failure(row) for row in rows]
 
-    def outcome(self, result: DataFrame, known: frozenset[Identity]) -> Outcome:
+    def outcome(self, result: DataFrame, known: frozenset[Identity], survey: bool) -> Outcome:
         if self._faulty is None or any(identity[0] == "crash" for identity in known):
-            self._ledger.acted()
+            self._meter.acted()
             catalyst.compute_all(result)
             return Outcome()
         return self.outcomes(result.withColumn(PROBE, F.lit(0)), known).get(0, Outcome())
 
     def outcomes(self, results: DataFrame, known: frozenset[Identity]) -> dict[int, Outcome]:
-        """By probe, for results whose last column is the probe's number."""
+        """The outcome of each probe, from results whose last column is the probe's number."""
         key, fails = F.col(_KEY), F.col(_FAILS)
         is_known = key.isin([str(identity[1]) if identity[1:] else "" for identity in known])
         summary = (
@@ -84,7 +106,7 @@ class FrameOracle:
                 F.max(F.length(_ROW)),  # So that every column is computed.
             )
         )
-        self._ledger.acted()
+        self._meter.acted()
         return {
             probe: Outcome(
                 frozenset(map(self._identity, shown)),
@@ -108,12 +130,12 @@ class FrameOracle:
     def _identity(self, key: str) -> Identity:
         return UNKEYED if self.key is None else ("output", key)
 
-    def _sighting(self, row: Row) -> Sighting:
+    def _failure(self, row: Row) -> ObservedFailure:
         values = zip(self._names, row, strict=False)
         summary = ", ".join(f"{name}={shown(value)}" for name, value in values)
         if self.key is None:
-            return Sighting(UNKEYED, summary, None, row[_ROW])
-        return Sighting(
+            return WrongOutput(UNKEYED, summary, None, row[_ROW])
+        return WrongOutput(
             self._identity(row[_KEY]), summary, tuple(row[n] for n in self.key), row[_KEY]
         )
 

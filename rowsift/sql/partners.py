@@ -13,7 +13,7 @@ from rowsift.core.subset import Subset
 from rowsift.inputs.table import ADDRESS
 from rowsift.spark import settings
 from rowsift.spark.expressions import named
-from rowsift.sql.derivations import Deriver
+from rowsift.sql.provenance import ProvenanceRewriter
 from rowsift.sql.query import Query
 
 _FEW_DUPLICATES = 32
@@ -22,13 +22,13 @@ _FEW_DUPLICATES = 32
 @dataclass(frozen=True)
 class Partners:
     query: Query
-    deriver: Deriver
+    rewriter: ProvenanceRewriter
     rows: DataFrame
     _odd: dict[bytes, set[int]] = field(default_factory=dict)
 
     def twins_in(self, cause: Subset) -> Subset:
         """Rows of the cause that share a join key which should be unique."""
-        origins = set(self.deriver.addresses.values())
+        origins = set(self.rewriter.addresses.values())
         repeated = {origin for origin in origins if len(cause.of_origin(origin)) > 1}
         if len(origins) < 2 or not repeated or not repeated & self._looked_up:
             return Subset()
@@ -37,7 +37,7 @@ class Partners:
 
     def only_matches(self, cause: Subset, address: int, ordinary: Subset) -> bool:
         """Whether the row gives the aggregates nothing, or nothing odd where another row does."""
-        measured = self.deriver.measured_inputs()
+        measured = self.rewriter.measured_inputs()
         if len(measured & set(map(origin_of, cause))) > 1:
             name = cause.fingerprint()
             if name not in self._odd:
@@ -48,7 +48,7 @@ class Partners:
     @cached_property
     def duplicates(self) -> Subset:
         """Rows that share a join key with another row of their input, where that is rare."""
-        addresses, found = self.deriver.addresses, Subset()
+        addresses, found = self.rewriter.addresses, Subset()
         for column, origin in addresses.items() if len(addresses) > 1 else ():
             if origin in self._looked_up:
                 others = [other for other in addresses if other != column]
@@ -62,14 +62,14 @@ class Partners:
     @cached_property
     def _looked_up(self) -> set[int]:
         """All inputs but the facts: the largest of those whose values are aggregated."""
-        origins, tables = set(self.deriver.addresses.values()), self.query.tables
-        facts = self.deriver.measured_inputs() or origins
+        origins, tables = set(self.rewriter.addresses.values()), self.query.tables
+        facts = self.rewriter.measured_inputs() or origins
         if len(facts) > 1:
             facts = {max(facts, key=lambda origin: len(tables[origin].everything()))}
         return origins - facts
 
     def _stands_out(self, origin: int, cause: Subset, ordinary: Subset) -> bool:
-        table, positions = self.query.tables[origin], self.deriver.measured_numbers(origin)
+        table, positions = self.query.tables[origin], self.rewriter.measured_numbers(origin)
         if not positions:
             return False
         own = cause.of_origin(origin)
@@ -87,7 +87,7 @@ class Partners:
 
 
 def _lies_outside(value: float | None, others: Sequence[float | None]) -> bool:
-    """Further from the others than they are spread. With none to compare, it may be odd."""
+    """Whether a value is further from the others than they are spread, or there are no others."""
     usual = [other for other in others if other is not None and isfinite(other)]
     if value is None or not usual:
         return True

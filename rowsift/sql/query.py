@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, Row, SparkSession
 
+from rowsift.core.meter import Meter
 from rowsift.core.subset import Subset
-from rowsift.debugger.engine import SparkEngine
 from rowsift.inputs.table import TableSource
-from rowsift.spark import jvm
 from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import first_line
-from rowsift.spark.ledger import Ledger
+from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.oracle import FrameOracle
 
 
@@ -26,31 +23,11 @@ class Query:
     root: Node
     tables: Mapping[int, TableSource]
     oracle: FrameOracle
-    ledger: Ledger
+    meter: Meter
     note: Callable[[str], None]
     excluded: Subset
     is_whole_job: bool
     """False if the job ran actions to make this plan: on other rows, it might make another."""
-
-    @staticmethod
-    def of(
-        engine: SparkEngine, ledger: Ledger, note: Callable[[str], None], excluded: Subset
-    ) -> Query | None:
-        tables = {s.origin: s for s in engine.sources if isinstance(s, TableSource)}
-        if not tables:
-            return None
-        context = engine.spark.sparkContext
-        jobs_before = jvm.jobs_started(context)
-        if engine.frame_oracle is not None and len(tables) == len(engine.sources):
-            with suppress(Py4JError, PySparkException):
-                root = Node.of(engine.call(None))
-                is_whole_job = jvm.jobs_started(context) == jobs_before
-                oracle = engine.frame_oracle
-                return Query(
-                    engine.spark, root, tables, oracle, ledger, note, excluded, is_whole_job
-                )
-        note("The job is not one query over its tables, so it was searched as a black box.")
-        return None
 
     def without_excluded(self, node: Node) -> Node:
         """The node over what is left of its inputs, once earlier culprits are set aside."""
@@ -67,14 +44,14 @@ class Query:
         )
 
     def collect(self, frame: DataFrame) -> list[Row]:
-        self.ledger.acted()
+        self.meter.acted()
         return frame.collect()
 
     @contextmanager
     def or_black_box(self) -> Iterator[None]:
-        """A rewritten plan that Spark rejects costs speed, not the answer."""
+        """If Spark rejects a rewritten plan, note it and go on as a black box."""
         try:
             yield
-        except (Py4JError, PySparkException) as error:
-            self.ledger.check()
+        except SPARK_ERRORS as error:
+            self.meter.check()
             self.note(f"The query could not be traced ({first_line(error)[:200]}).")

@@ -1,7 +1,6 @@
 """`rowsift approx`."""
 
 import argparse
-import ast
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -15,10 +14,13 @@ from rich.text import Text
 import rowsift
 from rowsift.approx import AGGREGATES, Approximation, Estimate
 from rowsift.approx.request import CONFIDENCE, LIMIT, TOP, Request
-from rowsift.cli import arguments, files
+from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.rdd.oracle import summarize
+from rowsift.cli.targets import check_targets
+from rowsift.core.keys import TypedKey
+from rowsift.core.text import summarize
+from rowsift.render import files
 from rowsift.render.wording import inert
 
 SUMMARY = "estimate a job's results from part of its input, with error bounds"
@@ -39,8 +41,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the result").add_argument
     add("--aggregate", required=True, choices=AGGREGATES, help="what the job computes for a key")
     add("--confidence", **share, default=CONFIDENCE, help="of each interval (default: 0.95)")
-    text = "a key to watch: a Python literal, or else text; may be repeated"
-    add("--key", action="append", default=[], type=_key, dest="keys", metavar="KEY", help=text)
+    text = "a key to watch, as a literal or as text; may be repeated"
+    add(
+        "--key",
+        action="append",
+        default=[],
+        type=TypedKey.of,
+        dest="keys",
+        metavar="KEY",
+        help=text,
+    )
     add("--top", type=int, default=TOP, metavar="N", help="or watch the N largest (default: 5)")
     add("--limit", type=int, default=LIMIT, metavar="N", help="most keys kept (default: 10000)")
     add("--json", type=Path, metavar="PATH", help="write them all")
@@ -60,7 +70,7 @@ def run(options: argparse.Namespace) -> int:
     cheaper = None if options.cheaper is None else JobFile.named(options.cheaper)
     settings = {name: getattr(options, name) for name in _OPTIONS}
     Request(options.aggregate, has_cheaper=cheaper is not None, **settings)  # Fails before Spark.
-    files.check_targets(inputs.values(), options.json)
+    check_targets(inputs.values(), options.json)
     with quiet_session(options, job) as spark:
         result = rowsift.approximate(
             job.load(),
@@ -81,12 +91,6 @@ def _share(text: str) -> float:
     with suppress(ValueError):
         return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     raise argparse.ArgumentTypeError(f"{text} is not a share such as 0.01 or 1%")
-
-
-def _key(text: str) -> Any:
-    with suppress(ValueError, SyntaxError, TypeError):
-        return ast.literal_eval(text)
-    return text
 
 
 def _show(result: Approximation) -> None:

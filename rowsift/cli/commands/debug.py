@@ -4,13 +4,14 @@ import argparse
 from pathlib import Path
 
 import rowsift
-from rowsift.cli import arguments, files
+from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
+from rowsift.cli.targets import check_targets
+from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
-from rowsift.debugger.methods import METHODS
-from rowsift.debugger.ready import Ready
-from rowsift.render import terminal
+from rowsift.debugger.methods import discover
+from rowsift.render import files, terminal
 
 SUMMARY = "find the input records that make a job crash or give a wrong output"
 
@@ -34,7 +35,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--duplicates", action="store_true", help="outputs that share a key are wrong")
     add = failure.add_argument
     add("--value", metavar="EXPR", help="what those five test (default: the last column or field)")
-    add("--key", help="what names an output: columns, or Python over `out`")
+    text = "how an output's key is made: columns, or Python over `out`"
+    add("--key-by", dest="key", metavar="EXPR", help=text)
+    # Elsewhere --key is one key's value. It stays valid here for the scripts that use it.
+    add("--key", help=argparse.SUPPRESS)
 
     add = parser.add_argument_group("the search").add_argument
     add("--all", action="store_true", help="go on until the job passes without the culprits")
@@ -44,7 +48,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="then report the best so far",
     )
-    add("--method", choices=[name for name in METHODS if name != "titian"], default="rowsift")
+    methods = [name for name, method in discover().items() if not method.only_traces]
+    add("--method", choices=methods, default="rowsift")
     add("--budget", type=float, metavar="FRACTION", help="how much a sampling method may read")
     add("--seed", type=int, default=0, help="of a sampling method's order (default: 0)")
     arguments.add_cluster(parser)
@@ -59,9 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     inputs, faulty = arguments.inputs(options), _oracle(options)
     job = arguments.job(options)
-    files.check_targets(
-        inputs.values(), options.json, options.html, options.out, options.quarantine
-    )
+    check_targets(inputs.values(), options.json, options.html, options.out, options.quarantine)
     with terminal.watching() as watcher, quiet_session(options, job) as spark:
         report = rowsift.debug(
             job.load() if isinstance(job, JobFile) else job,
@@ -93,14 +96,14 @@ def run(options: argparse.Namespace) -> int:
     return _EXIT_STATUS.get(report.status, _NO_SURE_ANSWER)
 
 
-def _oracle(options: argparse.Namespace) -> Ready | str | None:
+def _oracle(options: argparse.Namespace) -> BuiltinOracle | str | None:
     if options.deviations is not None:
         return rowsift.deviations(options.deviations, options.value)
     if options.duplicates:
         return rowsift.duplicates(options.value or options.key)
-    for ready in (rowsift.minimum, rowsift.maximum, rowsift.missing):
-        if getattr(options, ready.__name__):
-            return ready(options.value)
+    for builtin in (rowsift.minimum, rowsift.maximum, rowsift.missing):
+        if getattr(options, builtin.__name__):
+            return builtin(options.value)
     if options.value is not None:
         raise UsageError("--value needs one of the ready oracles, such as --maximum")
     faulty: str | None = options.faulty

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from rowsift import antipatterns
 from rowsift.antipatterns.linting import check_limits, load
-from rowsift.cli import arguments, files
+from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
-from rowsift.render.wording import inert, short_path
+from rowsift.cli.targets import check_targets
+from rowsift.core.text import short_path
+from rowsift.render import files
+from rowsift.render.wording import inert
 
 SUMMARY = "find round trips through the driver, casts that block pushdown, and oversized closures"
 
@@ -36,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     inputs, job = arguments.inputs(options), arguments.job(options)
     check_limits(options.sample, options.closure_bytes)
-    files.check_targets(inputs.values(), options.json)
+    check_targets(inputs.values(), options.json)
     with quiet_session(options, job) as spark:
         loaded, gaps = (
             load(job.load, spark, options.sample) if isinstance(job, JobFile) else (job, [])

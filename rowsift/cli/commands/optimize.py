@@ -3,14 +3,15 @@
 import argparse
 from pathlib import Path
 
-from rowsift.cli import arguments, files
+from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
+from rowsift.cli.targets import check_targets
 from rowsift.core.errors import UsageError
 from rowsift.core.tracebacks import raised_here
 from rowsift.dryrun.guard import intercepting
 from rowsift.optimize import Workflow, optimize
-from rowsift.render import plantext
+from rowsift.render import files, plantext
 from rowsift.render.wording import inert
 from rowsift.spark.crashes import crashes_explained
 
@@ -37,7 +38,7 @@ def run(options: argparse.Namespace) -> int:
     inputs, file = arguments.inputs(options), JobFile.named(options.job)
     if not options.job.endswith(f":{file.function}"):
         file = file._replace(function="workflow")
-    files.check_targets(inputs.values(), options.json, out=options.out)
+    check_targets(inputs.values(), options.json, out=options.out)
     with quiet_session(options, file) as spark:
         chosen = optimize(_workflow(file), inputs, spark=spark)
         report = chosen.to_json()

@@ -1,23 +1,24 @@
 """`rowsift trace`."""
 
 import argparse
-import ast
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 
-from rowsift.cli import arguments, files
+from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import quiet_session
+from rowsift.cli.targets import check_targets
 from rowsift.core.errors import UsageError
+from rowsift.core.keys import TypedKey
+from rowsift.core.oracle import compile_test
 from rowsift.core.tracebacks import python_crash
 from rowsift.interactive import SKIP, JobCrashed, Session, Trace
-from rowsift.rdd.oracle import as_function
+from rowsift.render import files
 from rowsift.render.wording import inert
+from rowsift.spark.errors import Py4JJavaError
 
 SUMMARY = "follow one record through an RDD job, back to its input lines or on to its outputs"
 
@@ -32,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     record = parser.add_argument_group("the record")
     add = record.add_mutually_exclusive_group(required=True).add_argument
     add("--output", metavar="EXPR", help="back from the output that this is true of: over `out`")
-    add("--key", help="back from the pair with this key: a Python literal, or else text")
+    add("--key", type=TypedKey.of, help="back from the pair with this key, as a literal or as text")
     add("--line", type=_place, metavar="FILE:LINE", help="forward from this input line")
     add("--operators", action="store_true", help="only list the operators")
     add = record.add_argument
@@ -47,12 +48,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     inputs, job = arguments.inputs(options), JobFile.named(options.job)
     if options.output is not None:
-        as_function(options.output, "--output")
+        compile_test(options.output, "--output")
     if options.at is not None and options.output is None and options.key is None:
         raise UsageError("--at goes with --output or --key")
     if options.operators and options.json:
         raise UsageError("--operators makes no trace for --json")
-    files.check_targets(inputs.values(), options.json)
+    check_targets(inputs.values(), options.json)
     try:
         with quiet_session(options, job) as spark, Session(job.load(), inputs, spark) as session:
             if options.skip_crashes:
@@ -84,19 +85,12 @@ def _trace(session: Session, options: argparse.Namespace) -> Trace:
         session.run(lambda output: None, lineage=True)
     if options.output is not None:
         return session.backward(options.output, at=options.at, limit=options.limit)
-    keys = _readings(options.key)
+    keys = options.key.readings
     return session.backward(
         lambda out: isinstance(out, tuple | list) and len(out) == 2 and out[0] in keys,
         at=options.at,
         limit=options.limit,
     )
-
-
-def _readings(key: str) -> list[Any]:
-    """2014 may be a number or text, and the shell has taken the quotes."""
-    with suppress(SyntaxError, TypeError, ValueError):
-        return [key, ast.literal_eval(key)]
-    return [key]
 
 
 def _show(text: str, stream: Any) -> None:

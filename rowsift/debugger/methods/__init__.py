@@ -1,35 +1,44 @@
-"""The debugging methods: short compositions of capture, tracing, probing and reducing."""
+"""The debugging methods. Each is one file here, named after it, with `_` for `-`."""
 
 from collections.abc import Callable
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any, NamedTuple
 
-from rowsift.debugger.methods.baselines import bigsift, dd, dd_fast, titian
-from rowsift.debugger.methods.inquiry import Inquiry
-from rowsift.debugger.methods.sampled import bigsift_sampled, rowsift_approx
-from rowsift.debugger.methods.sift import rowsift
+from rowsift.debugger.problem import Problem
 
-METHODS: dict[str, Callable[[Inquiry], None]] = {
-    "dd": dd,
-    "dd-fast": dd_fast,
-    "titian": titian,
-    "bigsift": bigsift,
-    "rowsift": rowsift,
-    "bigsift-sampled": bigsift_sampled,
-    "rowsift-approx": rowsift_approx,
-}
 
-SAMPLING = ("bigsift-sampled", "rowsift-approx")
+class Method(NamedTuple):
+    """What a method's file declares. The file writes all but `solve` in capitals, or omits them."""
+
+    solve: Callable[[Problem], None]
+    switches: tuple[str, ...] = ()
+    """The optimisations that it can be run without."""
+    samples: bool = False
+    """It may stop before it has run the job on all of the input."""
+    blames: bool = False
+    """It tells culprits from witnesses, so the debugger can go on without the culprits."""
+    only_traces: bool = False
+    """It answers with traces and not with causes, so the command line does not offer it."""
+
+
+def discover() -> dict[str, Method]:
+    """All methods, by name, in alphabetical order."""
+    methods = {}
+    for file in sorted(found.name for found in iter_modules(__path__) if found.name[0] != "_"):
+        module = import_module(f"{__name__}.{file}")
+        declared: dict[str, Any] = {
+            field: getattr(module, field.upper(), default)
+            for field, default in Method._field_defaults.items()
+        }
+        methods[file.replace("_", "-")] = Method(module.solve, **declared)
+    return methods
+
+
+METHODS: dict[str, Callable[[Problem], None]] = {name: m.solve for name, m in discover().items()}
+
+SAMPLING = tuple(name for name, method in discover().items() if method.samples)
 """The methods that stop before they have run the job on all of its input."""
 
-SWITCHES: dict[str, tuple[str, ...]] = {
-    "bigsift": ("pushdown", "ordering", "memo", "in_process"),
-    "rowsift": (
-        "block_lineage",
-        "direct_reads",
-        "narrowing",
-        "ranking",
-        "bisection",
-        "memo",
-        "in_process",
-    ),
-}
+SWITCHES = {name: method.switches for name, method in discover().items() if method.switches}
 """The optimisations that each method can be run without."""

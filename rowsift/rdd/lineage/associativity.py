@@ -46,7 +46,7 @@ def _depends_on_brackets(combiner: Combiner, pickled: list[bytes]) -> bool:
 
 
 def _differ(one: Any, other: Any) -> bool:
-    """Only where it is certain: other types may have no meaningful equality."""
+    """Whether two results certainly differ. Unknown types may have no meaningful equality."""
     if isinstance(one, float) or isinstance(other, float):
         return one == one and not isclose(one, other, rel_tol=1e-6, abs_tol=1e-9)
     if isinstance(one, dict):

@@ -1,8 +1,8 @@
 """The form in which pairs cross a shuffle together with their lineage.
 
-A batch is columnar: a few pickles and integer arrays for many thousands of keys. So tags cost next
-to nothing to send, the job merges its values without touching them, and the shuffle files that
-Spark keeps anyway are the lineage tables.
+A batch is columnar: a few pickles and integer arrays for many thousands of keys. So lineage IDs
+cost next to nothing to send, the job merges its values without touching them, and the shuffle files
+that Spark keeps anyway are the lineage tables.
 """
 
 import pickle
@@ -15,19 +15,19 @@ from typing import Any, NamedTuple
 
 from pyspark import cloudpickle
 from pyspark.resultiterable import ResultIterable
-from pyspark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
 
-from rowsift.core.addresses import tags_of_keys
+from rowsift.core.addresses import ids_of_keys
 from rowsift.rdd.lineage.associativity import checking
 from rowsift.rdd.plan import Combiner
+from rowsift.spark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
 
 Cursor = list[int]
-"""Holds the tag of the record that a stage is working on, so that no record needs a wrapper."""
+"""Holds the lineage ID of the record that a stage is working on, so no record needs a wrapper."""
 
 Batch = tuple[int, "array[int]", "array[int]", "array[int]", "array[int]", bytes, bytes]
-"""Writer, key tags, parts per key, tags per key, tags, pickled keys, pickled parts.
+"""Writer, the keys' IDs, parts per key, IDs per key, lineage IDs, pickled keys, pickled parts.
 
-A part is a value of a group, or a partial result of a combiner. Either each part has one tag, or a
+A part is a value of a group, or a partial result of a combiner. Either each part has one ID, or a
 key's only part has them all.
 """
 
@@ -37,13 +37,13 @@ _PAIRS_PER_CHECK = 4096
 _CHECKS_PER_FLUSH = 256
 
 
-class Piece(NamedTuple):
-    """What some tagged records gave to one key of a shuffle."""
+class PartialAggregate(NamedTuple):
+    """What the records with some lineage IDs gave to one key of a shuffle."""
 
-    key_tag: int
+    key_id: int
     key: Any
     parts: list[Any]
-    tags: "array[int] | tuple[int]"
+    lineage_ids: "array[int] | tuple[int]"
     weight: int
     """Roughly its size in bytes."""
 
@@ -73,7 +73,7 @@ class Writer(NamedTuple):
         yield from self._flush(number, entries)
 
     def _collect(self, entries: Entries, pairs: Iterable[Any], cursor: Cursor) -> None:
-        """An entry is [tag, part, tag, part, ...], or for Titian's combiner [part, tag, ...]."""
+        """Add pairs to entries: [ID, part, ID, part, ...], or for Titian [part, ID, ID, ...]."""
         find = entries.get
         if self.combiner is None:
             for key, value in pairs:
@@ -103,23 +103,30 @@ class Writer(NamedTuple):
     def _flush(self, number: int, entries: Entries) -> Iterator[tuple[int, Batch]]:
         origin, partitions = self.origin, self.partitions
         buckets: dict[int, list[Any]] = {partition: [] for partition in range(partitions)}
-        for row in zip(tags_of_keys(origin, entries), entries, entries.values(), strict=True):
+        for row in zip(ids_of_keys(origin, entries), entries, entries.values(), strict=True):
             buckets[row[0] % partitions] += row
         for partition, bucket in buckets.items():
             if bucket:
                 yield partition, self._batch(number, bucket[0::3], bucket[1::3], bucket[2::3])
 
-    def _batch(self, number: int, key_tags: list[int], keys: list[Any], rows: list[Any]) -> Batch:
+    def _batch(self, number: int, key_ids: list[int], keys: list[Any], rows: list[Any]) -> Batch:
         if self.combiner and self.per_record:
             parts = [row.pop(0) for row in rows]
-            tags = list(chain.from_iterable(rows))
-            part_counts, tag_counts = array("I", [1]) * len(rows), array("I", map(len, rows))
+            lineage_ids = list(chain.from_iterable(rows))
+            part_counts, id_counts = array("I", [1]) * len(rows), array("I", map(len, rows))
         else:
             flat = list(chain.from_iterable(rows))
-            tags, parts = flat[0::2], flat[1::2]
-            part_counts = tag_counts = array("I", [len(row) >> 1 for row in rows])
+            lineage_ids, parts = flat[0::2], flat[1::2]
+            part_counts = id_counts = array("I", [len(row) >> 1 for row in rows])
         pickles = cloudpickle.dumps(keys), cloudpickle.dumps(parts)
-        return number, array("Q", key_tags), part_counts, tag_counts, array("Q", tags), *pickles
+        return (
+            number,
+            array("Q", key_ids),
+            part_counts,
+            id_counts,
+            array("Q", lineage_ids),
+            *pickles,
+        )
 
 
 def merged(
@@ -128,9 +135,9 @@ def merged(
     """The shuffle's results, by the mergers that Spark uses, which spill in the same way."""
 
     def partials(fold: Callable[[list[Any]], Any] | None) -> Iterator[tuple[Any, Any]]:
-        for _, key_tags, part_counts, _, _, keys, pickled_parts in batches:
+        for _, key_ids, part_counts, _, _, keys, pickled_parts in batches:
             parts, start = pickle.loads(pickled_parts), 0
-            for cursor[0], key, size in zip(key_tags, pickle.loads(keys), part_counts, strict=True):
+            for cursor[0], key, size in zip(key_ids, pickle.loads(keys), part_counts, strict=True):
                 if fold is None:
                     yield key, parts[start : start + size]
                 else:
@@ -150,7 +157,7 @@ def merged(
 
 
 def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
-    """Neighbours first: a merge that copies, as set union does, is quadratic from the left."""
+    """Merge in pairs. From the left, a merge that copies, as set union does, is quadratic."""
     while len(parts) > 4:
         parts = [*map(merge, parts[0::2], parts[1::2]), *parts[len(parts) & ~1 :]]
     return reduce(merge, parts)
@@ -163,55 +170,72 @@ def merging_by(merge: Callable[..., Any]) -> Any:
 
 
 def _spans(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, slice, slice]]:
-    """For each wanted key in the batch: its position, and where its parts and its tags lie."""
-    _, key_tags, part_counts, tag_counts, *_ = batch
-    done = parts = tags = 0
-    for position in compress(count(), map(wanted.__contains__, key_tags)):
+    """For each wanted key in the batch: its position, and where its parts and its IDs lie."""
+    _, key_ids, part_counts, id_counts, *_ = batch
+    done = parts = lineage_ids = 0
+    for position in compress(count(), map(wanted.__contains__, key_ids)):
         parts += sum(part_counts[done:position])
-        tags += sum(tag_counts[done:position])
+        lineage_ids += sum(id_counts[done:position])
         done = position
         yield (
             position,
             slice(parts, parts + part_counts[position]),
-            slice(tags, tags + tag_counts[position]),
+            slice(lineage_ids, lineage_ids + id_counts[position]),
         )
 
 
-def tags_by_key(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, "array[int]"]]:
-    for position, _, tag_span in _spans(batch, wanted):
-        yield batch[1][position], batch[4][tag_span]
+def ids_by_key(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, "array[int]"]]:
+    for position, _, id_span in _spans(batch, wanted):
+        yield batch[1][position], batch[4][id_span]
 
 
 def weights(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, int]]:
-    for key, tags in tags_by_key(batch, wanted):
-        yield key, len(tags) * _bytes_per_tag(batch)
+    for key, lineage_ids in ids_by_key(batch, wanted):
+        yield key, len(lineage_ids) * _bytes_per_id(batch)
 
 
-def _bytes_per_tag(batch: Batch) -> int:
+def _bytes_per_id(batch: Batch) -> int:
     return 8 + len(batch[6]) // len(batch[4])
 
 
-def pieces(
+def aggregates(
     batches: Iterable[Batch], wanted: Collection[int], split: bool = True
-) -> Iterator[tuple[int, Piece]]:
-    """(writer, piece) for the wanted keys: one piece per tag if `split`, else per key and batch."""
+) -> Iterator[tuple[int, PartialAggregate]]:
+    """The wanted keys' partial aggregates, each with the number of its writer.
+
+    There is one for each lineage ID if `split`, and otherwise one for each key and batch.
+    """
     known_keys: dict[int, Any] = {}
     for batch in batches:
-        writer, key_tags, _, _, all_tags, pickled_keys, pickled_parts = batch
+        writer, key_ids, _, _, all_ids, pickled_keys, pickled_parts = batch
         spans = list(_spans(batch, wanted))
         if not spans:
             continue
-        if any(key_tags[position] not in known_keys for position, _, _ in spans):
+        if any(key_ids[position] not in known_keys for position, _, _ in spans):
             keys = pickle.loads(pickled_keys)
-            known_keys.update((key_tags[position], keys[position]) for position, _, _ in spans)
-        all_parts, weight = pickle.loads(pickled_parts), _bytes_per_tag(batch)
-        for position, part_span, tag_span in spans:
-            tag, parts, tags = key_tags[position], all_parts[part_span], all_tags[tag_span]
-            key = known_keys[tag]
-            if not split or len(parts) != len(tags):
-                yield writer, Piece(tag, key, parts, tags, weight * len(tags))
+            known_keys.update((key_ids[position], keys[position]) for position, _, _ in spans)
+        all_parts, weight = pickle.loads(pickled_parts), _bytes_per_id(batch)
+        for position, part_span, id_span in spans:
+            lineage_id, parts, lineage_ids = (
+                key_ids[position],
+                all_parts[part_span],
+                all_ids[id_span],
+            )
+            key = known_keys[lineage_id]
+            if not split or len(parts) != len(lineage_ids):
+                yield (
+                    writer,
+                    PartialAggregate(
+                        lineage_id, key, parts, lineage_ids, weight * len(lineage_ids)
+                    ),
+                )
                 continue
-            runs = [(source, len(list(run))) for source, run in groupby(tags)]
+            runs = [(source, len(list(run))) for source, run in groupby(lineage_ids)]
             ends = accumulate(map(itemgetter(1), runs))
             for (source, size), end in zip(runs, ends, strict=True):
-                yield writer, Piece(tag, key, parts[end - size : end], (source,), weight * size)
+                yield (
+                    writer,
+                    PartialAggregate(
+                        lineage_id, key, parts[end - size : end], (source,), weight * size
+                    ),
+                )

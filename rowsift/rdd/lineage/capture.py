@@ -1,46 +1,46 @@
-"""The first run of an RDD job: its plan on Spark, with every record's tag kept beside it."""
+"""The first run of an RDD job: its plan on Spark, with every record's lineage ID kept beside it."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from pyspark import RDD
 
-from rowsift.core.failures import MAX_FAILURES, Sighting
+from rowsift.core.backend import Granularity
+from rowsift.core.failures import MAX_FAILURES, ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
-from rowsift.rdd.lineage import feeds
+from rowsift.rdd.lineage import tasks
 from rowsift.rdd.lineage.batches import Batch, Writer
-from rowsift.rdd.lineage.feeds import Feed
-from rowsift.rdd.oracle import Oracle
+from rowsift.rdd.lineage.tasks import BranchReader
+from rowsift.rdd.oracle import RddOracle
 from rowsift.rdd.plan import Branch, Plan, Sort
 from rowsift.spark import jvm
 from rowsift.spark.tasks import Overwrite, united
 
-_CLUE_BYTES = 8 << 20
-
-
-@dataclass(frozen=True)
-class Grain:
-    per_record: bool
-    """Titian's lineage. Otherwise a tag names a block, and a combiner keeps a part for each."""
-    with_pieces: bool
+_AGGREGATE_BYTES = 8 << 20
 
 
 class Capture:
+    """Runs a plan with lineage, and keeps the shuffles that later traces read."""
+
     def __init__(
         self,
         plan: Plan,
         sources: Sequence[RecordSource],
-        grain: Grain,
+        granularity: Granularity,
         excluded: Subset,
         to_release: list[RDD[Any]],
     ) -> None:
-        self.plan, self.sources, self.grain, self.excluded = plan, sources, grain, excluded
+        self.plan, self.sources, self.granularity, self.excluded = (
+            plan,
+            sources,
+            granularity,
+            excluded,
+        )
         self.context = sources[0].context
         self.tables: dict[int, RDD[Batch]] = {}
         """Each shuffle's batches. Reading them again runs none of the stages before."""
@@ -49,7 +49,7 @@ class Capture:
         self._memory_mb = jvm.worker_memory_mb(sources[0].whole())
         self._block_sizes = self.context.accumulator({}, Overwrite())
 
-    def run(self, oracle: Oracle) -> list[Sighting]:
+    def run(self, oracle: RddOracle) -> list[ObservedFailure]:
         try:
             for origin in self.plan.stages:
                 self._build(origin)
@@ -71,10 +71,10 @@ class Capture:
         for origin in read & self.tables.keys():
             self.context.runJob(self.tables[origin], lambda table: deque(table, 0), [0])
         self._note_block_sizes()
-        fed = {origin: self._feed(Branch(origin), per_record=False) for origin in self.tables}
+        readers = {origin: self._reader(Branch(origin), per_record=False) for origin in self.tables}
         return {
-            origin: table.mapPartitionsWithIndex(partial(feeds.fed, feed))
-            for origin, (table, feed) in fed.items()
+            origin: table.mapPartitionsWithIndex(partial(tasks.branch_records, reader))
+            for origin, (table, reader) in readers.items()
         }
 
     def close(self) -> None:
@@ -86,42 +86,42 @@ class Capture:
 
     def _build(self, origin: int) -> None:
         stage = self.plan.stages[origin]
-        # A record that may reach the output through a sort is its own trace, so it needs a tag.
-        per_record = self.grain.per_record or isinstance(stage, Sort)
-        fed = [self._feed(branch, per_record) for branch in stage.branches]
+        # A record that may reach the output through a sort is its own trace, so it needs an ID.
+        per_record = self.granularity.per_record or isinstance(stage, Sort)
+        readers = [self._reader(branch, per_record) for branch in stage.branches]
         if isinstance(stage, Sort):
             keyed = [
-                rdd.mapPartitionsWithIndex(partial(feeds.keyed, feed, stage.key))
-                for rdd, feed in fed
+                rdd.mapPartitionsWithIndex(partial(tasks.keyed, reader, stage.key))
+                for rdd, reader in readers
             ]
             ordered: RDD[Any] = united(keyed).sortByKey(stage.ascending, stage.partitions)
             self._sorted[origin] = ordered.values()
             self._to_release.append(ordered)
             return
-        read = united([rdd for rdd, _ in fed])
+        read = united([rdd for rdd, _ in readers])
         partitions = stage.partitions or max(jvm.default_partitions(read), 1)
         writer = Writer(origin, stage.combiner, partitions, self._memory_mb, per_record)
         written = [
-            rdd.mapPartitionsWithIndex(partial(feeds.written, feed, writer, number))
-            for number, (rdd, feed) in enumerate(fed)
+            rdd.mapPartitionsWithIndex(partial(tasks.written, reader, writer, number))
+            for number, (rdd, reader) in enumerate(readers)
         ]
         self.tables[origin] = united(written).partitionBy(partitions, int).values()
         self._to_release.append(self.tables[origin])
 
-    def _feed(self, branch: Branch, per_record: bool) -> tuple[RDD[Any], Feed]:
+    def _reader(self, branch: Branch, per_record: bool) -> tuple[RDD[Any], BranchReader]:
         if branch.origin in self._sorted:
-            return self._sorted[branch.origin], partial(feeds.from_sorted, branch)
+            return self._sorted[branch.origin], partial(tasks.from_sorted, branch)
         if shuffle := self.plan.shuffle(branch.origin):
-            feed = partial(feeds.from_shuffle, branch, shuffle.combiner, self._memory_mb)
-            return self.tables[branch.origin], feed
+            reader = partial(tasks.from_shuffle, branch, shuffle.combiner, self._memory_mb)
+            return self.tables[branch.origin], reader
         holes = {block: set(indexes) for block, indexes in self.excluded.by_block()}
-        feed = partial(feeds.from_input, branch, per_record, holes, self._block_sizes)
-        return self.sources[branch.origin].blocks(), feed
+        reader = partial(tasks.from_input, branch, per_record, holes, self._block_sizes)
+        return self.sources[branch.origin].blocks(), reader
 
-    def _tested(self, branch: Branch, oracle: Oracle) -> RDD[Sighting]:
-        rdd, feed = self._feed(branch, per_record=True)
+    def _tested(self, branch: Branch, oracle: RddOracle) -> RDD[ObservedFailure]:
+        rdd, reader = self._reader(branch, per_record=True)
         partitions = max(rdd.getNumPartitions(), 1)
-        test = partial(feeds.sighted, feed, oracle, MAX_FAILURES // partitions + 1)
-        if self.grain.with_pieces and branch.origin in self.tables:
-            test = partial(feeds.with_pieces, test, _CLUE_BYTES // partitions)
+        test = partial(tasks.tested, reader, oracle, MAX_FAILURES // partitions + 1)
+        if self.granularity.with_aggregates and branch.origin in self.tables:
+            test = partial(tasks.with_aggregates, test, _AGGREGATE_BYTES // partitions)
         return rdd.mapPartitionsWithIndex(test)

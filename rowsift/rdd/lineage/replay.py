@@ -1,4 +1,4 @@
-"""Refine a block's tag to records, by running the block's stage again and watching some keys."""
+"""Refine a block's lineage to records, by running its stage again and watching some keys."""
 
 import zlib
 from array import array
@@ -6,15 +6,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from rowsift.core.addresses import key_tag, origin_of
-from rowsift.rdd.lineage.ranking import ranked
+from rowsift.core.addresses import key_id, origin_of
 from rowsift.rdd.local import copied
 from rowsift.rdd.plan import Plan
+from rowsift.search.ranking import ranked
 
 _UNUSUAL = 32
 
 
-class Suspect(NamedTuple):
+class ReplayedRecord(NamedTuple):
+    """An input record that fed a watched key, with the values that it gave."""
+
     address: int
     group: tuple[int, Any]
     """The shuffle and the key that it fed."""
@@ -23,7 +25,7 @@ class Suspect(NamedTuple):
 
 def suspects(
     plan: Plan, block: int, records: list[Any], is_watched: Callable[[int, Any], bool]
-) -> list[Suspect]:
+) -> list[ReplayedRecord]:
     address = block
 
     def numbered() -> Iterator[Any]:
@@ -40,23 +42,25 @@ def suspects(
                         if is_watched(origin, key):
                             found[address, origin, key].append(value)
                 except Exception:
-                    continue  # A crash of its own, in a job that another crash ended first.
-    return [Suspect(at, (origin, key), values) for (at, origin, key), values in found.items()]
+                    continue  # This block crashes too, but another crash ended the job first.
+    return [
+        ReplayedRecord(at, (origin, key), values) for (at, origin, key), values in found.items()
+    ]
 
 
-def by_values(found: list[Suspect]) -> list[Suspect]:
+def by_values(found: list[ReplayedRecord]) -> list[ReplayedRecord]:
     return ranked(found, lambda suspect: suspect.values)
 
 
 def refine(
-    plan: Plan, key_tags: Collection[int], blocks: Iterable[tuple[int, list[Any]]]
-) -> Iterator[tuple[bytes, list[Suspect]]]:
+    plan: Plan, key_ids: Collection[int], blocks: Iterable[tuple[int, list[Any]]]
+) -> Iterator[tuple[bytes, list[ReplayedRecord]]]:
     """On an executor: the packed addresses of all that fed the keys, and some to rank."""
     addresses = array("Q")
-    notable: list[Suspect] = []
-    ordinary: list[Suspect] = []
+    notable: list[ReplayedRecord] = []
+    ordinary: list[ReplayedRecord] = []
     for block, records in blocks:
-        found = suspects(plan, block, records, lambda at, key: key_tag(at, key) in key_tags)
+        found = suspects(plan, block, records, lambda at, key: key_id(at, key) in key_ids)
         addresses.extend(suspect.address for suspect in found)
         notable = by_values(notable + found)[:_UNUSUAL]
         ordinary += found[: 2 * _UNUSUAL - len(ordinary)]

@@ -1,6 +1,7 @@
 """Which call in the user's code made each operator of a plan."""
 
 import sys
+from collections.abc import Iterable
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -37,3 +38,10 @@ class CallLog:
         self.calls[number] = Call(code.co_name, arguments, *place, part, origin)
         self._next, self._last = number + 1, called
         return number
+
+
+def operator_name(method: str, functions: Iterable[Any]) -> str:
+    """Such as `map(parse)`. Functions without a name are left out."""
+    names = (getattr(function, "__name__", "<lambda>") for function in functions)
+    listed = ", ".join(dict.fromkeys(name for name in names if name != "<lambda>"))
+    return f"{method}({listed})" if listed else method

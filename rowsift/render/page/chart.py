@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from math import ceil, floor, log10
 
+from rowsift.core.text import counted
 from rowsift.render.page.markup import Markup, element
-from rowsift.render.wording import counted
 
 _WIDTH, _HEIGHT = 720, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 88, 690, 16, 204

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from importlib.resources import files
 
-from rowsift.core.report import Cause, Failure, Report, Step
+from rowsift.core.report import Cause, Failure, Report, StepValues
+from rowsift.core.text import counted
 from rowsift.render import wording
 from rowsift.render.page.chart import chart
 from rowsift.render.page.markup import Markup, element
@@ -34,9 +35,7 @@ def fragment(report: Report) -> Markup:
 
 
 def _parts(report: Report) -> Iterator[Markup]:
-    found = wording.counted(
-        len(report.causes or report.traces), "trace" if report.traces else "cause"
-    )
+    found = counted(len(report.causes or report.traces), "trace" if report.traces else "cause")
     yield element("h1", wording.ENDINGS.get(report.status, f"rowsift found {found}"))
     for remark in wording.remarks(report):
         yield element("p", remark, class_="remark")
@@ -81,7 +80,7 @@ def _cause(cause: Cause) -> Iterator[Markup]:
         yield element("ol", *map(_step, cause.steps))
 
 
-def _step(step: Step) -> Markup:
+def _step(step: StepValues) -> Markup:
     values = "\n".join(wording.step_values(step))
     return element(
         "li",

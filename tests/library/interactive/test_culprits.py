@@ -11,8 +11,8 @@ from pyspark import RDD, TaskContext
 from summing import pair, sums
 
 from rowsift.interactive import SKIP, JobCrashed
+from rowsift.interactive.crash_policy import MOST_LISTED, CrashPolicy
 from rowsift.interactive.folding import MapSide, ReduceSide
-from rowsift.interactive.rescue import MOST_LISTED, Rescue
 from rowsift.rdd.plan import Combiner
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*crashed")
@@ -157,14 +157,14 @@ def test_an_accumulator_that_the_crash_spoiled_is_not_blamed(interact):
 @given(st.lists(st.lists(st.integers(0, 9) | st.none(), max_size=400), min_size=1, max_size=3))
 def test_folding_with_skips_equals_folding_the_good_values(partitions):
     partitions = [[1, *partitions[0]], *partitions[1:], [2, 3]]
-    rescue = Rescue("", None, {None: SKIP}, None)
+    policy = CrashPolicy("", None, {None: SKIP}, None)
 
     def folded(function, wrap):
         combiner, partials = Combiner(lambda value: value, function, function), []
         for values in partitions:
-            side = MapSide(combiner, True, rescue.at((1, 0, 0)))
+            side = MapSide(combiner, True, policy.at((1, 0, 0)))
             partials += side.fold((("k", wrap(value)) for value in values), [0], 10**6)
-        return dict(ReduceSide(function, rescue.at((1, -1, 0))).fold(partials, 10**6))["k"]
+        return dict(ReduceSide(function, policy.at((1, -1, 0))).fold(partials, 10**6))["k"]
 
     good = [value for values in partitions for value in values if value is not None]
     assert folded(add, lambda value: value) == sum(good)

@@ -1,0 +1,142 @@
+"""The interface between the debugger and one kind of job."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from rowsift.core.candidates import CandidateSet
+from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome
+from rowsift.core.meter import Meter
+from rowsift.core.options import Options
+from rowsift.core.oracle import Oracle, Test
+from rowsift.core.subset import Subset
+
+OperatorOutputs = tuple[str, Iterable[str]]
+"""An operator's name, and its outputs as text. Computing them raises if the operator crashes."""
+
+
+@dataclass(frozen=True)
+class Granularity:
+    """How much lineage a first run captures."""
+
+    per_record: bool
+    """Titian's lineage. Otherwise a lineage ID names a block, with a partial aggregate for each."""
+    with_aggregates: bool
+    """Bring the partial aggregates of failing keys back with the failures."""
+
+
+class Runner(Protocol):
+    """Runs the user's own function as a black box. The debugger gives one to its backend."""
+
+    job: Callable[..., Any]
+    """The function, guarded so that it changes nothing."""
+    faulty: Test | str | None
+    key: Test | str | None
+    oracle: Oracle | None
+    """The oracle of the latest first run, if that got as far as a result."""
+
+    @property
+    def sources(self) -> Sequence[object]:
+        """The open inputs, by origin. A backend picks out the kinds that it knows."""
+
+    def call(self, subset: Subset | None) -> Any:
+        """The job's result on some records, or with None on its inputs as they are."""
+
+    def first_run(self, excluded: Subset) -> list[ObservedFailure]:
+        """Run the job on all records but the excluded ones, and give its failures."""
+
+    def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
+        """Run the job on some records, and say which of the known failures it shows."""
+
+    def crash(self, error: Exception) -> ObservedCrash:
+        """The job's crash. An error that is no fault of the job is raised again."""
+
+
+class FastProbes(Protocol):
+    """A cheaper way to probe small subsets than `Backend.probe`. Its outcomes are only hints."""
+
+    @property
+    def limit(self) -> int:
+        """The most records in one subset."""
+
+    @property
+    def is_batched(self) -> bool:
+        """Whether many probes cost about as much as one."""
+
+    def outcomes(
+        self, subsets: Sequence[Subset], known: frozenset[Identity], survey: bool
+    ) -> list[Outcome]: ...
+
+
+@dataclass
+class Backend(ABC):
+    """Runs, traces and probes one kind of job, and shows its steps.
+
+    Every method but `run` and `isolated` refers to the latest run. Only `run`, `trace` and `steps`
+    must be written: the others have defaults that treat the job as a black box.
+    """
+
+    captures_lineage: ClassVar[bool] = False
+    """Whether `run` can capture lineage, as `titian` needs."""
+    can_sample: ClassVar[bool] = False
+    """Whether a part of an input can be read alone, as the sampling methods need."""
+
+    runner: Runner
+    options: Options
+    meter: Meter
+    note: Callable[[str], None]
+    """Adds a sentence to the report, such as why the job is a black box."""
+
+    @abstractmethod
+    def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
+        """Make the first run, without the excluded records, and give its failures.
+
+        With `lineage`, capture that much on the way, if the backend can.
+        """
+
+    @abstractmethod
+    def trace(self, failure: ObservedFailure) -> Iterator[CandidateSet]:
+        """Sets of records that may hold the cause, each larger and dearer than the last.
+
+        A black box gives none. The debugger ends with the whole input in any case.
+        """
+
+    def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
+        """Run the user's own function on a subset, on Spark. Only this confirms a cause."""
+        return self.runner.probe(subset, known, survey)
+
+    @abstractmethod
+    def steps(self, cause: Subset) -> Iterator[OperatorOutputs]:
+        """What each operator makes of a cause's records, from the inputs on."""
+
+    def isolated(self) -> AbstractContextManager[None]:
+        """Surrounds all the work, and leaves the session as it was."""
+        return nullcontext()
+
+    def has_lineage(self) -> bool:
+        """Whether the run did capture lineage."""
+        return False
+
+    def backward_traces(
+        self, failures: Sequence[ObservedFailure], pushdown: bool
+    ) -> list[Subset] | None:
+        """For each failure, all records that fed it. None if the run's lineage does not say."""
+        return None
+
+    def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
+        """The failures, with those that are cheapest to trace in front."""
+        return failures
+
+    def in_process_probes(self, limit: int) -> FastProbes | None:
+        """Probes of up to `limit` records that run on the driver."""
+        return None
+
+    def batched_probes(self, failures: Sequence[ObservedFailure]) -> FastProbes | None:
+        """Probes for these failures, of which many share one Spark job."""
+        return None
+
+    def may_be_random(self) -> bool:
+        """Whether two runs on the same records may differ, so that a confirmation is repeated."""
+        return True

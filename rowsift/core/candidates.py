@@ -1,0 +1,41 @@
+"""A candidate set: the records that a trace hands to the search."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rowsift.core.addresses import origin_of
+from rowsift.core.subset import Subset
+
+Peers = Callable[[Subset, int], Iterator[Subset] | None]
+"""Given a cause and one of its records: ordinary records of the same group to try in its place.
+
+None for a record that only lets others through a join.
+"""
+
+
+@dataclass(frozen=True)
+class CandidateSet:
+    records: Subset
+    ranked: Sequence[Sequence[int]] = ()
+    """Candidates that belong together, the likeliest first."""
+    peers: Peers | None = None
+    complete: bool = False
+    """Whether the candidates are all that fed the failure."""
+    unusual: Sequence[int] = ()
+    """In a complete set, the records whose removal is likeliest to cure the output."""
+
+
+def peers_within(group: Subset, count: int = 64) -> Peers:
+    def peers(cause: Subset, address: int) -> Iterator[Subset]:
+        others = group.of_origin(origin_of(address)) - cause
+        return (Subset([other]) for other in others.spread(count))
+
+    return peers
+
+
+def beside_twins(twins: Subset, address: int) -> Iterator[Subset] | None:
+    """Peers where records that share a join key are at fault.
+
+    Such a record is only tried left out. Any other record is a join partner, and has no peers.
+    """
+    return iter([Subset()]) if address in twins else None

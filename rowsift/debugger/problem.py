@@ -1,0 +1,110 @@
+"""What a method works on: the caller's options, a backend, and the results to fill in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from rowsift.core.backend import Backend, FastProbes, Granularity
+from rowsift.core.failures import ObservedFailure
+from rowsift.core.meter import Meter
+from rowsift.core.options import Options
+from rowsift.core.subset import Subset
+from rowsift.debugger.prober import Prober
+from rowsift.debugger.results import Explanation, Results
+from rowsift.debugger.runner import JobRunner
+from rowsift.inputs.source import Source
+
+_ATTEMPTS = 3
+
+
+@dataclass
+class Problem:
+    """One first run of a job, and the search for the causes of its failures."""
+
+    options: Options
+    runner: JobRunner
+    backend: Backend
+    results: Results
+    excluded: Subset = field(default_factory=Subset)
+    """The culprits of earlier rounds, which the job no longer gets."""
+
+    @property
+    def meter(self) -> Meter:
+        return self.runner.meter
+
+    @property
+    def sources(self) -> list[Source]:
+        return self.runner.sources
+
+    @cached_property
+    def everything(self) -> Subset:
+        """All records that the job gets."""
+        return self.runner.everything() - self.excluded
+
+    def without_culprits(self) -> Problem:
+        """The next round: the same job, without the culprits that this round found."""
+        return replace(self, results=Results(), excluded=self.excluded + self.results.culprits())
+
+    def on(self, sources: list[Source], options: Options) -> Problem:
+        """The same job on other inputs of the same kind, such as a sample."""
+        runner, results = self.runner.on(sources), Results()
+        backend = replace(self.backend, runner=runner, options=options, note=results.note)
+        return Problem(options, runner, backend, results)
+
+    def run(self, lineage: Granularity | None = None) -> None:
+        """Make the first run, and put its distinct failures into the results."""
+        failures = self.backend.run(self.excluded, lineage)
+        self.meter.first_run_ended()
+        distinct: dict[Any, ObservedFailure] = {}
+        for number, failure in enumerate(failures):
+            distinct.setdefault(failure.identity if failure.is_distinct else number, failure)
+        self.results.failures = list(distinct.values())
+
+    def prober(self, fast_probes: FastProbes | None, memo: bool, survey: bool = False) -> Prober:
+        known = frozenset(failure.identity for failure in self.results.failures)
+        return Prober(self.backend, self.sources, self.meter, known, fast_probes, memo, survey)
+
+    def to_explain(self, failures: Sequence[ObservedFailure]) -> Iterator[ObservedFailure]:
+        """The failures to work on: all if asked, and otherwise a few, until one has its cause."""
+        for attempt, failure in enumerate(failures):
+            is_enough = self.results.explanations or attempt == _ATTEMPTS
+            if is_enough and not self.options.explain_all:
+                return
+            self.results.best = None
+            yield failure
+
+    def earlier_causes(self, failure: ObservedFailure, prober: Prober) -> Iterator[Subset]:
+        """Causes of other failures that Spark has seen show this one too."""
+        for found in self.results.explanations if failure.is_distinct else ():
+            if not found.by_removal and failure.is_shown_by(prober.confirmed(found.records)):
+                yield found.records
+
+    def test(
+        self, failure: ObservedFailure, prober: Prober
+    ) -> Callable[[Sequence[Subset]], list[bool]]:
+        """A reducer's test: which subsets show the failure. It keeps the smallest that does."""
+
+        def show(subsets: Sequence[Subset]) -> list[bool]:
+            verdicts = [failure.is_shown_by(outcome) for outcome in prober.outcomes(subsets)]
+            for subset, fails in zip(subsets, verdicts, strict=True):
+                if fails:
+                    self.narrowed_to(failure, subset)
+            return verdicts
+
+        return show
+
+    def narrowed_to(self, failure: ObservedFailure, subset: Subset) -> None:
+        """Keep the smallest failing set, which is what a time-out reports."""
+        best = self.results.best
+        if best is None or len(subset) < len(best.records):
+            self.results.best = Explanation(failure, subset)
+            self.meter.left(len(subset))
+
+    def found(self, explanation: Explanation) -> None:
+        """Record a cause that Spark has confirmed."""
+        self.results.explanations.append(explanation)
+        self.results.best = None
+        self.meter.answered(len(explanation.records))

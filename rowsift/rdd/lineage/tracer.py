@@ -1,0 +1,171 @@
+"""Trace a failure of an RDD job: first to a few records of a few blocks, then in full."""
+
+import zlib
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from rowsift.core.addresses import block_of, origin_of
+from rowsift.core.candidates import CandidateSet, beside_twins, peers_within
+from rowsift.core.failures import ObservedFailure
+from rowsift.core.meter import Meter
+from rowsift.core.subset import Subset
+from rowsift.rdd.lineage import replay
+from rowsift.rdd.lineage.backward import read_table, trace
+from rowsift.rdd.lineage.batches import PartialAggregate
+from rowsift.rdd.lineage.capture import Capture
+from rowsift.rdd.lineage.narrowing import Narrowing
+from rowsift.rdd.lineage.replay import ReplayedRecord
+from rowsift.rdd.oracle import RddOracle
+from rowsift.rdd.plan import Replicas
+from rowsift.search import Reducer
+
+_Spares = list[tuple[int, Any, int]]
+
+
+@dataclass(frozen=True)
+class BlockTracer:
+    capture: Capture
+    plans: Replicas
+    oracle: RddOracle
+    meter: Meter
+    reduce: Reducer
+    narrowing: bool
+    ranking: bool
+
+    def candidate_sets(self, failure: ObservedFailure) -> Iterator[CandidateSet]:
+        if failure.lineage is None:
+            return
+        lineage_id = failure.lineage.lineage_id
+        if origin_of(lineage_id) < len(self.capture.sources):
+            yield self._from_input(lineage_id, failure)
+            return
+        # Narrowing would drop a join partner, and then blame its absence for the crash.
+        may_narrow = self.narrowing and not (failure.is_crash and len(self.capture.sources) > 1)
+        if may_narrow and (narrowed := self._narrowed(failure)):
+            yield self._from_aggregates(*narrowed)
+        yield self._whole_trace(failure)
+
+    def _from_input(self, lineage_id: int, failure: ObservedFailure) -> CandidateSet:
+        candidates = Subset([lineage_id])
+        if failure.is_crash:
+            block = block_of(lineage_id)
+            candidates = Subset.of_blocks([(block, len(self._records(block)))])
+        return CandidateSet(
+            candidates - self.capture.excluded, peers=peers_within(Subset()), complete=True
+        )
+
+    def _narrowed(self, failure: ObservedFailure) -> tuple[list[PartialAggregate], _Spares] | None:
+        """Narrow shuffle by shuffle: replace each aggregate by the few that matter upstream."""
+        capture = self.capture
+        start = Narrowing(self.plans(), self.oracle, failure.identity, self.reduce, self.ranking)
+        aggregates: list[PartialAggregate] = []
+        spares: _Spares = []
+        pending = {failure.lineage.lineage_id}
+        while pending:
+            lineage_id = max(pending)
+            context = [
+                aggregate for aggregate in aggregates if lineage_id not in aggregate.lineage_ids
+            ]
+            narrowing = replace(start, context=context)
+            if lineage_id == failure.lineage.lineage_id and failure.lineage.aggregates:
+                found = narrowing.of(failure.lineage.aggregates)
+            else:
+                read = partial(narrowing.of_table, lineage_id)
+                (found,) = read_table(capture, origin_of(lineage_id), [lineage_id], read)
+            self.meter.probed(found.probes)
+            if found.aggregates is None:
+                return None
+            aggregates, spares = context + found.aggregates, spares + found.spares
+            pending = {
+                t
+                for aggregate in aggregates
+                for t in aggregate.lineage_ids
+                if origin_of(t) in capture.tables
+            }
+        return aggregates, spares
+
+    def _from_aggregates(self, aggregates: list[PartialAggregate], spares: _Spares) -> CandidateSet:
+        if self.capture.granularity.per_record:
+            candidates = Subset(
+                [lineage_id for aggregate in aggregates for lineage_id in aggregate.lineage_ids]
+            )
+            others = Subset([lineage_id for _, _, lineage_id in spares])
+            return CandidateSet(candidates, peers=peers_within(candidates + others))
+        groups = {(origin_of(aggregate.key_id), aggregate.key) for aggregate in aggregates}
+        blocks = sorted({block_of(aggregate.lineage_ids[0]) for aggregate in aggregates})
+        found = list(self._replayed(blocks, groups))
+        if self.ranking:
+            found = replay.by_values(found)
+        ranked = [[suspect.address] for suspect in found] if self.ranking else []
+        candidates = Subset([suspect.address for suspect in found])
+        return CandidateSet(candidates, ranked, partial(self._peers, found, spares))
+
+    def _peers(
+        self, found: list[ReplayedRecord], spares: _Spares, cause: Subset, address: int
+    ) -> Iterator[Subset] | None:
+        sides: dict[tuple[Any, int], list[int]] = defaultdict(list)
+        for suspect in found:
+            sides[suspect.group, origin_of(suspect.address)].append(suspect.address)
+        if twins := self._twins(sides, cause):
+            return beside_twins(twins, address)
+        (group, origin), near = next(side for side in sides.items() if address in side[1])
+        further = {
+            block_of(lineage_id)
+            for key_id, key, lineage_id in spares
+            if (origin_of(key_id), key) == group and origin_of(lineage_id) == origin
+        }.difference(block_of(suspect.address) for suspect in found)
+        replayed = (suspect.address for suspect in self._replayed(sorted(further), {group}))
+        return (Subset([other]) for other in chain((Subset(near) - cause).spread(64), replayed))
+
+    def _twins(self, sides: Mapping[tuple[Any, int], list[int]], cause: Subset) -> Subset:
+        """Records of a smaller input that share a join key, where the cause needs them all."""
+        largest = max(self.capture.sources, key=lambda s: sum(map(sum, s.block_sizes.values())))
+        return Subset(
+            address
+            for (group, origin), side in sides.items()
+            if origin != largest.origin and (group, largest.origin) in sides
+            if len(side) > 1 and not Subset(side) - cause
+            for address in side
+        )
+
+    def _replayed(
+        self, blocks: Iterable[int], groups: set[tuple[int, Any]]
+    ) -> Iterator[ReplayedRecord]:
+        for block in blocks:
+            found = replay.suspects(
+                self.plans(), block, self._records(block), lambda *group: group in groups
+            )
+            yield from (s for s in found if s.address not in self.capture.excluded)
+
+    def _records(self, block: int) -> list[Any]:
+        return self.capture.sources[origin_of(block)].block(block)
+
+    def _whole_trace(self, failure: ObservedFailure) -> CandidateSet:
+        capture = self.capture
+        key_ids: set[int] = set()
+        (lineage_ids,) = trace(capture, [failure], visited=key_ids)
+        candidates = Subset()
+        notable: dict[int, ReplayedRecord] = {}
+        for source in capture.sources:
+            blocks = [block for block, _ in lineage_ids.of_origin(source.origin).by_block()]
+            if blocks:
+                rdd = source.some_blocks(blocks, min(source.partitions, len(blocks)))
+                refined = rdd.mapPartitions(partial(replay.refine, capture.plan, key_ids))
+                for packed, found in refined.collect():
+                    candidates += Subset(array("Q", zlib.decompress(packed)))
+                    notable.update((suspect.address, suspect) for suspect in found)
+        candidates -= capture.excluded
+        unusual = [
+            suspect.address
+            for suspect in replay.by_values(list(notable.values()))
+            if suspect.address in candidates
+        ]
+        ranked = [[address] for address in unusual] if self.ranking else []
+        return CandidateSet(
+            candidates, ranked, peers_within(candidates), complete=True, unusual=unusual
+        )

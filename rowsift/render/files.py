@@ -1,0 +1,106 @@
+"""The files that the commands write. Records go into data files, never into code."""
+
+import csv
+import io
+import json
+import pprint
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from pyspark.sql.types import StructType
+
+from rowsift.core.report import Cause, Reader, Report
+from rowsift.inputs.linefinder import delimiter, is_on
+from rowsift.spark.expressions import EXACT_JSON
+
+_SUFFIXES = {"lines": ".txt", "text": ".txt", "csv": ".csv", "json": ".json", "rows": ".json"}
+_ABOUT_THE_ORIGINAL = {"charset", "encoding", "inferschema", "pathglobfilter", "skiprows"}
+
+
+def write_page(report: Report, path: Path) -> list[Path]:
+    path.write_text(report.to_html(), "utf-8", newline="")
+    return [path]
+
+
+def write_json(report: object, path: Path) -> list[Path]:
+    path.write_text(json.dumps(report, indent=2) + "\n")
+    return [path]
+
+
+def write_quarantine(report: Report, path: Path) -> list[Path]:
+    culprits = {
+        (record.input, record.file, record.line, record.row): asdict(record)
+        for cause in report.causes
+        for record in cause.records
+        if record.role == "culprit"
+    }
+    path.write_text("".join(json.dumps(culprit) + "\n" for culprit in culprits.values()))
+    code = _filled("filter.py.txt", quarantine=path.name, json_options=EXACT_JSON)
+    filter_beside(path).write_text(code, "utf-8")
+    return [path, filter_beside(path)]
+
+
+def write_reproduction(report: Report, job: tuple[Path, str] | str, folder: Path) -> list[Path]:
+    """Write the first cause as input files, and a test that fails on them.
+
+    `job` is a query, or a file and its function. A cause found by removal makes no failing input.
+    """
+    cause = next((c for c in report.causes if not c.by_removal and c.size == len(c.records)), None)
+    if cause is None:
+        return []
+    folder.mkdir(parents=True, exist_ok=True)
+    inputs, written = {}, []
+    for name, reader in report.readers.items():
+        path = folder / (name + _SUFFIXES[reader.format])
+        path.write_text(_minimal_input(cause, name, reader), "utf-8", newline="")
+        written.append(path)
+        options = {k: v for k, v in reader.options.items() if k not in _ABOUT_THE_ORIGINAL}
+        if reader.format == "json":
+            options.pop("multiline", None)
+        inputs[name] = {
+            "file": path.name,
+            "format": "json" if reader.format == "rows" else reader.format,
+            "options": EXACT_JSON if reader.format == "rows" else options,
+            "schema": reader.schema and json.loads(reader.schema),
+        }
+    test = folder / "test_failure.py"
+    code = _filled(
+        "test_failure.py.txt",
+        job=None if isinstance(job, str) else (str(job[0]), job[1]),
+        query=job if isinstance(job, str) else None,
+        faulty=report.oracle.faulty,
+        unique_key=report.oracle.unique_key,
+        inputs=inputs,
+    )
+    test.write_text(code, "utf-8")
+    return [*written, test]
+
+
+def _minimal_input(cause: Cause, name: str, reader: Reader) -> str:
+    records = [record for record in cause.records if record.input == name]
+    texts = [(record.row or "") if reader.format == "rows" else record.text for record in records]
+    if reader.format == "json":
+        # A line that holds an array is the text of each of its rows.
+        texts = [
+            r.row or "" if r.text.lstrip()[:1] == "[" else r.text.replace("\n", " ")
+            for r in records
+        ]
+    header = io.StringIO()
+    if reader.format == "csv" and is_on(reader.options, "header"):
+        names = StructType.fromJson(json.loads(reader.schema or "")).names
+        csv.writer(header, delimiter=delimiter(reader.options)[0], lineterminator="\n").writerow(
+            names
+        )
+    return header.getvalue() + "".join(text + "\n" for text in texts)
+
+
+def filter_beside(quarantine: Path) -> Path:
+    return quarantine.with_name(f"{quarantine.stem}_filter.py")
+
+
+def _filled(template: str, **values: object) -> str:
+    text = (files("rowsift.render") / "templates" / template).read_text("utf-8")
+    literals = {k: pprint.pformat(v, width=96, sort_dicts=False) for k, v in values.items()}
+    return Template(text).substitute(literals)

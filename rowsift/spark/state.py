@@ -1,0 +1,32 @@
+"""Leave a session as it was found, whatever the job and the search do to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pyspark.logger import PySparkLogger
+from pyspark.sql import SparkSession
+
+from rowsift.spark import catalyst, settings
+
+
+@contextmanager
+def sql_state_restored(spark: SparkSession) -> Iterator[None]:
+    """Put the settings and the temporary views back on exit."""
+    with settings.restored(spark), catalyst.views_restored(spark):
+        yield
+
+
+@contextmanager
+def query_errors_unlogged() -> Iterator[None]:
+    """Silence PySpark's log of failed queries, since probes are meant to fail often."""
+    loggers = [
+        PySparkLogger.getLogger(f"{kind}QueryContextLogger") for kind in ("SQL", "DataFrame")
+    ]
+    were_disabled = [logger.disabled for logger in loggers]
+    for logger in loggers:
+        logger.disabled = True
+    try:
+        yield
+    finally:
+        for logger, was_disabled in zip(loggers, were_disabled, strict=True):
+            logger.disabled = was_disabled
