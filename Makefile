@@ -1,12 +1,15 @@
 PYTHON ?= python3
 SIZE ?= standard
+# Names from harness/experiments/; none means all.
+EXPERIMENT ?=
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-# With threads, Snakemake does not start a copy of itself for each rule.
-SNAKEMAKE := $(BIN)/snakemake --cores all --rerun-incomplete --force-use-threads
+# With threads, Snakemake does not start a copy of itself for each rule. The default scheduler
+# starts a solver each time that a job ends.
+SNAKEMAKE := $(BIN)/snakemake --cores all --rerun-incomplete --force-use-threads --scheduler greedy
 
-.PHONY: install reproduce compare report reference test lint benchmark
+.PHONY: install reproduce compare report reference check test lint benchmark
 
 install: $(INSTALLED)
 
@@ -18,7 +21,7 @@ $(INSTALLED): requirements.lock pyproject.toml
 	touch $@
 
 reproduce: install
-	$(SNAKEMAKE) --config size=$(SIZE)
+	$(SNAKEMAKE) --keep-going --config size=$(SIZE) -- $(EXPERIMENT)
 
 compare: install
 	$(BIN)/python -m harness.compare results/$(SIZE)
@@ -27,17 +30,18 @@ report: install
 	$(SNAKEMAKE) --config size=$(SIZE) --report results/$(SIZE)/report.html
 
 reference: install
-	@$(SNAKEMAKE) --dry-run --quiet rules --config size=standard | grep -q '^Nothing to be done' \
-		|| { echo 'The standard run is unfinished or out of date; run `make reproduce` first.' >&2; exit 1; }
-	$(BIN)/python -m harness.reference
+	$(BIN)/python -m harness.reference $(EXPERIMENT)
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile harness/rules
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile harness
 	$(SNAKEMAKE) --lint
+
+check: lint
+	$(BIN)/pytest --benchmark-disable -m "not spark"
 
 test: lint
 	$(BIN)/pytest --benchmark-disable

@@ -6,17 +6,27 @@ import sys
 
 sys.path.insert(0, workflow.basedir)
 
+from harness import catalog
 from harness.config import ConfigError, load_config
-from harness.design import Design
+from harness.design import StudyDesign
 
 try:
+    EXPERIMENTS = catalog.experiments()
     config = load_config(config)
-except ConfigError as mistake:
+    DESIGN = StudyDesign(config)
+except (catalog.CatalogError, ConfigError) as mistake:
     sys.exit(str(mistake))
 
-DESIGN = Design(config)
+
+def name_malformed_subjects():
+    for problem in DESIGN.malformed.values():
+        print(f"Left out: {problem}", file=sys.stderr)
+
+
+name_malformed_subjects()
+
 RESULTS = f"results/{config['size']}"
-FIGURES = f"paper_figures/{config['size']}"
+FIGURE_FOLDER = f"paper_figures/{config['size']}"
 
 # In a shell command, `python` is Snakemake's own, whether or not its environment is active.
 shell.prefix(f"set -euo pipefail; PATH={shlex.quote(os.path.dirname(sys.executable))}:$PATH; ")
@@ -26,14 +36,22 @@ report: "harness/report/study.rst"
 
 
 include: "harness/rules/common.smk"
-include: "harness/rules/measure.smk"
-include: "harness/rules/tpch.smk"
-include: "harness/rules/approx.smk"
-include: "harness/rules/workflows.smk"
-include: "harness/rules/tuning.smk"
-include: "harness/rules/interactive.smk"
+include: "harness/rules/comparison.smk"
+
+
+for rules_file in (experiment.folder / "rules.smk" for experiment in EXPERIMENTS.values()):
+    if rules_file.exists():
+
+        include: rules_file
+
+
 include: "harness/rules/present.smk"
 include: "harness/rules/verify.smk"
+
+
+# Again, since the first time has scrolled out of sight by now.
+onsuccess:
+    name_malformed_subjects()
 
 
 rule all:
@@ -43,7 +61,7 @@ rule all:
 
 
 # Each experiment is also a target. `snakemake --list-target-rules` names them.
-for target in PRESENTED:
+for target in EXPERIMENTS:
 
     rule:
         name:

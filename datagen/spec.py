@@ -32,8 +32,3 @@ class Spec:
         known = sorted(path.stem for path in (_PACKAGE / "formats").glob("[!_]*.py"))
         if self.format not in known:
             raise ValueError(f"unknown format {self.format!r}; choose from {', '.join(known)}")
-
-    @property
-    def sources(self) -> list[Path]:
-        """The format's generator, then the modules that all generators share."""
-        return [_PACKAGE / "formats" / f"{self.format}.py", *sorted(_PACKAGE.glob("*.py"))]

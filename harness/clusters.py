@@ -11,14 +11,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pyspark
 from pyspark.sql import SparkSession
 
-from harness.sources import LIBRARY, ROOT
+import rowsift
+from harness.files import ROOT
 from rowsift.spark.java import select_java
 from rowsift.spark.session import LOOPBACK, local_session, session
 
+LIBRARY = Path(rowsift.__file__).resolve().parent
 SPARK_HOME = Path(pyspark.__file__).parent
 IMPORT_FROM_ROOT = {"spark.executorEnv.PYTHONPATH": str(ROOT)}
 START_TIMEOUT_S = 120
@@ -30,6 +33,8 @@ TETHER = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@"'
 
 @dataclass(frozen=True)
 class Standalone:
+    """A running Spark master and its workers."""
+
     url: str
     master: subprocess.Popen[bytes]
     workers: list[subprocess.Popen[bytes]]
@@ -45,10 +50,60 @@ class Standalone:
         return local_session(self.url, {**IMPORT_FROM_ROOT, **all_executors, **(settings or {})})
 
 
+class _KeptSession:
+    """The last session that was asked for, left open in case the next step asks for the same."""
+
+    def __init__(self, daemons: ExitStack) -> None:
+        self._daemons = daemons
+        self._standalone: Standalone | None = None
+        self._open: tuple[tuple[str, dict[str, str]], SparkSession] | None = None
+
+    def get(self, master: str, settings: Mapping[str, str]) -> SparkSession:
+        wanted = master, dict(settings)
+        if self._open and self._open[0] == wanted:
+            return self._open[1]
+        self.stop()
+        if master == "standalone":
+            self._standalone = self._standalone or self._daemons.enter_context(standalone())
+            spark = self._standalone.session(settings)
+        else:
+            spark = local_session(master, {**IMPORT_FROM_ROOT, **settings})
+        self._open = wanted, spark
+        # The settings that start a JVM become its properties, and so the next session's defaults.
+        jvm: Any = spark.sparkContext._jvm
+        for key in list(jvm.System.getProperties().stringPropertyNames()):
+            if key.startswith("spark.") and not key.startswith("spark.submit."):
+                jvm.System.clearProperty(key)
+        return spark
+
+    def stop(self) -> None:
+        if self._open:
+            self._open[1].stop()
+        self._open = None
+
+
+_kept: _KeptSession | None = None
+
+
+@contextmanager
+def keeping_sessions() -> Iterator[None]:
+    """Within this, `connect` reuses its session and its standalone cluster, and stops neither."""
+    global _kept
+    with ExitStack() as running:
+        _kept = _KeptSession(running)
+        try:
+            yield
+        finally:
+            kept, _kept = _kept, None
+            kept.stop()
+
+
 @contextmanager
 def connect(master: str, settings: Mapping[str, str]) -> Iterator[SparkSession]:
     """A session, on a master URL or on `standalone`, whose executors can import this project."""
-    if master == "standalone":
+    if _kept and master.startswith(("local", "standalone")):
+        yield _kept.get(master, settings)
+    elif master == "standalone":
         with standalone() as started, started.session(settings) as spark:
             yield spark
     elif master.startswith("local"):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from harness import catalog
 from harness.tables.table import number
 
 TOLERANCE = 0.25
@@ -25,10 +26,12 @@ class Timing(NamedTuple):
     variants: list[str]
     baselines: list[str]
     """Values of the first of `variants`."""
-    times: tuple[str, ...] = ("total_s",)
+    times: Sequence[str] = ("total_s",)
 
 
 class Ratio(NamedTuple):
+    """A quotient of median times, and the least and greatest quotient of their repeats."""
+
     median: float
     low: float
     high: float
@@ -40,35 +43,21 @@ class Ratio(NamedTuple):
         return f"{number(self.median)} ({number(self.low)} to {number(self.high)})"
 
 
-def _debugging(*inputs: str, variants: Sequence[str] = ()) -> Timing:
-    named = ["subject", "cluster", "input_records", *inputs]
-    return Timing(named, ["method", *variants], ["original"], ("debug_s", "total_s"))
-
-
-TIMINGS = {
-    "debugging": _debugging(),
-    "clusters": _debugging(),
-    "ablation": _debugging(variants=["without"]),
-    "scaling": _debugging("sweep", "faults", "position"),
-    "tpch": _debugging(),
-    "interactive": Timing(["subject", "input_records"], ["method"], ["original"]),
-    "approx": Timing(
-        ["subject", "cluster", "sweep", "input_records"], ["mode", "setting"], ["exact"]
-    ),
-    "workflows": Timing(["workflow", "output_records"], ["plan"], ["as_written"]),
-    "tuning_round_trip": Timing(["input_records"], ["variant"], ["distributed"]),
-    "tuning_pushdown": Timing(["pair", "ansi", "input_records"], ["variant"], ["typed"]),
-    "tuning_variants": Timing(
-        ["pair", "input_records"], ["variant"], ["java", "closure", "reread"]
-    ),
-}
+def timings() -> dict[str, Timing]:
+    """By result file, as each experiment's `outputs.yaml` describes it."""
+    return {
+        name: Timing(**columns)
+        for experiment in catalog.experiments().values()
+        for name, columns in experiment.results.items()
+        if columns
+    }
 
 
 def ratios(folder: Path) -> dict[str, Ratio]:
-    """By a name that says of what. Runs that did not finish have none."""
+    """Each time of a run over its baseline's, by a label. A run that did not finish has none."""
     return {
         f"{name}: {label}": ratio
-        for name, timing in TIMINGS.items()
+        for name, timing in timings().items()
         if (file := folder / f"{name}.csv").exists()
         for label, ratio in _ratios(pd.read_csv(file), timing)
     }

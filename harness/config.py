@@ -1,21 +1,21 @@
-"""Merge and validate the workflow's configuration."""
+"""Merge and validate the workflow's configuration, with each experiment's own part of it."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 
 import subjects
-from harness.approx.workloads import OWN_WORKLOADS
-from harness.tpch.queries import QUERIES
+from harness import catalog, methods
+from harness.files import ROOT
 
-CONFIGS = Path(__file__).parents[1] / "configs"
-
-NESTED = ("experiments", "reducers", "tpch", "approx", "workflows", "tuning", "interactive")
+CONFIGS = ROOT / "configs"
+DEFAULT_SIZE = "standard"
+"""An experiment with no settings for a size takes those of this one."""
 
 Config = dict[str, Any]
 
@@ -26,36 +26,65 @@ class ConfigError(ValueError):
 
 
 def load_config(overrides: Mapping[str, Any]) -> Config:
-    """The defaults, overridden by the size's file, overridden by the user's settings."""
-    defaults = _read("default.yaml")
-    size = overrides.get("size", defaults["size"])
-    _require_known("size", [size], [path.stem for path in CONFIGS.glob("sizes/*.yaml")])
-    overrides = {key: _typed(value) if key in NESTED else value for key, value in overrides.items()}
-    config = _merge(_merge(defaults, _read(f"sizes/{size}.yaml")), overrides)
+    """The defaults, overridden in turn by the experiments' settings, the size's and the user's."""
+    config, schema = _read("default.yaml"), _read("schema.yaml")
+    size = overrides.get("size", config["size"])
+    if problem := _unknown(size, [path.stem for path in CONFIGS.glob("sizes/*.yaml")]):
+        raise ConfigError("size", problem)
+    of_size, experiment_keys = _read(f"sizes/{size}.yaml"), set()
+    for experiment in catalog.experiments().values():
+        own_schema, settings = experiment.read("schema.yaml"), experiment.read("settings.yaml")
+        if own_schema or settings:
+            path = own_schema.pop("key", experiment.name).split(".")
+            experiment_keys.add(path[0])
+            _add_to_schema(schema, path, own_schema)
+            fallback = {} if _has(of_size, path) else settings.get(DEFAULT_SIZE, {})
+            config = _merge(config, _nested(path, settings.get(size, fallback)))
+    overrides = {k: _typed(v) if k in experiment_keys else v for k, v in overrides.items()}
+    config = _merge(_merge(config, of_size), overrides)
 
-    if error := best_match(Draft202012Validator(_read("schema.yaml")).iter_errors(config)):
-        raise ConfigError(
-            error.json_path.removeprefix("$").lstrip(".") or "top level", error.message
-        )
-    _require_known("subjects", config.get("subjects", []), subjects.names())
-    _require_known("tpch.queries", config["tpch"]["queries"], QUERIES)
-    for name, experiment in config["experiments"].items():
-        for key, known in (("subjects", subjects.names()), ("clusters", config["clusters"])):
-            _require_known(f"experiments.{name}.{key}", experiment.get(key, []), known)
-    _require_known("interactive.subjects", config["interactive"]["subjects"], subjects.names())
-    for sweep in ("sizes", "clusters"):
-        chosen = config["approx"][sweep]["subjects"]
-        _require_known(f"approx.{sweep}.subjects", chosen, [*subjects.names(), *OWN_WORKLOADS])
-    approx_clusters = config["approx"]["clusters"]["clusters"]
-    _require_known("approx.clusters.clusters", approx_clusters, config["clusters"])
-    for part in ("round_trip", "pushdown", "variants"):
-        cluster = config["tuning"][part]["cluster"]
-        _require_known(f"tuning.{part}.cluster", [cluster], config["clusters"])
+    _validate(config, schema)
+    for comparison in config["experiments"].values():
+        left_out = comparison.pop("leave_out", ())
+        comparison.setdefault("methods", [m for m in methods.available() if m not in left_out])
     return config
+
+
+def _validate(config: Config, schema: Config) -> None:
+    clusters = config["clusters"] if isinstance(config["clusters"], Mapping) else ()
+    known = {"subjects": subjects.names(), "clusters": clusters, "methods": methods.available()}
+
+    def choices(_: Any, sources: list[str], value: Any, __: Any) -> Iterator[ValidationError]:
+        """Our keyword: a name, or each name of a list, must be in one of these collections."""
+        names = [n for key in sources for n in (known[key] if key in known else resolve_name(key))]
+        for name in value if isinstance(value, list) else [value]:
+            if isinstance(name, str) and (problem := _unknown(name, names)):
+                yield ValidationError(problem)
+
+    validator = validators.extend(Draft202012Validator, {"choices": choices})(schema)
+    if error := best_match(validator.iter_errors(config)):
+        key = error.json_path.removeprefix("$").lstrip(".")
+        raise ConfigError(key or "top level", error.message)
 
 
 def _read(name: str) -> Config:
     return dict(yaml.safe_load((CONFIGS / name).read_text()))
+
+
+def _add_to_schema(schema: Config, path: list[str], own: Config) -> None:
+    for key in path[:-1]:
+        schema = schema["properties"][key]
+    if path[-1] in schema.setdefault("properties", {}):
+        raise ConfigError(".".join(path), "an experiment claims this key, which is taken")
+    schema["properties"][path[-1]] = own
+
+
+def _has(config: Any, path: list[str]) -> bool:
+    return not path or (path[0] in config and _has(config[path[0]], path[1:]))
+
+
+def _nested(path: list[str], value: Any) -> Any:
+    return {path[0]: _nested(path[1:], value)} if path else value
 
 
 def _typed(value: Any) -> Any:
@@ -76,7 +105,5 @@ def _merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
     return merged
 
 
-def _require_known(key: str, names: Iterable[Any], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise ConfigError(key, f"{name!r} is not one of {', '.join(sorted(known))}")
+def _unknown(name: Any, known: Collection[str]) -> str | None:
+    return None if name in known else f"{name!r} is not one of {', '.join(sorted(known))}"

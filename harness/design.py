@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 import subjects
-from harness.config import Config
+from harness.config import Config, ConfigError
+from harness.methods import stops_at_first_cause
 
 HEADLINE_CLUSTER = "local"
 
@@ -24,13 +25,17 @@ class Recipe(TypedDict):
     position: float | None
 
 
-class Input(TypedDict):
+class TrialInput(TypedDict):
+    """A generated data set, and its labels in the result file."""
+
     folder: str
     scale: float
     sweep: str | None
 
 
 class WarmUp(TypedDict):
+    """A small input on which each method runs untimed, for at most `seconds`."""
+
     folder: str
     seconds: float
 
@@ -41,20 +46,30 @@ class Trial(TypedDict):
     subject: str
     cluster_name: str
     cluster: Cluster
-    inputs: list[Input]
+    inputs: list[TrialInput]
     warm_up: WarmUp | None
     methods: list[str]
     ablate: bool
-    explain_all: bool
+    explain_all: list[str]
+    """The methods that go on until every failing output has a cause."""
     repeats: int
     partitions: int
     timeout_s: float
 
 
-class Design:
+class StudyDesign:
+    """The subjects and clusters of a run, and the trials of each comparison of methods."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
         self.data_dir = str(Path(config["data_dir"], config["size"]))
+        self.has_chosen_subjects = "subjects" in config
+        asked = config.get("subjects") or subjects.names()
+        self.malformed = subjects.malformed(asked)
+        """What is wrong with each subject that is left out for not loading."""
+        self.all_subjects = [name for name in asked if name not in self.malformed]
+        if not self.all_subjects:
+            raise ConfigError("subjects", "; ".join(self.malformed.values()))
         self.experiments = list(config["experiments"])
         self.recipes: dict[tuple[str, str], Recipe] = {}
         """By subject and name of the data set."""
@@ -65,11 +80,17 @@ class Design:
             for cluster in self.clusters(experiment)
         }
 
+    def among(self, wanted: list[str]) -> list[str]:
+        """Those of an experiment's own subjects that this run has."""
+        return [name for name in wanted if name in self.all_subjects]
+
+    def own_subjects(self, experiment: str) -> list[str]:
+        own = self._config["experiments"][experiment]
+        return self.among(own.get("subjects", self.all_subjects))
+
     def subjects(self, experiment: str) -> list[str]:
-        chosen = self._config.get("subjects", subjects.names())
-        wanted = self._config["experiments"][experiment].get("subjects", chosen)
-        # A sweep whose own subjects were all left out still runs, so that its figure has data.
-        return [name for name in wanted if name in chosen] or chosen[:1]
+        """The subjects that it runs on. One that is asked for without its own takes the first."""
+        return self.own_subjects(experiment) or self.all_subjects[:1]
 
     def clusters(self, experiment: str) -> list[str]:
         return list(self._config["experiments"][experiment].get("clusters", [HEADLINE_CLUSTER]))
@@ -80,6 +101,18 @@ class Design:
         return Cluster(
             master=cluster["master"],
             settings={key: _spark_text(value) for key, value in settings.items()},
+        )
+
+    def can_share_session(self, cluster: Cluster) -> bool:
+        """Whether a step on this cluster may use the JVM that earlier steps started."""
+
+        def of_driver(settings: dict[str, Any]) -> dict[str, str]:
+            return {k: _spark_text(v) for k, v in settings.items() if k.startswith("spark.driver.")}
+
+        return (
+            self._config["share_sessions"]
+            and cluster["master"].startswith(("local", "standalone"))
+            and of_driver(cluster["settings"]) == of_driver(self._config.get("spark", {}))
         )
 
     def folders(self, experiment: str, subject: str) -> list[str]:
@@ -98,7 +131,7 @@ class Design:
             cluster_name=cluster,
             cluster=self.cluster(cluster),
             inputs=[
-                Input(
+                TrialInput(
                     folder=self._dataset(subject, data),
                     scale=data["scale"],
                     sweep=data.get("sweep"),
@@ -108,7 +141,11 @@ class Design:
             warm_up=warm_up,
             methods=experiment["methods"],
             ablate=experiment.get("ablate", False),
-            explain_all=experiment.get("explain_all", False),
+            explain_all=[
+                method
+                for method in experiment["methods"]
+                if experiment.get("explain_all") and not stops_at_first_cause(method)
+            ],
             repeats=experiment.get("repeats", 1),
             partitions=self._config["partitions"],
             timeout_s=self._config["timeout_s"],

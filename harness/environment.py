@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, Any
 import psutil
 
 from datagen import Manifest
-from harness.files import read_json, write_json
-from harness.sources import ROOT
+from harness.files import ROOT
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 
 PRIVATE_KEY = re.compile(r"secret|password|token|credential|access\.?key|host|address", re.I)
 SOCKETS = "spark.python.unix.domain.socket.enabled"  # Set with the session, and it moves timings.
-SHARED = ("cpu", "cores", "memory_gb", "system", "python", "java", "packages")
 
 
 def describe_trial(trial: Trial, spark: SparkSession) -> dict[str, Any]:
@@ -44,11 +42,14 @@ def describe_data(folders: Mapping[str, str], partitions: int) -> dict[str, Any]
     }
 
 
+def describe_moment() -> dict[str, Any]:
+    return {"commit": _commit(), "finished": datetime.now(UTC).isoformat(timespec="seconds")}
+
+
 def describe_session(cluster: Cluster, spark: SparkSession) -> dict[str, Any]:
     context: Any = spark.sparkContext
     return {
-        "commit": _commit(),
-        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        **describe_moment(),
         "cpu": _cpu(),
         "cores": os.cpu_count(),
         "memory_gb": round(psutil.virtual_memory().total / 1e9, 1),
@@ -71,23 +72,8 @@ def public_settings(settings: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def write_environment(trial_files: list[str], output: str) -> None:
-    """What all trials share comes first. A resumed run's trials may differ, and then say so."""
-    trials = {
-        "/".join(Path(file).with_suffix("").parts[-3:]): read_json(file)["environment"]
-        for file in trial_files
-    }
-    latest = max(trials.values(), key=lambda trial: trial["finished"])
-    shared = {key: latest[key] for key in ("commit", *SHARED)}
-    own = {
-        name: {key: value for key, value in trial.items() if (key, value) not in shared.items()}
-        for name, trial in trials.items()
-    }
-    write_json(output, {**shared, "trials": own})
-
-
 def _commit() -> str | None:
-    """None outside a git checkout."""
+    """The checkout's commit, or None outside a git checkout."""
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     try:
         return subprocess.check_output(

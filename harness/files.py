@@ -1,8 +1,16 @@
-"""Write result files whole or not at all."""
+"""Read result files, and write them whole or not at all."""
 
+import csv
+import io
 import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+
+Row = dict[str, Any]
+"""One line of a result file, by column."""
 
 
 def write_text(path: str | Path, text: str) -> None:
@@ -18,3 +26,12 @@ def write_json(path: str | Path, value: Any) -> None:
 
 def read_json(path: str | Path) -> Any:
     return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def write_csv(path: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({key: round(v, 6) if isinstance(v, float) else v for key, v in row.items()})
+    write_text(path, text.getvalue())

@@ -4,11 +4,10 @@ import time
 import traceback
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from pyspark.sql import SparkSession
 
@@ -16,39 +15,20 @@ import rowsift
 from harness.answers import Answer, key_of
 from harness.memory import PeakMemory
 from harness.metrics import SparkMetrics
-from rowsift.core.report import Report
+from harness.timing import Measurement, forget_earlier_runs
+from rowsift import Report
 from subjects import Subject
-
-# Plain ddmin is the paper's baseline, which stops at its first cause.
-_STOP_AT_FIRST = ("dd", *rowsift.SAMPLING)
 
 
 @dataclass(frozen=True)
-class Variant:
+class MethodVariant:
     """A method, with at most one of its optimisations turned off."""
 
     method: str
     without: str | None = None
 
 
-@dataclass
-class Measurement:
-    row: dict[str, Any]
-    seconds: float = 0.0
-    """The whole run, with any search that went on after the first answer."""
-    answers: list[Answer] = field(default_factory=list)
-    timeline: list[tuple[float, int]] = field(default_factory=list)
-
-
-def forget_earlier_runs(spark: SparkSession) -> None:
-    context: Any = spark.sparkContext
-    for rdd in context._jsc.getPersistentRDDs().values():
-        rdd.unpersist(True)
-    # Otherwise the next method would pay for collecting the last one's garbage.
-    context._jvm.System.gc()
-
-
-class Workload(ABC):
+class DebuggingBench(ABC):
     """A job on one input, ready to be run by any method."""
 
     spark: SparkSession
@@ -59,9 +39,9 @@ class Workload(ABC):
         """Run the job on plain PySpark."""
 
     @abstractmethod
-    def _debug(self, variant: Variant) -> Report: ...
+    def _debug(self, variant: MethodVariant) -> Report: ...
 
-    def measure(self, variant: Variant) -> Measurement:
+    def measure(self, variant: MethodVariant) -> Measurement:
         forget_earlier_runs(self.spark)
         try:
             with SparkMetrics(self.spark) as metrics, PeakMemory() as peak:
@@ -115,16 +95,17 @@ class Workload(ABC):
 
 
 @dataclass(frozen=True)
-class Bench(Workload):
+class SubjectBench(DebuggingBench):
     """One subject on one input."""
 
     spark: SparkSession
     subject: Subject
     folder: Path
     partitions: int
-    explain_all: bool
+    explain_all: Collection[str]
+    """The methods that go on until every failing output has a cause."""
     timeout_s: float
-    _seeds: dict[Variant, Iterator[int]] = field(
+    _seeds: dict[MethodVariant, Iterator[int]] = field(
         init=False, default_factory=lambda: defaultdict(count)
     )
     """Each repeat of a sampling method reads the blocks in another order."""
@@ -134,7 +115,7 @@ class Bench(Workload):
         failing = self.subject.job(lines=lines).filter(self.subject.faulty).collect()  # type: ignore[call-arg]
         return [key_of(output) for output in failing]
 
-    def _debug(self, variant: Variant) -> Report:
+    def _debug(self, variant: MethodVariant) -> Report:
         return rowsift.debug(
             self.subject.job,
             inputs={"lines": rowsift.lines(str(self.folder), partitions=self.partitions)},
@@ -142,7 +123,7 @@ class Bench(Workload):
             spark=self.spark,
             method=variant.method,
             without=(variant.without,) if variant.without else (),
-            explain_all=self.explain_all and variant.method not in _STOP_AT_FIRST,
+            explain_all=variant.method in self.explain_all,
             timeout=self.timeout_s,
             seed=next(self._seeds[variant]),
             steps=False,
@@ -150,7 +131,7 @@ class Bench(Workload):
 
 
 def _answers(report: Report) -> list[Answer]:
-    if report.method == "titian":
+    if report.traces:
         return [
             Answer.trace(
                 repr(trace.failure.key),

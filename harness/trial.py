@@ -2,10 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Hashable, Iterator
+import traceback
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import SparkSession
 
@@ -15,29 +15,25 @@ from datagen import Manifest
 from harness.clusters import connect
 from harness.environment import describe_trial
 from harness.files import write_json
-from harness.measure import Bench, Measurement, Variant
+from harness.measure import MethodVariant, SubjectBench
+from harness.timing import Measurement, alternate
 
 if TYPE_CHECKING:  # The driver need not carry the configuration libraries in its memory.
-    from harness.design import Input, Trial
-
-# Noise is small beside a run this long, so it is not repeated.
-LONG_RUN_S = 60
-
-V = TypeVar("V", bound=Hashable)
+    from harness.design import Trial, TrialInput
 
 
 def run_trial(trial: "Trial", spark: SparkSession) -> dict[str, Any]:
     subject = subjects.load(trial["subject"])
     variants = method_variants(trial["methods"], trial["ablate"])
 
-    def bench(folder: str) -> Bench:
+    def bench(folder: str) -> SubjectBench:
         options = trial["partitions"], trial["explain_all"], trial["timeout_s"]
-        return Bench(spark, subject, Path(folder).resolve(), *options)
+        return SubjectBench(spark, subject, Path(folder).resolve(), *options)
 
     if warm_up := trial["warm_up"]:
         small = replace(bench(warm_up["folder"]), timeout_s=warm_up["seconds"])
         for method in trial["methods"]:
-            small.measure(Variant(method))
+            small.measure(MethodVariant(method))
 
     inputs = [
         _measure_input(trial, data, bench(data["folder"]), variants) for data in trial["inputs"]
@@ -45,36 +41,30 @@ def run_trial(trial: "Trial", spark: SparkSession) -> dict[str, Any]:
     return {"inputs": inputs, "environment": describe_trial(trial, spark)}
 
 
-def method_variants(methods: list[str], ablate: bool) -> list[Variant]:
+def method_variants(methods: list[str], ablate: bool) -> list[MethodVariant]:
     switches = rowsift.SWITCHES if ablate else {}
     return [
-        Variant(method, without)
+        MethodVariant(method, without)
         for method in methods
         for without in (None, *switches.get(method, ()))
     ]
 
 
-def alternate(
-    variants: list[V], repeats: int, measure: Callable[[V], Measurement]
-) -> Iterator[tuple[int, V, Measurement]]:
-    """Each round begins one method later, so that none always runs first."""
-    settled = set()
-    for repeat in range(repeats):
-        first = repeat % len(variants)
-        for variant in variants[first:] + variants[:first]:
-            if variant not in settled:
-                measurement = measure(variant)
-                if measurement.row["status"] != "ok" or measurement.seconds > LONG_RUN_S:
-                    settled.add(variant)
-                yield repeat + 1, variant, measurement
-
-
 def _measure_input(
-    trial: "Trial", data: "Input", bench: Bench, variants: list[Variant]
+    trial: "Trial", data: "TrialInput", bench: SubjectBench, variants: list[MethodVariant]
 ) -> dict[str, Any]:
     manifest = Manifest.load(bench.folder)
     # This untimed run warms the file cache, and gives the judge the failures to compare with.
-    failing_keys = bench.failing_keys()
+    measure, failing_keys = bench.measure, []
+    try:
+        failing_keys = bench.failing_keys()
+    except Exception as error:  # Rows of errors, so that the other subjects still get their tables.
+        traceback.print_exc()
+        problem = f"the subject's own job raised {type(error).__name__}"
+
+        def measure(variant: MethodVariant) -> Measurement:
+            return Measurement({"status": "error", "problem": problem})
+
     common = {
         "subject": trial["subject"],
         "cluster": trial["cluster_name"],
@@ -89,7 +79,7 @@ def _measure_input(
     runs = []
     # Each distinct answer is kept once, so that large traces do not pile up in the driver.
     answers: dict[Any, int] = {}
-    for repeat, variant, measurement in alternate(variants, trial["repeats"], bench.measure):
+    for repeat, variant, measurement in alternate(variants, trial["repeats"], measure):
         row = {**common, **asdict(variant), "repeat": repeat, **measurement.row}
         print(json.dumps(row), flush=True)
         numbers = [answers.setdefault(answer, len(answers)) for answer in measurement.answers]

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
-from inspect import getfile, getmodule
-from pathlib import Path
 from pkgutil import iter_modules
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from datagen import Spec
@@ -16,7 +13,17 @@ from datagen import Spec
 if TYPE_CHECKING:
     from pyspark import RDD
 
-_REQUIRED = ("TITLE", "LINES", "DATA", "job", "corrected", "faulty")
+_REQUIRED: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "TITLE": ("a string", lambda value: isinstance(value, str)),
+    "LINES": ("a positive number", lambda value: isinstance(value, int | float) and value > 0),
+    "DATA": ("a datagen.Spec", lambda value: isinstance(value, Spec)),
+    **dict.fromkeys(("job", "corrected", "faulty"), ("a function", callable)),
+}
+
+
+class MalformedSubject(ValueError):
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"subjects/{name}.py {problem}")
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,6 @@ class Subject:
     faulty: Callable[[Any], bool]
     lines: int  # input lines at standard size
     data: Spec
-    sources: list[Path]  # the subject's module, then its generators and helpers
 
 
 def names() -> list[str]:
@@ -38,9 +44,18 @@ def names() -> list[str]:
 def load(name: str) -> Subject:
     if name not in names():
         raise ValueError(f"unknown subject {name!r}; choose from {', '.join(names())}")
-    module = import_module(f"{__name__}.{name}")
+    if not name.isidentifier():
+        raise MalformedSubject(name, "needs a name of letters, digits and underscores")
+    try:
+        module = import_module(f"{__name__}.{name}")
+    except (Exception, SystemExit) as error:
+        problem = " ".join(f"cannot be imported: {type(error).__name__}: {error}".split())
+        raise MalformedSubject(name, problem) from error
     if missing := [member for member in _REQUIRED if not hasattr(module, member)]:
-        raise ValueError(f"subjects/{name}.py does not define {', '.join(missing)}")
+        raise MalformedSubject(name, f"does not define {', '.join(missing)}")
+    for member, (kind, is_right) in _REQUIRED.items():
+        if not is_right(getattr(module, member)):
+            raise MalformedSubject(name, f"must define {member} as {kind}")
     return Subject(
         name=name,
         title=module.TITLE,
@@ -49,12 +64,15 @@ def load(name: str) -> Subject:
         faulty=module.faulty,
         lines=module.LINES,
         data=module.DATA,
-        sources=[Path(getfile(module)).resolve(), *module.DATA.sources, *_helpers(module)],
     )
 
 
-def _helpers(module: ModuleType) -> list[Path]:
-    """The files of the underscored modules here that a subject imports from."""
-    origins = filter(None, map(getmodule, vars(module).values()))
-    helpers = (origin for origin in origins if origin.__name__.startswith(f"{__name__}._"))
-    return sorted({Path(getfile(helper)).resolve() for helper in helpers})
+def malformed(among: Iterable[str]) -> dict[str, str]:
+    """What is wrong with each of these subjects that does not load."""
+    problems = {}
+    for name in among:
+        try:
+            load(name)
+        except MalformedSubject as error:
+            problems[name] = str(error)
+    return problems

@@ -1,4 +1,4 @@
-"""Estimates on axes: the median as a mark, the range as whiskers, a time-out as an arrowhead."""
+"""Statistics on axes: a median as a mark, a range as whiskers, a time-out as an arrowhead."""
 
 import math
 import textwrap
@@ -6,20 +6,20 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
 
-from harness.plots.style import log_scale, look
-from harness.tables.estimates import Estimate
+from harness.plots.style import Look, log_scale, look
+from harness.tables.statistics import Statistic
 
 
 def mark(
     axes: Axes,
-    method: str,
+    style: Look,
     place: float,
-    estimate: Estimate,
+    estimate: Statistic,
     sideways: bool = False,
     hollow: bool = False,
 ) -> None:
     """Draw an estimate on a log axis: up at x = `place`, or sideways at y = `place`."""
-    label, colour, marker = look(method)
+    label, colour, marker = style
     if not estimate.known or estimate.value <= 0:
         if estimate.errors or estimate.value == 0:
             axes.plot([], [], marker, color=colour, label=label)
@@ -37,19 +37,19 @@ def mark(
     axes.plot(*(point if sideways else point[::-1]), marker, color=colour, markerfacecolor=face)
 
 
-def curve(axes: Axes, method: str, points: Mapping[float, Estimate]) -> None:
+def curve(axes: Axes, style: Look, points: Mapping[float, Statistic]) -> None:
     values = [each.value if each.value > 0 else math.nan for each in points.values()]
-    axes.plot(list(points), values, color=look(method).colour)
+    axes.plot(list(points), values, color=style.colour)
     for place, estimate in points.items():
-        mark(axes, method, place, estimate)
+        mark(axes, style, place, estimate)
 
 
-def groups(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Estimate]]) -> None:
+def groups(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Statistic]]) -> None:
     """A band for each name, holding the methods side by side."""
     for slot, (method, estimates) in enumerate(series.items()):
         shift = 0.8 * ((slot + 0.5) / len(series) - 0.5)
         for band, estimate in enumerate(estimates):
-            mark(axes, method, band + shift, estimate)
+            mark(axes, look(method), band + shift, estimate)
     for band in range(1, len(names)):
         axes.axvline(band - 0.5, color="#BBBBBB", linewidth=0.5)
     axes.set_xticks(range(len(names)), [textwrap.fill(name, 10) for name in names])

@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 from typing import Literal, NamedTuple
+from zlib import crc32
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
@@ -10,34 +11,41 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from harness.methods import PLAIN_JOB, STYLES, available
+
 PAGE_WIDTH = 7.0  # inches: both columns of a paper
 
 
 class Look(NamedTuple):
+    """How one series is drawn and named."""
+
     label: str
     colour: str
     marker: str
 
 
-# Okabe and Ito's colours, which stay apart under colour blindness; markers do so in grey print.
-LOOKS = {
-    "original": Look("plain job", "#000000", "x"),
+_NOT_METHODS = {
+    PLAIN_JOB: Look("plain job", "#000000", "x"),
     "input": Look("input", "#777777", "+"),
-    "dd": Look("dd", "#D55E00", "s"),
-    "dd-fast": Look("dd-fast", "#CC79A7", "P"),
-    "titian": Look("titian", "#009E73", "p"),
-    "bigsift": Look("bigsift", "#E69F00", "D"),
-    "rowsift": Look("rowsift", "#0072B2", "o"),
-    "bigsift-sampled": Look("bigsift-sampled", "#CC79A7", "d"),
-    "rowsift-approx": Look("rowsift-approx", "#56B4E9", "X"),
-    "ddmin": Look("ddmin", "#D55E00", "s"),
-    "picire": Look("picire", "#56B4E9", "*"),
-    "bisect": Look("bisect (rowsift)", "#0072B2", "o"),
 }
+# Paul Tol's muted colours. Their number and that of the markers share no factor, so pairs vary.
+_SPARE_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#AA4499")
+_SPARE_MARKERS = ("h", "v", "*", "<")
 
 
 def look(method: str) -> Look:
-    return LOOKS.get(method, Look(method, "#777777", "h"))
+    """A method's mark in every figure: the one in `configs/methods.yaml`, or a spare one."""
+    if method in _NOT_METHODS:
+        return _NOT_METHODS[method]
+    unlisted = [name for name in available() if name not in STYLES and name != PLAIN_JOB]
+    # A result file may hold a method that this library does not.
+    number = unlisted.index(method) if method in unlisted else crc32(method.encode())
+    style = STYLES.get(method, {})
+    return Look(
+        method,
+        style.get("colour", _SPARE_COLOURS[number % len(_SPARE_COLOURS)]),
+        style.get("marker", _SPARE_MARKERS[number % len(_SPARE_MARKERS)]),
+    )
 
 
 def apply() -> None:
@@ -79,7 +87,7 @@ def panels(count: int, across: int, height: float) -> tuple[Figure, list[Axes]]:
 
 
 def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
-    """Call after drawing. The axis spans a decade or more, so that noise looks like noise."""
+    """Make a drawn axis logarithmic, over a decade or more, so that noise looks like noise."""
     axis = axes.xaxis if which == "x" else axes.yaxis
     shared = axes.get_shared_x_axes() if which == "x" else axes.get_shared_y_axes()
     boxes = [sibling.dataLim for sibling in shared.get_siblings(axes)]
@@ -104,7 +112,7 @@ def legend(figure: Figure) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
-    ranks = {each.label: rank for rank, each in enumerate(LOOKS.values())}
+    ranks = {look(name).label: rank for rank, name in enumerate([*_NOT_METHODS, *available()[1:]])}
     labels = sorted(entries, key=lambda label: ranks.get(label, len(ranks)))
     if labels:
         most = int(figure.get_figwidth() / 0.85)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from inspect import getdoc
 from pathlib import Path
 
+from harness import catalog
+
 
 @dataclass(frozen=True)
 class TableCaption:
-    """Read when the report is made: the table does not exist when the workflow is planned."""
+    """A table's last line, read late: the table does not exist when the run is planned."""
 
     markdown: str
 
@@ -19,10 +21,10 @@ class TableCaption:
 
 @dataclass(frozen=True)
 class FigureCaption:
+    """The figure's docstring, read late so that planning a run need not load Matplotlib."""
+
     name: str
 
     def __str__(self) -> str:
-        from harness.plots.__main__ import FIGURES  # Planning a run need not load Matplotlib.
-
-        text = " ".join((getdoc(FIGURES[self.name]) or "").split())
+        text = " ".join((getdoc(catalog.outputs("figures")[self.name].builder()) or "").split())
         return re.sub(r"[\\|*_`]", r"\\\g<0>", text)

@@ -1,88 +1,57 @@
-# Which files each rule reads.
+# What every experiment's rules.smk may use.
+
+from typing import NamedTuple
 
 import datagen
 import subjects
-from harness import aggregate
-from harness.environment import write_environment
-from harness.launch import launch
-from harness.report import FigureCaption, TableCaption
-from harness.sources import harness_sources, library_sources, measurement_sources, subject_sources
-
-TRIAL = f"{RESULTS}/trials/{{experiment}}/{{subject}}/{{cluster}}.json"
-JUDGED = f"{RESULTS}/judged/{{experiment}}/{{subject}}.json"
-TPCH_TRIAL = f"{RESULTS}/trials/tpch/local.json"
-TPCH_JUDGED = f"{RESULTS}/judged/tpch.json"
-
-# For each table and each figure, the result files that it is made from.
-TABLE_SOURCES, FIGURE_SOURCES = {}, {}
-# And the target that it belongs to.
-TABLE_TARGETS, FIGURE_TARGETS = {}, {}
-TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
-FIGURE_FILES = [f"{FIGURES}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
-# By target: its tables and figures, and its result files.
-PRESENTED, MEASURED = {}, {}
-# The files that hold the environment of a measurement.
-TRIAL_FILES = [TRIAL.format(experiment=e, subject=s, cluster=c) for e, s, c in DESIGN.trials]
+from harness import aggregate, methods
+from harness.launch import SharedProcess, launch, run_module
+from harness.sources import code_of, harness_code_of
 
 
-def experiment(target, tables, figures, trials=()):
-    """Make a target of some tables and figures, each given with the result files that it reads."""
-    TABLE_SOURCES.update(tables)
-    FIGURE_SOURCES.update(figures)
-    TABLE_TARGETS.update(dict.fromkeys(tables, target))
-    FIGURE_TARGETS.update(dict.fromkeys(figures, target))
-    TRIAL_FILES.extend(trials)
-    PRESENTED[target] = expand(TABLE_FILES, name=tables) + expand(FIGURE_FILES, name=figures)
-    names = {name for names in [*tables.values(), *figures.values()] for name in names}
-    MEASURED[target] = [f"{RESULTS}/{name}.csv" for name in sorted(names)]
+class ResultOrigin(NamedTuple):
+    trials: list[str]
+    subjects: list[str]
 
 
-def reported(file, targets, kind):
-    """Mark a table or a figure for `snakemake --report`."""
-    return report(
-        file,
-        caption="../report/caption.rst",
-        category=lambda wildcards: targets[wildcards.name],
-        labels={"name": "{name}", "kind": kind},
-    )
+ORIGINS = {}
+
+SHARES = config["share_sessions"]
+SPARK_PROCESS = SharedProcess()
+# Holding every core keeps all other jobs from running beside a timed one.
+TIMED_THREADS = 1 if SHARES else workflow.cores
+if SHARES:
+    # Steps take turns in the one process, so Snakemake should give the other cores other work.
+    workflow.register_resource("spark", 1)
 
 
-def trial_of(wildcards):
-    return DESIGN.trials[wildcards.experiment, wildcards.subject, wildcards.cluster]
+wildcard_constraints:
+    subject=r"\w+",
+    cluster=r"[\w-]+",
 
 
-def data_of(wildcards):
-    return DESIGN.folders(wildcards.experiment, wildcards.subject)
+def measured(result, trials=(), subjects=()):
+    """Say which trial files a result file comes from, and which of the run's subjects it is about.
+
+    A run that names its subjects leaves out the result files that are about none of them.
+    """
+    ORIGINS[result] = ResultOrigin(list(trials), list(subjects))
 
 
-def trial_files(experiment, subject):
-    clusters = DESIGN.clusters(experiment)
-    return expand(TRIAL, experiment=experiment, subject=subject, cluster=clusters)
+def on_spark(cluster, module, log, /, **arguments):
+    """Launch a step that connects to this cluster."""
+    shared = SPARK_PROCESS if DESIGN.can_share_session(cluster) else None
+    launch(module, log, shared, **arguments)
 
 
-def judged_files(experiment):
-    return expand(JUDGED, experiment=experiment, subject=DESIGN.subjects(experiment))
+def generator_code(spec):
+    return code_of("datagen.dataset", f"datagen.formats.{spec.format}")
 
 
-def judged_for(target):
-    """The measurements behind a target. The headline file also lists the other clusters."""
-    names = {Path(file).stem for file in measured_for(target)}
-    names |= {"clusters"} if "debugging" in names else set()
-    files = [file for name in DESIGN.experiments if name in names for file in judged_files(name)]
-    return [*files, TPCH_JUDGED] if "tpch" in names else files
+def subject_code(*names):
+    return code_of(*(f"subjects.{name}" for name in names))
 
 
-def measured_for(target):
-    targets = MEASURED if target == "all" else [target]
-    return sorted({file for name in targets for file in MEASURED[name]})
-
-
-def presented_for(target):
-    if target != "all":
-        return PRESENTED[target]
-    files = [file for files in PRESENTED.values() for file in files]
-    return [*files, f"{RESULTS}/environment.json"]
-
-
-def tpch_sources(*modules):
-    return harness_sources(*(f"tpch/{module}" for module in ("queries", *modules)))
+def subject_data_code(wildcards):
+    """The code that a subject's data comes from."""
+    return subject_code(wildcards.subject) + generator_code(subjects.load(wildcards.subject).data)

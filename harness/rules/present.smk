@@ -1,89 +1,71 @@
 # Tables and figures. They read result files alone, so changing them repeats no measurement.
 
-TABLE_CODE = [*sorted(Path("harness/tables").glob("*.py")), "configs/papers.yaml"]
+from harness.report import FigureCaption, TableCaption
+from rowsift import SAMPLING
 
-experiment(
-    "debugging",
-    tables={name: ["debugging"] for name in ("headline", "paper", "paper_speedups", "overheads")},
-    figures={
-        "debugging_time": ["debugging"],
-        "candidates": ["debugging", "timelines"],
-        "answer_size": ["debugging"],
-    },
-)
-for name in ("clusters", "ablation", "scaling", "reducers"):
-    experiment(name, tables={name: [name]}, figures={name: [name]})
-experiment(
-    "sampling",
-    tables={
-        "sampling": ["debugging"],
-        "sampling_clusters": ["clusters"],
-        "sampling_targets": ["debugging"],
-        "detection": ["detection"],
-    },
-    figures={"sampling": ["debugging"], "detection": ["detection"]},
-)
-experiment("targets", tables={"targets": ["debugging", "scaling", "reducers"]}, figures={})
-SCORED = ["debugging", "interactive", "approx", "coverage", "workflows"]
-experiment(
-    "scorecard", tables={"scorecard": [*SCORED, "tuning_round_trip", "tuning_pushdown"]}, figures={}
-)
+TABLES, FIGURES = catalog.outputs("tables"), catalog.outputs("figures")
+TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
+FIGURE_FILES = [f"{FIGURE_FOLDER}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
+PRESENTATION_SETTINGS = ["configs/methods.yaml", "configs/papers.yaml"]
+# Importing pandas and Matplotlib takes longer than most tables and figures do.
+PRESENTER = SharedProcess() if SHARES else None
+if SHARES:
+    workflow.register_resource("presenter", 1)
 
 
-rule count_reducer_probes:
-    input:
-        "harness/reducers.py",
-        library_sources("search"),
-    output:
-        f"{RESULTS}/reducers.csv",
-    log:
-        f"{RESULTS}/logs/reducers.log",
-    params:
-        n=config["reducers"]["n"],
-        ks=config["reducers"]["ks"],
-        trials=config["reducers"]["trials"],
-    run:
-        shell(
-            "python -m harness.reducers {output:q}"
-            " --n {params.n} --ks {params.ks} --trials {params.trials} > {log:q} 2>&1"
-        )
+def result_files(names):
+    return [f"{RESULTS}/{name}.csv" for name in names]
+
+
+def reported(file, outputs, kind):
+    """Mark a table or a figure for `snakemake --report`."""
+    return report(
+        file,
+        caption="../report/caption.rst",
+        category=lambda wildcards: outputs[wildcards.name].experiment,
+        labels={"name": "{name}", "kind": kind},
+    )
 
 
 rule table:
     input:
-        results=lambda wildcards: [f"{RESULTS}/{f}.csv" for f in TABLE_SOURCES[wildcards.name]],
-        code=TABLE_CODE,
+        PRESENTATION_SETTINGS,
+        lambda wildcards: harness_code_of("harness.tables.__main__", TABLES[wildcards.name].module),
+        results=lambda wildcards: result_files(TABLES[wildcards.name].results),
     output:
         TABLE_FILES,
-        reported(f"{RESULTS}/report/{{name}}.html", TABLE_TARGETS, "table"),
+        reported(f"{RESULTS}/report/{{name}}.html", TABLES, "table"),
     log:
-        f"{RESULTS}/logs/tables/{{name}}.log",
+        text=f"{RESULTS}/logs/tables/{{name}}.log",
     wildcard_constraints:
-        name="|".join(TABLE_SOURCES),
+        name="|".join(TABLES),
+    resources:
+        presenter=1,
     params:
+        sampling_methods=sorted(SAMPLING),
         caption=lambda wildcards, output: TableCaption(output[1]),
     run:
-        shell(
-            "python -m harness.tables {wildcards.name} {input.results:q} --to {output:q}"
-            " > {log:q} 2>&1"
-        )
+        arguments = [wildcards.name, *input.results, "--to", *output]
+        run_module("harness.tables", arguments, log.text, PRESENTER)
 
 
 rule plot:
     input:
-        results=lambda wildcards: [f"{RESULTS}/{f}.csv" for f in FIGURE_SOURCES[wildcards.name]],
-        code=[*TABLE_CODE, *sorted(Path("harness/plots").glob("*.py"))],
+        PRESENTATION_SETTINGS,
+        lambda wildcards: harness_code_of("harness.plots.__main__", FIGURES[wildcards.name].module),
+        results=lambda wildcards: result_files(FIGURES[wildcards.name].results),
     output:
-        f"{FIGURES}/{{name}}.pdf",
-        reported(f"{FIGURES}/{{name}}.png", FIGURE_TARGETS, "figure"),
+        FIGURE_FILES[0],
+        reported(FIGURE_FILES[1], FIGURES, "figure"),
     log:
-        f"{RESULTS}/logs/plots/{{name}}.log",
+        text=f"{RESULTS}/logs/plots/{{name}}.log",
     wildcard_constraints:
-        name="|".join(FIGURE_SOURCES),
+        name="|".join(FIGURES),
+    resources:
+        presenter=1,
     params:
+        sampling_methods=sorted(SAMPLING),
         caption=lambda wildcards: FigureCaption(wildcards.name),
     run:
-        shell(
-            "python -m harness.plots {wildcards.name} {input.results:q} --to {output:q}"
-            " > {log:q} 2>&1"
-        )
+        arguments = [wildcards.name, *input.results, "--to", *output]
+        run_module("harness.plots", arguments, log.text, PRESENTER)

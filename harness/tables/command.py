@@ -2,10 +2,10 @@
 
 import argparse
 from collections.abc import Callable, Mapping, Sequence
-from inspect import signature
 from pathlib import Path
 from typing import TypeVar
 
+from harness.catalog import Output
 from harness.tables.runs import Runs
 
 T = TypeVar("T")
@@ -13,19 +13,19 @@ T = TypeVar("T")
 
 def present(
     module: str,
-    builders: Mapping[str, Callable[..., T]],
+    outputs: Mapping[str, Output],
     write: Callable[[T, Path], None],
     suffixes: Sequence[str],
     argv: Sequence[str] | None = None,
 ) -> None:
     parser = argparse.ArgumentParser(prog=f"python -m {module}")
-    parser.add_argument("name", choices=builders)
+    parser.add_argument("name", choices=outputs)
     parser.add_argument("results", type=Path, nargs="+", help="the CSV files to read")
     parser.add_argument("--to", type=Path, nargs="+", required=True, help=", ".join(suffixes))
     args = parser.parse_args(argv)
 
-    build = builders[args.name]
-    if len(args.results) != (wanted := len(signature(build).parameters)):
+    output = outputs[args.name]
+    if len(args.results) != (wanted := len(output.results)):
         parser.exit(2, f"{args.name} is made from {wanted} result file(s)\n")
     for path in args.to:
         if path.suffix not in suffixes:
@@ -35,7 +35,7 @@ def present(
     except (OSError, ValueError) as error:
         parser.exit(2, f"cannot read the results: {str(error).strip()}\n")
     try:
-        built = build(*results)
+        built = output.builder()(*results)
     except KeyError as error:
         parser.exit(2, f"{args.name} needs {error}, which these results lack\n")
     for path in args.to:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from harness.tables.estimates import Estimate
+from harness.tables.statistics import Statistic
 
 
 @cache
@@ -31,7 +31,7 @@ def subjects() -> list[str]:
     return list(_bigsift()["subjects"])
 
 
-def figure(subject: str, name: str) -> Estimate:
-    """Unknown for a subject that the paper does not have."""
+def figure(subject: str, name: str) -> Statistic:
+    """One of BigSift's published figures. It is unknown for a subject that the paper lacks."""
     figures = _bigsift()["subjects"].get(subject)
-    return Estimate(figures[name]) if figures else Estimate()
+    return Statistic(figures[name]) if figures else Statistic()

@@ -1,4 +1,4 @@
-"""The rows of a result file, and the estimates that tables and figures draw from them."""
+"""The rows of a result file, and the statistics that tables and figures draw from them."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from harness.methods import PLAIN_JOB, ROLES, in_order, stops_at_first_cause
 from harness.tables import published
-from harness.tables.estimates import Estimate, of_repeats
+from harness.tables.statistics import Statistic, of_repeats
+from rowsift import SAMPLING
 
-SAMPLING = ("bigsift-sampled", "rowsift-approx")
 _ORDER = {
-    "method": ["original", "dd", "dd-fast", "titian", "bigsift", "rowsift", *SAMPLING],
     "cluster": ["single", "local", "standalone"],
     "sweep": ["size", "position", "faults"],
     "without": [""],
@@ -34,7 +34,7 @@ def _cut_off_before_all(rows: pd.DataFrame) -> pd.Series:
     Such a run has status `ok` if it found a first cause. That the experiment asked for all causes
     shows in any run that explained several outputs.
     """
-    never_asked = ["original", "dd", *SAMPLING]
+    never_asked = [PLAIN_JOB, *filter(stops_at_first_cause, rows["method"].unique())]
     explained = rows["explain_all_s"].notna()
     asked = (explained & (rows["failures"] > 1)).any() & ~rows["method"].isin(never_asked)
     return asked & ~explained & (rows["status"] != "error")
@@ -42,11 +42,13 @@ def _cut_off_before_all(rows: pd.DataFrame) -> pd.Series:
 
 @dataclass(frozen=True)
 class Runs:
+    """Some rows of a result file."""
+
     rows: pd.DataFrame
 
     @classmethod
     def read(cls, path: Path) -> Runs:
-        rows = pd.read_csv(path, dtype=dict.fromkeys(["subject", *_ORDER], str))
+        rows = pd.read_csv(path, dtype=dict.fromkeys(["subject", "method", *_ORDER], str))
         if "explain_all_s" in rows:
             rows["all_cut_off"] = _cut_off_before_all(rows)
             bound = rows["timeout_s"] - rows["capture_s"]
@@ -60,22 +62,26 @@ class Runs:
         return Runs(rows)
 
     def headline(self) -> Runs:
+        """The runs on the headline cluster."""
         return self.where(cluster="local")
 
     def distinct(self, column: str) -> list[Any]:
-        """In a fixed order: subjects as in the paper, and whatever is new to us after the rest."""
-        first = published.subjects() if column == "subject" else _ORDER.get(column, [])
+        """A column's values in a fixed order: subjects as in the paper, and new values last."""
         present = set(self.rows[column].dropna())
+        if column == "method":
+            return in_order(present)
+        first = published.subjects() if column == "subject" else _ORDER.get(column, [])
         return [value for value in first if value in present] + sorted(present - set(first))
 
     def debuggers(self) -> list[str]:
-        """Those that begin with a full run, so that their debug times compare."""
-        return [name for name in self.distinct("method") if name not in ("original", *SAMPLING)]
+        """The methods that begin with a full run, so that their debug times compare."""
+        return [name for name in self.distinct("method") if name not in (PLAIN_JOB, *SAMPLING)]
 
     def samplers(self) -> list[str]:
         return [name for name in self.distinct("method") if name in SAMPLING]
 
     def without_misses(self) -> Runs:
+        """The runs that found a cause, or sought none."""
         return Runs(self.rows[self.rows["found_records"] != 0])
 
     def variants(self) -> list[tuple[str, str]]:
@@ -86,7 +92,8 @@ class Runs:
             for without in self.where(method=method).distinct("without")
         ]
 
-    def estimate(self, column: str) -> Estimate:
+    def estimate(self, column: str) -> Statistic:
+        """The column's median and range over these runs."""
         status = self.rows.get("status", pd.Series("ok", self.rows.index))
         values = self.rows[column]
         if column == "explain_all_s":
@@ -99,23 +106,23 @@ class Runs:
             errors=int((status == "error").sum()),
         )
 
-    def of(self, method: str, column: str) -> Estimate:
+    def of(self, method: str, column: str) -> Statistic:
         return self.where(method=method).estimate(column)
 
-    def records(self) -> Estimate:
+    def records(self) -> Statistic:
         """The size of the input, which even a run that ended in an error knows."""
-        return Estimate(float(self.rows["input_records"].max()))
+        return Statistic(float(self.rows["input_records"].max()))
 
     def by_records(self) -> dict[float, Runs]:
         scaled = (self.where(scale=scale) for scale in self.distinct("scale"))
         return {runs.records().value: runs for runs in scaled}
 
-    def job(self) -> Estimate:
-        return self.of("original", "total_s")
+    def job(self) -> Statistic:
+        return self.of(PLAIN_JOB, "total_s")
 
-    def per_job(self, method: str, column: str) -> Estimate:
+    def per_job(self, method: str, column: str) -> Statistic:
         return self.of(method, column) / self.job()
 
-    def speedup(self, method: str, column: str) -> Estimate:
-        """Over dd: by `debug_s` as the paper counts, or by `total_s` with the first run."""
-        return self.of("dd", column) / self.of(method, column)
+    def speedup(self, method: str, column: str) -> Statistic:
+        """The baseline's time over the method's: `debug_s` as in the paper, or `total_s`."""
+        return self.of(ROLES.baseline, column) / self.of(method, column)

@@ -1,4 +1,4 @@
-"""A table of estimates, written as CSV, Markdown, LaTeX or HTML."""
+"""A table of statistics, written as CSV, Markdown, LaTeX or HTML."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from harness.tables.estimates import Estimate
+from harness.tables.statistics import Statistic
 
-Cell = str | Estimate
+Cell = str | Statistic
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 DASH = "\N{EN DASH}"
@@ -51,23 +51,23 @@ p { max-width: 50em; }
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     heading: str
     unit: str = ""  # follows each number
     ranged: bool = False
     count: bool = False
 
 
-def seconds(heading: str) -> Column:
-    return Column(heading, " s", ranged=True)
+def seconds(heading: str) -> TableColumn:
+    return TableColumn(heading, " s", ranged=True)
 
 
-def ratio(heading: str) -> Column:
-    return Column(heading, TIMES)
+def ratio(heading: str) -> TableColumn:
+    return TableColumn(heading, TIMES)
 
 
-def count(heading: str, ranged: bool = False) -> Column:
-    return Column(heading, ranged=ranged, count=True)
+def count(heading: str, ranged: bool = False) -> TableColumn:
+    return TableColumn(heading, ranged=ranged, count=True)
 
 
 def number(value: float) -> str:
@@ -79,7 +79,7 @@ def number(value: float) -> str:
     return f"{value:,.{max(decimals, 0)}f}"
 
 
-def show(cell: Cell, column: Column) -> str:
+def show(cell: Cell, column: TableColumn) -> str:
     if isinstance(cell, str):
         return cell
     if not cell.known:
@@ -98,9 +98,9 @@ def show(cell: Cell, column: Column) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     caption: str
-    columns: list[Column]
+    columns: list[TableColumn]
     rows: list[list[Cell]]
 
     def write(self, path: Path) -> None:
@@ -115,10 +115,10 @@ class Table:
             heading = column.heading + (" (s)" if column.unit == " s" else "")
             data[heading] = [_bare(cell) for cell in cells]
             if column.ranged:
-                spans = [cell if isinstance(cell, Estimate) else Estimate() for cell in cells]
-                data[f"{heading} min"] = [_bare(Estimate(span.low)) for span in spans]
+                spans = [cell if isinstance(cell, Statistic) else Statistic() for cell in cells]
+                data[f"{heading} min"] = [_bare(Statistic(span.low)) for span in spans]
                 data[f"{heading} max"] = [
-                    _bare(Estimate(span.high, maybe_higher=span.high_is_bound)) for span in spans
+                    _bare(Statistic(span.high, maybe_higher=span.high_is_bound)) for span in spans
                 ]
         return str(pd.DataFrame(data).to_csv(index=False))
 
@@ -153,11 +153,11 @@ def _count(value: float) -> str:
     return f"{value:,.1f}".removesuffix(".0")
 
 
-def _sign(estimate: Estimate) -> str:
+def _sign(estimate: Statistic) -> str:
     return "> " if estimate.maybe_higher else "< " if estimate.maybe_lower else ""
 
 
-def _absent(estimate: Estimate) -> str:
+def _absent(estimate: Statistic) -> str:
     if math.isfinite(estimate.value):
         return "unknown"
     return "error" if estimate.errors else ""

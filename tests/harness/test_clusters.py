@@ -40,6 +40,8 @@ def listening(process):
     return [getattr(address, "ipv4_mapped", None) or address for address in addresses]
 
 
+@pytest.mark.spark
+@pytest.mark.usefixtures("quick_jvms")
 def test_standalone_stays_on_loopback_and_dies_with_a_killed_driver():
     command = [sys.executable, "-c", ON_STANDALONE]
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
@@ -53,6 +55,8 @@ def test_standalone_stays_on_loopback_and_dies_with_a_killed_driver():
     assert wait_until(lambda: not alive(started))
 
 
+@pytest.mark.spark
+@pytest.mark.usefixtures("quick_jvms")
 def test_any_master_url_gets_the_sources_and_an_error_stops_the_cluster(monkeypatch):
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)

@@ -2,12 +2,12 @@ import pytest
 
 import subjects
 from harness.config import ConfigError, load_config
-from harness.design import Design
+from harness.design import StudyDesign
 
 
 @pytest.mark.parametrize("size", ["smoke", "standard", "paper"])
 def test_every_size_runs_all_subjects_and_all_three_clusters(size):
-    design = Design(load_config({"size": size}))
+    design = StudyDesign(load_config({"size": size}))
     assert design.subjects("debugging") == subjects.names()
     assert design.clusters("clusters") == ["local", "single", "standalone"]
 
@@ -41,14 +41,14 @@ def test_nested_values_from_the_command_line_get_their_types():
 
 
 def test_choosing_subjects_restricts_every_experiment():
-    design = Design(load_config({"subjects": ["college_student", "weather_analysis"]}))
+    design = StudyDesign(load_config({"subjects": ["college_student", "weather_analysis"]}))
     assert design.subjects("debugging") == ["college_student", "weather_analysis"]
     assert design.subjects("ablation") == ["weather_analysis"]
     assert design.subjects("scaling") == ["college_student"]
 
 
 def test_lines_follow_the_scale_down_to_a_floor():
-    recipes = Design(load_config({})).recipes
+    recipes = StudyDesign(load_config({})).recipes
     full = subjects.load("rating_frequency").lines
     assert recipes["rating_frequency", "scale1"]["lines"] == full
     assert recipes["rating_frequency", "scale0.1"]["lines"] == round(full / 10)
@@ -58,6 +58,6 @@ def test_lines_follow_the_scale_down_to_a_floor():
 def test_a_cluster_adds_its_own_settings_to_the_shared_ones():
     own = {"spark.executor.memory": "16g", "spark.speculation": False}
     config = load_config({"clusters": {"lab": {"master": "spark://lab:7077", "spark": own}}})
-    settings = Design(config).cluster("lab")["settings"]
+    settings = StudyDesign(config).cluster("lab")["settings"]
     assert settings["spark.driver.memory"] == "2g"
     assert (settings["spark.executor.memory"], settings["spark.speculation"]) == ("16g", "false")

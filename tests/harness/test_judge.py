@@ -12,7 +12,7 @@ from subjects.weather_analysis import readings
 WEATHER = subjects.load("weather_analysis")
 
 
-class Case:
+class WeatherCase:
     """Weather data with one wrong reading, which breaks a day's output and a year's."""
 
     def __init__(self, context, folder):
@@ -45,7 +45,7 @@ class Case:
 
 @pytest.fixture(scope="module")
 def case(spark, tmp_path_factory):
-    return Case(spark.sparkContext, tmp_path_factory.mktemp("weather"))
+    return WeatherCase(spark.sparkContext, tmp_path_factory.mktemp("weather"))
 
 
 def test_a_minimal_cause_with_the_planted_record_is_right(case):

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from harness.config import load_config
-from harness.design import Design
+from harness.design import StudyDesign
 from rowsift.cli import study
 from rowsift.cli.main import main
 
@@ -19,7 +19,9 @@ PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob(
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    # test_catalog.py follows the steps of that section.
+    text = (ROOT / page).read_text().partition("## Adding an experiment")[0]
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 def commands(page, program):
@@ -81,6 +83,7 @@ def test_the_examples_of_the_debugging_page(spark, at_root, capsys):
     [*commands("docs/reproducing.md", "snakemake"), *commands("docs/clusters.md", "snakemake")],
     ids=" ".join,
 )
+@pytest.mark.spark  # Each takes seconds.
 def test_each_snakemake_command_plans_a_run(arguments, tmp_path):
     study.copy(ROOT, tmp_path)
     (tmp_path / "lab.yaml").write_text(blocks("docs/clusters.md", "yaml")[0])
@@ -91,6 +94,6 @@ def test_each_snakemake_command_plans_a_run(arguments, tmp_path):
 
 
 def test_the_configuration_for_your_own_cluster():
-    design = Design(load_config(yaml.safe_load(blocks("docs/clusters.md", "yaml")[0])))
+    design = StudyDesign(load_config(yaml.safe_load(blocks("docs/clusters.md", "yaml")[0])))
     assert design.clusters("clusters") == ["local", "lab"]
     assert design.cluster("lab")["settings"]["spark.executor.memory"] == "16g"

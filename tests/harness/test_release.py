@@ -51,6 +51,7 @@ def rowsift_command(wheel, tmp_path_factory):
     return run
 
 
+@pytest.mark.spark  # Building the wheel takes seconds.
 def test_the_wheel_adds_one_name_and_leaves_no_file_behind(wheel):
     names = set(zipfile.ZipFile(wheel).namelist())
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"rowsift"}
@@ -60,6 +61,8 @@ def test_the_wheel_adds_one_name_and_leaves_no_file_behind(wheel):
     assert any(name.endswith("LICENSE") for name in names)
 
 
+@pytest.mark.spark
+@pytest.mark.usefixtures("quick_jvms")
 def test_the_installed_command_debugs(rowsift_command, tmp_path):
     shutil.copytree(ROOT / "examples" / "weather", tmp_path, dirs_exist_ok=True)
     arguments = ["job.py", "--lines", "lines=snow.txt", "--faulty", "out[1] > 6000"]
@@ -68,6 +71,8 @@ def test_the_installed_command_debugs(rowsift_command, tmp_path):
     assert "70in" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.spark
+@pytest.mark.usefixtures("quick_jvms")
 def test_the_installed_command_reproduces_in_an_empty_folder(rowsift_command, tmp_path):
     trial = "results/smoke/trials/debugging/rating_histogram/local.json"
     rowsift_command(tmp_path, "reproduce", "--size", "smoke", "reducers", trial)
@@ -77,13 +82,13 @@ def test_the_installed_command_reproduces_in_an_empty_folder(rowsift_command, tm
 
 
 def test_init_writes_the_workflow_and_replaces_nothing(tmp_path, capsys):
-    study = tmp_path / "study"
-    assert main(["init", str(study)]) == 0
-    assert study.files(study) == study.files(ROOT)
-    (study / "Snakefile").write_text("# edited")
-    assert main(["init", str(study)]) == 2
+    folder = tmp_path / "study"
+    assert main(["init", str(folder)]) == 0
+    assert study.files(folder) == study.files(ROOT)
+    (folder / "Snakefile").write_text("# edited")
+    assert main(["init", str(folder)]) == 2
     assert "in the workflow's way" in capsys.readouterr().err
-    assert (study / "Snakefile").read_text() == "# edited"
+    assert (folder / "Snakefile").read_text() == "# edited"
 
 
 def test_reproduce_leaves_another_workflow_alone(tmp_path, monkeypatch):

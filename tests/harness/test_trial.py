@@ -6,15 +6,16 @@ import pytest
 import datagen
 import rowsift
 import subjects
-from harness import aggregate
+from harness import aggregate, methods
 from harness.check import judged_runs
 from harness.config import load_config
-from harness.design import Design
+from harness.design import StudyDesign
 from harness.environment import public_settings
 from harness.files import write_json
-from harness.measure import Bench, Measurement, Variant
+from harness.measure import MethodVariant, SubjectBench
 from harness.memory import PeakMemory
-from harness.trial import alternate, method_variants, run_trial
+from harness.timing import Measurement, alternate
+from harness.trial import method_variants, run_trial
 
 SUBJECT = subjects.load("rating_frequency")
 
@@ -22,7 +23,7 @@ SUBJECT = subjects.load("rating_frequency")
 @pytest.fixture(scope="module")
 def trial(tmp_path_factory):
     data_dir = str(tmp_path_factory.mktemp("data"))
-    design = Design(load_config({"size": "smoke", "data_dir": data_dir}))
+    design = StudyDesign(load_config({"size": "smoke", "data_dir": data_dir}))
     (folder,) = design.folders("debugging", SUBJECT.name)
     datagen.generate(SUBJECT.data, folder, **design.recipes[SUBJECT.name, "scale0"])
     return design.trials["debugging", SUBJECT.name, "local"]
@@ -31,8 +32,8 @@ def trial(tmp_path_factory):
 def judge_and_tabulate(spark, result, folder):
     judged, table = str(folder / "judged.json"), folder / "debugging.csv"
     write_json(judged, judged_runs(spark.sparkContext, SUBJECT.name, [result]))
-    aggregate.write_results("debugging", [judged], [], str(table))
-    return list(csv.DictReader(table.read_text().splitlines())), aggregate.problems([judged])
+    aggregate.write_results([judged], str(table))
+    return list(csv.DictReader(table.read_text().splitlines())), aggregate.problems([table])
 
 
 def test_a_right_answer_passes_and_a_wrong_one_fails_the_run(spark, trial, tmp_path):
@@ -63,13 +64,27 @@ def test_an_error_is_a_row_and_fails_the_run(spark, trial, tmp_path):
     assert len(problems) == 1
 
 
+def test_a_subject_whose_job_raises_gets_rows_of_errors(spark, trial, tmp_path, monkeypatch):
+    monkeypatch.setattr(subjects, "load", lambda _: replace(SUBJECT, job=lambda lines: lines.mop))
+    rows, problems = judge_and_tabulate(spark, run_trial(trial, spark), tmp_path)
+    assert [row["status"] for row in rows] == ["error"] * len(trial["methods"])
+    assert "subject rating_frequency" in problems[0]
+    assert "own job raised AttributeError" in problems[0]
+
+
+def test_a_trial_runs_no_code_that_would_not_outdate_it(spark, trial, within_code_of):
+    chosen = [methods.ROLES.published, methods.ROLES.ours, methods.ROLES.ours_sampled]
+    with within_code_of("harness.trial", "subjects.rating_frequency", *methods.modules_of(chosen)):
+        run_trial({**trial, "methods": chosen}, spark)
+
+
 def test_nothing_cached_serves_the_next_run(spark, trial):
     caching = replace(SUBJECT, job=lambda lines: SUBJECT.job(lines.cache()))
-    bench = Bench(spark, caching, trial["inputs"][0]["folder"], 2, False, 60)
+    bench = SubjectBench(spark, caching, trial["inputs"][0]["folder"], 2, (), 60)
     cached = spark.sparkContext._jsc.getPersistentRDDs
-    bench.measure(Variant("original"))
+    bench.measure(MethodVariant("original"))
     assert len(cached()) == 1
-    replace(bench, subject=SUBJECT).measure(Variant("original"))
+    replace(bench, subject=SUBJECT).measure(MethodVariant("original"))
     assert len(cached()) == 0
 
 
@@ -79,7 +94,7 @@ def test_methods_alternate_and_a_long_run_is_not_repeated():
     def measure(variant):
         return Measurement({"status": "ok"}, seconds[variant.method])
 
-    runs = alternate([Variant(method) for method in seconds], 3, measure)
+    runs = alternate([MethodVariant(method) for method in seconds], 3, measure)
     order = [(repeat, variant.method) for repeat, variant, _ in runs]
     assert order == [(1, "a"), (1, "b"), (1, "long"), (2, "b"), (2, "a"), (3, "a"), (3, "b")]
 

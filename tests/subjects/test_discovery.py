@@ -22,19 +22,24 @@ def test_a_new_module_is_found_and_told_what_it_lacks(tmp_path, monkeypatch):
         subjects.load("unfinished")
 
 
-@pytest.mark.parametrize("name", subjects.names())
-def test_sources_name_the_subject_and_its_generator_but_no_other_subject(name):
-    subject = subjects.load(name)
-    own, generator, *shared = subject.sources
-    assert own == ROOT / "subjects" / f"{name}.py"
-    assert generator == ROOT / "datagen" / "formats" / f"{subject.data.format}.py"
-    assert all(path.is_file() and path.stem not in subjects.names() for path in shared)
-
-
-def test_a_helper_is_a_source_only_of_the_subject_that_uses_it():
-    helper = ROOT / "subjects" / "_zip_codes.py"
-    assert helper in subjects.load("weather_analysis").sources
-    assert helper not in subjects.load("college_student").sources
+@pytest.mark.parametrize(
+    ("name", "ending", "problem"),
+    [
+        ("raises", "1 / 0", "cannot be imported: ZeroDivisionError"),
+        ("exits", "raise SystemExit", "cannot be imported: SystemExit"),
+        ("unparsed", "def job(", "cannot be imported: SyntaxError"),
+        ("wordy", "LINES = 'many'", "must define LINES as a positive number"),
+        ("dataless", "DATA = 'students'", "must define DATA as a datagen.Spec"),
+        ("with-dash", "", "needs a name of letters"),
+    ],
+)
+def test_a_malformed_subject_is_named_alone(tmp_path, monkeypatch, name, ending, problem):
+    (tmp_path / f"{name}.py").write_text(
+        (ROOT / "subjects/college_student.py").read_text() + ending
+    )
+    monkeypatch.setattr(subjects, "__path__", [*subjects.__path__, str(tmp_path)])
+    (message,) = subjects.malformed(subjects.names()).values()
+    assert message.startswith(f"subjects/{name}.py {problem}")
 
 
 def test_loading_the_subjects_imports_no_large_library():

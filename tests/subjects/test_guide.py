@@ -42,6 +42,7 @@ def run_python(tree, *arguments):
     return done.stdout
 
 
+@pytest.mark.spark
 def test_a_ninth_subject_is_one_module(tree):
     name = "subjects/oldest_student.py"
     (tree / name).write_text(code_after(f"Save this as `{name}`"))

@@ -1,0 +1,1 @@
+"""The debugging methods with each of their optimisations turned off."""

@@ -1,0 +1,1 @@
+comparison("ablation", extra_columns=["without"])

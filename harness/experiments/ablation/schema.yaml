@@ -1,0 +1,2 @@
+key: experiments.ablation
+$ref: "#/$defs/comparison"

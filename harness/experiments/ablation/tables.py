@@ -1,0 +1,30 @@
+"""The table of the ablation."""
+
+from harness.methods import STYLES
+from harness.tables.measures import MEDIANS
+from harness.tables.runs import Runs, title
+from harness.tables.table import Cell, ResultTable, TableColumn, count, seconds
+
+
+def ablation(runs: Runs) -> ResultTable:
+    measures = {
+        "capture_s": seconds("First run"),
+        "debug_s": seconds("To first cause"),
+        "probes": count("Probes to first"),
+        "spark_jobs": count("Spark jobs to first"),
+        "explain_all_s": seconds("To all causes"),
+        "explain_all_probes": count("Probes to all"),
+    }
+    rows: list[list[Cell]] = []
+    for subject in runs.distinct("subject"):
+        own = runs.where(subject=subject)
+        for method, without in own.variants():
+            variant = own.where(method=method, without=without)
+            rows.append([title(subject), method, without, *map(variant.estimate, measures)])
+    noted = [method for method in runs.debuggers() if "note" in STYLES.get(method, {})]
+    notes = [f"{method} is {STYLES[method]['note']}." for method in noted]
+    return ResultTable(
+        " ".join(["Each optimisation turned off in turn.", *notes, MEDIANS]),
+        [TableColumn("Subject"), TableColumn("Method"), TableColumn("Without"), *measures.values()],
+        rows,
+    )

@@ -1,0 +1,1 @@
+"""The debugging methods on each kind of cluster."""

@@ -1,0 +1,2 @@
+key: experiments.clusters
+$ref: "#/$defs/comparison"

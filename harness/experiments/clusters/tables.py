@@ -1,0 +1,19 @@
+"""The table of the cluster sweep."""
+
+from harness.tables.measures import BOTH_WAYS, MEDIANS, challengers, speedups, times
+from harness.tables.runs import Runs, title
+from harness.tables.table import Cell, ResultTable, TableColumn
+
+
+def clusters(runs: Runs) -> ResultTable:
+    measures = [*times(*runs.debuggers()), *speedups(*challengers(runs))]
+    rows: list[list[Cell]] = []
+    for subject in runs.distinct("subject"):
+        for cluster in runs.where(subject=subject).distinct("cluster"):
+            own = runs.where(subject=subject, cluster=cluster)
+            rows.append([title(subject), cluster, *(fill(subject, own) for _, fill in measures)])
+    return ResultTable(
+        f"Time of the job, and debug time of each method, by cluster. {MEDIANS} {BOTH_WAYS}",
+        [TableColumn("Subject"), TableColumn("Cluster"), *(column for column, _ in measures)],
+        rows,
+    )

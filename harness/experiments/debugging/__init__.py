@@ -1,0 +1,1 @@
+"""The headline experiment: each debugging method on each subject."""

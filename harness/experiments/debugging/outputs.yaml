@@ -1,0 +1,18 @@
+results:
+  debugging:
+    inputs: [subject, cluster, input_records]
+    variants: [method]
+    baselines: [original]
+    times: [debug_s, total_s]
+  timelines:
+
+tables:
+  headline: [debugging]
+  paper: [debugging]
+  paper_speedups: [debugging]
+  overheads: [debugging]
+
+figures:
+  debugging_time: [debugging]
+  candidates: [debugging, timelines]
+  answer_size: [debugging]

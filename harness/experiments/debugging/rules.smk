@@ -1,0 +1,14 @@
+comparison("debugging", cluster_sweep="clusters")
+measured("timelines", *ORIGINS["debugging"])
+
+
+rule timelines:
+    input:
+        harness_code_of("harness.aggregate"),
+        judged=judged_files("debugging"),
+    output:
+        table=f"{RESULTS}/timelines.csv",
+    log:
+        f"{RESULTS}/logs/aggregate/timelines.log",
+    run:
+        aggregate.write_timelines(input.judged, output.table)

@@ -1,0 +1,2 @@
+key: experiments.debugging
+$ref: "#/$defs/comparison"

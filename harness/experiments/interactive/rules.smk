@@ -1,0 +1,75 @@
+# The overhead of breakpoints, watchpoints, crash culprits and traces.
+
+from harness.experiments.interactive import trial as interactive_trial
+
+INTERACTIVE = config["interactive"]
+INTERACTIVE_DATA = f"{DESIGN.data_dir}/interactive/{{subject}}"
+INTERACTIVE_TRIAL = f"{RESULTS}/trials/interactive/local.json"
+INTERACTIVE_OWN = DESIGN.among(INTERACTIVE["subjects"])
+# Asked for without any of its own subjects, it takes the run's first.
+INTERACTIVE_SUBJECTS = INTERACTIVE_OWN or DESIGN.all_subjects[:1]
+
+measured("interactive", [INTERACTIVE_TRIAL], INTERACTIVE_OWN)
+
+
+rule generate_interactive:
+    input:
+        subject_data_code,
+    output:
+        folder=directory(INTERACTIVE_DATA),
+    log:
+        f"{RESULTS}/logs/generate/interactive/{{subject}}.log",
+    threads: 4
+    params:
+        lines=lambda wildcards: max(
+            round(subjects.load(wildcards.subject).lines * INTERACTIVE["scale"]),
+            config["min_lines"],
+        ),
+        seed=config["seed"],
+    run:
+        spec = subjects.load(wildcards.subject).data
+        datagen.generate(
+            spec, output.folder, lines=params.lines, seed=params.seed, workers=threads
+        )
+
+
+rule run_interactive:
+    input:
+        expand(INTERACTIVE_DATA, subject=INTERACTIVE_SUBJECTS),
+        code_of("harness.experiments.interactive.trial"),
+    output:
+        trial=INTERACTIVE_TRIAL,
+    log:
+        text=f"{RESULTS}/logs/run/interactive.log",
+    threads: TIMED_THREADS
+    resources:
+        spark=1,
+    params:
+        trial={
+            "folders": {
+                name: INTERACTIVE_DATA.format(subject=name) for name in INTERACTIVE_SUBJECTS
+            },
+            "repeats": INTERACTIVE["repeats"],
+            "partitions": config["partitions"],
+            "cluster": DESIGN.cluster("local"),
+        },
+    run:
+        on_spark(
+            params.trial["cluster"],
+            "harness.experiments.interactive.trial",
+            log.text,
+            trial=params.trial,
+            output=output.trial,
+        )
+
+
+rule aggregate_interactive:
+    input:
+        harness_code_of("harness.aggregate"),
+        trial=INTERACTIVE_TRIAL,
+    output:
+        table=f"{RESULTS}/interactive.csv",
+    log:
+        f"{RESULTS}/logs/aggregate/interactive.log",
+    run:
+        aggregate.write_rows([input.trial], interactive_trial.COLUMNS, output.table)

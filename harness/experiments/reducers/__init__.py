@@ -1,0 +1,1 @@
+"""The probes that each reducer needs, with no Spark."""

@@ -1,0 +1,8 @@
+results:
+  reducers:
+
+tables:
+  reducers: [reducers]
+
+figures:
+  reducers: [reducers]

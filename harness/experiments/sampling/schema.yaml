@@ -1,0 +1,2 @@
+key: experiments.detection
+$ref: "#/$defs/comparison"

@@ -1,0 +1,1 @@
+"""The debugging methods as the input grows, the fault moves, and faults are added."""

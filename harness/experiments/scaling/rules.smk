@@ -1,0 +1,1 @@
+comparison("scaling", extra_columns=["sweep"])

@@ -1,0 +1,2 @@
+key: experiments.scaling
+$ref: "#/$defs/comparison"

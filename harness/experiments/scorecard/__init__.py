@@ -1,0 +1,1 @@
+"""Each published claim beside what we measured."""

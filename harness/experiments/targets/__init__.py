@@ -1,0 +1,1 @@
+"""Our method against its performance targets."""

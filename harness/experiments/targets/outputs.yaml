@@ -1,0 +1,2 @@
+tables:
+  targets: [debugging, scaling, reducers]

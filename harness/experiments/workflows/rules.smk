@@ -1,0 +1,76 @@
+# The workflows experiment: each workflow as written, chained, packed by rule, and optimised.
+
+from harness.experiments.workflows import trial as workflows_trial
+
+WORKFLOWS = config["workflows"]
+WORKFLOWS_TRIAL = f"{RESULTS}/trials/workflows/local.json"
+WORKFLOW_DATA = f"{DESIGN.data_dir}/workflows/{{flow}}-{{amount}}"
+WORKFLOW_FOLDERS, WORKFLOW_WARM_UP = (
+    {name: WORKFLOW_DATA.format(flow=name, amount=size) for name, size in sizes.items() if size}
+    for sizes in (WORKFLOWS["sizes"], {"seven_jobs": WORKFLOWS["warm_up"]})
+)
+
+measured("workflows", [WORKFLOWS_TRIAL])
+
+
+rule generate_workflow:
+    input:
+        code_of("harness.experiments.workflows.data"),
+    output:
+        manifest=f"{WORKFLOW_DATA}/manifest.json",
+    log:
+        text=f"{RESULTS}/logs/generate/workflows/{{flow}}-{{amount}}.log",
+    wildcard_constraints:
+        flow="|".join(WORKFLOWS["sizes"]),
+        amount=r"\d+",
+    params:
+        seed=config["seed"],
+    run:
+        launch(
+            "harness.experiments.workflows.data",
+            log.text,
+            workflow=wildcards.flow,
+            size=int(wildcards.amount),
+            seed=params.seed,
+            folder=str(Path(output.manifest).parent),
+        )
+
+
+rule run_workflows:
+    input:
+        [f"{f}/manifest.json" for f in [*WORKFLOW_FOLDERS.values(), *WORKFLOW_WARM_UP.values()]],
+        code_of("harness.experiments.workflows.trial"),
+    output:
+        trial=WORKFLOWS_TRIAL,
+    log:
+        text=f"{RESULTS}/logs/run/workflows.log",
+    threads: TIMED_THREADS
+    resources:
+        spark=1,
+    params:
+        trial={
+            **{key: WORKFLOWS[key] for key in ("plans", "partitions", "repeats")},
+            "folders": WORKFLOW_FOLDERS,
+            "warm_up": WORKFLOW_WARM_UP,
+            "cluster": DESIGN.cluster("local"),
+        },
+    run:
+        on_spark(
+            params.trial["cluster"],
+            "harness.experiments.workflows.trial",
+            log.text,
+            trial=params.trial,
+            output=output.trial,
+        )
+
+
+rule aggregate_workflows:
+    input:
+        harness_code_of("harness.aggregate"),
+        trial=WORKFLOWS_TRIAL,
+    output:
+        table=f"{RESULTS}/workflows.csv",
+    log:
+        f"{RESULTS}/logs/aggregate/workflows.log",
+    run:
+        aggregate.write_rows([input.trial], workflows_trial.COLUMNS, output.table)

@@ -1,0 +1,123 @@
+"""The tables of the workflows experiment."""
+
+from harness.tables.measures import MEDIANS
+from harness.tables.runs import Runs, title
+from harness.tables.statistics import Statistic, geomean, smallest
+from harness.tables.table import Cell, ResultTable, TableColumn, count, ratio, seconds
+from harness.tables.targets import at_least
+
+PLANS = ("as_written", "chained", "unpacked", "rule_based", "optimized")
+
+
+def by_workflow(runs: Runs) -> dict[str, Runs]:
+    return {
+        title(name).replace("Tf Idf", "TF-IDF"): runs.where(workflow=name)
+        for name in runs.rows["workflow"].unique()
+    }
+
+
+def plans_in(runs: Runs) -> list[str]:
+    return [plan for plan in PLANS if plan in runs.distinct("plan")]
+
+
+def of_plan(runs: Runs, plan: str, column: str = "total_s") -> Statistic:
+    return runs.where(plan=plan).estimate(column)
+
+
+def speedups(runs: Runs, over: str, column: str = "total_s") -> list[Statistic]:
+    return [
+        of_plan(own, over, column) / of_plan(own, "optimized", column)
+        for own in by_workflow(runs).values()
+    ]
+
+
+def rank_correlation(runs: Runs) -> Statistic:
+    """Spearman's, over the medians of each plan of each workflow."""
+    medians = runs.rows.groupby(["workflow", "plan"])[["predicted_s", "run_s"]].median().dropna()
+    if len(medians) < 3:
+        return Statistic()
+    return Statistic(float(medians.corr(method="spearman").iloc[0, 1]))
+
+
+def workflows(runs: Runs) -> ResultTable:
+    plans = plans_in(runs)
+    return ResultTable(
+        "Time of each plan, from the workflow's functions to its written results. The time of"
+        f" optimized includes the optimiser's. {MEDIANS}",
+        [
+            TableColumn("Workflow"),
+            *map(seconds, plans),
+            seconds("Optimiser"),
+            count("Jobs before"),
+            count("Jobs after"),
+        ],
+        [
+            [
+                name,
+                *(of_plan(own, plan) for plan in plans),
+                of_plan(own, "optimized", "optimizer_s"),
+                of_plan(own, "as_written", "jobs"),
+                of_plan(own, "optimized", "jobs"),
+            ]
+            for name, own in by_workflow(runs).items()
+        ],
+    )
+
+
+def workflows_speedups(runs: Runs) -> ResultTable:
+    others = [plan for plan in plans_in(runs) if plan != "optimized"]
+    columns = {f"Over {plan}": speedups(runs, plan) for plan in others}
+    columns["Over as_written, without the optimiser"] = speedups(runs, "as_written", "run_s")
+    rows: list[list[Cell]] = [
+        [name, *(column[n] for column in columns.values()), _correlation_text(own)]
+        for n, (name, own) in enumerate(by_workflow(runs).items())
+    ]
+    rows.append(["Geometric mean", *map(geomean, columns.values()), ""])
+    return ResultTable(
+        "Speed-up of optimized, with the optimiser's time unless the heading says otherwise."
+        " unpacked runs on the same operators with no rewrite, so its column shows what the"
+        " rewrites alone give. The last column ranks one workflow's plans by predicted and by"
+        " measured time.",
+        [TableColumn("Workflow"), *map(ratio, columns), TableColumn("Rank correlation")],
+        rows,
+    )
+
+
+def _correlation_text(runs: Runs) -> str:
+    correlation = rank_correlation(runs)
+    return f"{correlation.value:.2f}" if correlation.known else ""
+
+
+def workflows_targets(runs: Runs) -> ResultTable:
+    total, chained = speedups(runs, "as_written"), speedups(runs, "chained")
+    wins = sum(each.value > 1 for each in chained)
+    differing = int((runs.rows["same_output"].astype(str) != "True").sum())
+    correlation = rank_correlation(runs)
+    run_only = geomean(speedups(runs, "as_written", "run_s"))
+
+    def verdict(met: bool, known: bool) -> str:
+        return "yes" if met else "no" if known else "unknown"
+
+    return ResultTable(
+        "The targets are set for the standard size. Times include the optimiser's, unless the row"
+        " says otherwise.",
+        [TableColumn("Measure"), TableColumn("Target"), ratio("Measured"), TableColumn("Met")],
+        [
+            ["Runs without as_written's output", "0", str(differing), verdict(not differing, True)],
+            at_least("as_written / optimized, geometric mean", 2, geomean(total)),
+            at_least("The same without the optimiser's time", 2, run_only),
+            at_least("as_written / optimized, worst workflow", 0.95, smallest(total)),
+            [
+                "Workflows on which optimized beats chained",
+                "at least 2",
+                f"{wins} of {len(chained)}",
+                verdict(wins >= 2, all(each.known for each in chained)),
+            ],
+            [
+                "Rank correlation of predicted and measured time",
+                "at least 0.8",
+                _correlation_text(runs),
+                verdict(correlation.value >= 0.8, correlation.known),
+            ],
+        ],
+    )

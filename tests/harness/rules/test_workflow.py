@@ -1,0 +1,173 @@
+"""The workflow's own behaviour, in a copy of the project."""
+
+import inspect
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+from processes import alive, jvms, wait_until
+from project_copy import ROOT, SNAKEMAKE, copy_project, count, jobs_in, planned, snakemake
+
+import rowsift
+import subjects
+from rowsift.optimize import optimize
+
+pytestmark = pytest.mark.spark  # Each test starts Snakemake, which takes seconds.
+
+ONE_SUBJECT = ["--config", "size=smoke", "subjects=[rating_histogram]"]
+SMOKE = ["--config", "size=smoke"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """Empty files in the place of every output, which is all that a dry run looks at."""
+    project = copy_project(tmp_path_factory.mktemp("finished"))
+    for rule, description in planned(project, *SMOKE):
+        outputs = re.search(r"output: (.*)", description)
+        for output in outputs[1].split(", ") if outputs else []:
+            path = (
+                project / output / ".snakemake_timestamp"
+                if rule in ("generate", "generate_interactive")
+                else project / output
+            )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+    assert planned(project, *SMOKE) == []
+    return project
+
+
+def planned_after_changing(project, *sources):
+    before = {project / source: (project / source).stat() for source in sources}
+    for path in before:
+        path.touch()
+    try:
+        return planned(project, *SMOKE)
+    finally:
+        for path, stat in before.items():
+            os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+
+def test_a_change_to_a_subject_reruns_that_subject_alone(finished):
+    jobs = planned_after_changing(finished, "subjects/rating_histogram.py")
+    measured = [(rule, text) for rule, text in jobs if rule in ("generate", "run", "check")]
+    assert count(measured) == {"generate": 1, "run": 1, "check": 1}
+    assert all("subject=rating_histogram" in text for _, text in measured)
+
+
+def file_of(function):
+    return Path(inspect.getfile(function)).relative_to(ROOT)
+
+
+def test_a_change_to_the_debugger_reruns_its_measurements_on_the_same_data(finished):
+    jobs = count(planned_after_changing(finished, file_of(rowsift.debug)))
+    assert (jobs["generate"], jobs["run"]) == (0, len(list(finished.glob("**/trials/*/*/*"))))
+    assert {rule for rule in jobs if rule.startswith(("run_", "count_"))} == {"run_tpch"}
+
+
+def test_a_change_to_the_optimiser_reruns_its_experiment_alone(finished):
+    jobs = count(planned_after_changing(finished, file_of(optimize)))
+    assert {rule for rule in jobs if rule.startswith(("run", "count_"))} == {"run_workflows"}
+
+
+def test_a_change_to_the_html_page_or_the_command_line_reruns_nothing(finished):
+    files = [*finished.glob("rowsift/render/page/*.*"), *finished.glob("rowsift/cli/**/*.py")]
+    assert finished / "rowsift/render/page/chart.py" in files
+    assert planned_after_changing(finished, *files) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "rule"),
+    [
+        ("harness/plots/__init__.py", "plot"),
+        ("harness/tables/__init__.py", "table"),
+        ("harness/judge.py", "check"),
+    ],
+)
+def test_a_change_to_a_plot_a_table_or_the_judge_reruns_no_measurement(finished, source, rule):
+    jobs = count(planned_after_changing(finished, source))
+    assert jobs[rule] > 0
+    assert jobs["generate"] == jobs["run"] == 0
+
+
+def test_the_paper_size_plans_every_subject_and_timed_jobs_hold_all_cores(project):
+    runs = [text for rule, text in planned(project, "--config", "size=paper") if rule == "run"]
+    assert sum("experiment=debugging" in text for text in runs) == len(subjects.names())
+    assert all("threads: 2" in text for text in runs)
+
+
+def test_an_experiment_runs_alone(project):
+    runs = [text for rule, text in planned(project, "ablation") if rule == "run"]
+    assert runs
+    assert all("experiment=ablation" in text for text in runs)
+
+
+def test_a_new_subject_needs_no_configuration(project):
+    shutil.copy(project / "subjects/rating_histogram.py", project / "subjects/ninth.py")
+    assert count(job for job in planned(project) if "subject=ninth" in job[1])["run"] == 1
+
+
+def test_one_subject_schedules_only_what_it_needs(project):
+    jobs = planned(project, *ONE_SUBJECT)
+    steps = count(job for job in jobs if job[0].startswith(("generate", "run", "check", "count")))
+    assert steps == {"generate": 1, "run": 1, "check": 1, "generate_clean": 1, "run_approx": 1}
+    assert set(re.findall(r"subject=(\w+)", str(jobs))) == {"rating_histogram"}
+    assert any("name=headline" in text for _, text in jobs)
+
+
+def test_a_sweep_that_is_asked_for_runs_on_the_first_subject(project):
+    (run,) = [text for rule, text in planned(project, "scaling", *ONE_SUBJECT) if rule == "run"]
+    assert "subject=rating_histogram" in run
+
+
+def test_a_malformed_subject_is_named_and_breaks_no_other(project):
+    (project / "subjects/unfinished.py").write_text("def job(lines:\n")
+    # Several experiments name this one as their own.
+    (project / "subjects/weather_analysis.py").write_text("import absent_package\n")
+    run = snakemake(project, "--dry-run", *SMOKE)
+    first, second = run.stderr.splitlines()
+    assert "subjects/unfinished.py cannot be imported: SyntaxError" in first
+    assert "subjects/weather_analysis.py cannot be imported" in second
+    measured = re.findall(r"subject=(\w+)", str([j for j in jobs_in(run) if j[0] == "run"]))
+    assert set(measured) == set(subjects.names()) - {"weather_analysis"}
+
+    run = snakemake(project, "--dry-run", *ONE_SUBJECT)
+    assert (run.returncode, run.stderr) == (0, "")
+    run = snakemake(project, "--config", "subjects=[unfinished]")
+    assert run.returncode == 1
+    assert run.stderr.startswith("Bad configuration: subjects: subjects/unfinished.py cannot")
+
+
+def test_a_mistake_stops_the_workflow_with_one_line(project):
+    run = snakemake(project, "--config", "partitions=0")
+    assert run.returncode == 1
+    assert run.stderr == "Bad configuration: partitions: 0 is less than the minimum of 1\n"
+    assert not (project / "data").exists()
+
+
+@pytest.mark.parametrize("flags", [[], ["--force-use-threads"]], ids=["plain", "as make runs it"])
+@pytest.mark.usefixtures("quick_jvms")
+def test_an_interrupted_run_leaves_nothing_behind_and_resumes(project, flags):
+    trial = "results/smoke/trials/debugging/rating_histogram/local.json"
+    arguments = [
+        trial,
+        *flags,
+        "--config",
+        "size=smoke",
+        "experiments={debugging: {methods: [original]}}",
+    ]
+    with subprocess.Popen([*SNAKEMAKE, *arguments], cwd=project, start_new_session=True) as run:
+        children = psutil.Process(run.pid).children
+        assert wait_until(lambda: jvms(children(recursive=True)))
+        started = children(recursive=True)
+        os.killpg(run.pid, signal.SIGINT)
+    assert wait_until(lambda: not alive(started))
+    assert not list(project.glob("results/**/*.json*"))
+
+    assert count(planned(project, *arguments)) == {"run": 1}
+    assert snakemake(project, *arguments).returncode == 0
+    assert (project / trial).exists()

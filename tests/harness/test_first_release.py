@@ -1,0 +1,63 @@
+"""The configurations and result files of the first release still open."""
+
+import shutil
+
+import pytest
+import yaml
+from project_copy import RELEASE, ROOT
+
+from harness import aggregate, catalog, compare, config, environment_file
+from harness.design import StudyDesign
+from harness.files import read_json
+from harness.tables.runs import Runs
+
+RESULTS = RELEASE / "results"
+
+
+def built(kind, name):
+    output = catalog.outputs(kind)[name]
+    return output.builder()(*(Runs.read(RESULTS / f"{file}.csv") for file in output.results))
+
+
+@pytest.mark.parametrize("stored", sorted(RESULTS.glob("tables/*.md")), ids=lambda path: path.stem)
+def test_its_results_give_its_tables(stored):
+    assert built("tables", stored.stem).markdown() == stored.read_text("utf-8")
+
+
+@pytest.mark.spark  # It draws for seconds.
+def test_its_results_give_every_figure():
+    for name, output in catalog.outputs("figures").items():
+        if all((RESULTS / f"{file}.csv").exists() for file in output.results):
+            assert built("figures", name).axes
+
+
+def test_its_results_compare_and_keep_their_columns(capsys):
+    assert compare.main([str(RESULTS), str(RESULTS)]) == 0
+    assert "not in this run" not in capsys.readouterr().out
+    assert {file.stem for file in RESULTS.glob("*.csv")} <= set(catalog.result_owners())
+    assert set(Runs.read(RESULTS / "debugging.csv").rows) - {"all_cut_off"} <= {*aggregate.COLUMNS}
+
+
+def test_its_environment_file_loses_nothing():
+    stored = read_json(RESULTS / "environment.json")
+    merged = environment_file.merged([], stored)
+    assert {own["commit"] for own in merged.pop("experiments").values()} == {stored["commit"]}
+    assert merged == stored
+
+
+@pytest.mark.parametrize("size", ["smoke", "standard", "paper"])
+def test_its_configurations_keep_their_meaning(size, tmp_path, monkeypatch):
+    defaults, own = (RELEASE / "configs" / f"{name}.yaml" for name in ("default", size))
+    stored = yaml.safe_load(own.read_text())
+    given = config._merge(yaml.safe_load(defaults.read_text()), stored) | {"size": size}
+    as_overrides = config.load_config(given)
+    assert config._merge(as_overrides, given) == as_overrides
+    assert StudyDesign(as_overrides).trials
+
+    # A user's own size was a whole copy of such a file.
+    monkeypatch.setattr(config, "CONFIGS", shutil.copytree(ROOT / "configs", tmp_path / "configs"))
+    shutil.copy(own, config.CONFIGS / "sizes" / "mine.yaml")
+    as_size = config.load_config({"size": "mine"})
+    for key in ("reducers", "tpch", "approx", "workflows", "tuning", "interactive"):
+        assert as_size[key] == stored[key]
+    assert stored["experiments"].items() <= as_size["experiments"].items()

@@ -1,0 +1,66 @@
+"""A method that the harness has never heard of."""
+
+import re
+
+import pytest
+from project_copy import ROOT
+
+import datagen
+import subjects
+from harness import aggregate, methods
+from harness.check import judged_runs
+from harness.config import load_config
+from harness.design import StudyDesign
+from harness.experiments.debugging.plots import debugging_time
+from harness.experiments.debugging.tables import headline
+from harness.files import write_json
+from harness.plots.style import look
+from harness.tables.runs import Runs
+from harness.trial import run_trial
+from rowsift.debugger.methods import METHODS
+
+SUBJECT = subjects.load("rating_histogram")
+
+
+@pytest.fixture
+def newcomers(monkeypatch):
+    for name in ("newcomer", "latecomer"):
+        monkeypatch.setitem(METHODS, name, METHODS["dd-fast"])
+
+
+@pytest.mark.usefixtures("newcomers")
+def test_a_new_method_reaches_the_headline_table_and_figure(spark, tmp_path):
+    design = StudyDesign(load_config({"size": "smoke", "data_dir": str(tmp_path)}))
+    trial = design.trials["debugging", SUBJECT.name, "local"]
+    assert "newcomer" in trial["methods"]
+
+    (folder,) = design.folders("debugging", SUBJECT.name)
+    datagen.generate(SUBJECT.data, folder, **design.recipes[SUBJECT.name, "scale0"])
+    result = run_trial({**trial, "methods": ["original", "dd", "newcomer"]}, spark)
+    write_json(tmp_path / "judged.json", judged_runs(spark.sparkContext, SUBJECT.name, [result]))
+    aggregate.write_results([tmp_path / "judged.json"], tmp_path / "debugging.csv")
+    runs = Runs.read(tmp_path / "debugging.csv")
+    assert runs.where(method="newcomer").rows["correct"].all()
+
+    table = headline(runs)
+    cells = {column.heading: c for column, c in zip(table.columns, table.rows[0], strict=True)}
+    assert cells["newcomer"].value == runs.of("newcomer", "debug_s").value
+    assert cells["newcomer, debug only"].known
+    assert cells["newcomer, with first run"].known
+    (legend,) = debugging_time(runs).legends
+    assert "newcomer" in [text.get_text() for text in legend.get_texts()]
+
+
+@pytest.mark.usefixtures("newcomers")
+def test_every_method_has_a_mark_of_its_own():
+    marks = [look(name)[1:] for name in methods.available()]
+    assert len(set(marks)) == len(marks)
+
+
+def test_no_code_of_the_harness_names_a_method():
+    # The library's package has the name of one.
+    quoted = re.compile("|".join(rf'"{name}"' for name in METHODS if name != "rowsift"))
+    files = [path for suffix in ("py", "smk") for path in ROOT.glob(f"harness/**/*.{suffix}")]
+    named = {path.name for path in files if quoted.search(path.read_text())}
+    assert named <= {"published.py"}  # There it is the paper's name.
+    assert {*methods.ROLES, *methods.STYLES} <= set(METHODS)
