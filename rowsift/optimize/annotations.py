@@ -72,7 +72,7 @@ def _check_key(profile: Profile, consumer: WorkflowOperator, path: Branch) -> No
 
 
 def _check_filter(profile: Profile, job: str, path: Branch) -> None:
-    """Check `keeps` on every group that pruning would skip, since the run will not see them."""
+    """Check `keeps` on every group that pruning would skip, which is sooner than the run does."""
     producer = profile.graph.operators[path.origin]
     for name, (low, high) in profile.graph.jobs[job].keeps.items():
         if name in producer.key:

@@ -37,6 +37,8 @@ class _Work(NamedTuple):
     """The pairs that it gives to each shuffled grouping."""
     held: list[int]
     """The groupings that it completes."""
+    checks_filters: bool
+    """Whether it runs on partitions that a reader skips, which takes an action of its own."""
 
 
 class Model:
@@ -85,11 +87,15 @@ class Model:
         counts = Counter(map(ranges.partition, values))
         return [counts[n] / max(len(values), 1) for n in range(ranges.partitions)]
 
+    def _share_in(self, stage: Stage, partitions: Iterable[int] | None) -> float:
+        """The share of the records of the stage's root that lie in these partitions, or in all."""
+        if partitions is None or not isinstance(stage.root, Exchange):
+            return 1.0
+        return sum(self._range_shares[stage.root][n] for n in partitions)
+
     def _fixed_work(self, stage: Stage) -> _Work:
         measured, machine, shares = self._profile.operators, self._machine, self._shares
-        seconds, read = 0.0, 1.0
-        if stage.kept is not None and isinstance(stage.root, Exchange):
-            read = sum(self._range_shares[stage.root][n] for n in stage.kept)
+        seconds, read = 0.0, self._share_in(stage, stage.kept)
         for origin in stage.fed:
             own, feed = measured[origin], stage.feed
             shares[stage, origin] = shares[feed, origin] if isinstance(feed, Stage) else 1
@@ -127,8 +133,17 @@ class Model:
             each = own.wire.dump + own.wire.size / machine.bytes_per_s
             if stage.is_stored and origin in self._profile.graph.results.values():
                 each += each + own.wire.load
-            seconds += own.records * shares[stage, origin] * each
-        return _Work(seconds, sent, held)
+            unread = self.layout.unread(stage, origin)
+            stored = 1 - self._share_in(stage, unread) if unread else 1
+            seconds += own.records * shares[stage, origin] * stored * each
+        skipping = self.layout.skipping(stage)
+        for reader, partitions in skipping.items():  # Its filter is checked on what it skips.
+            for number, position in self.layout.entries(reader):
+                origin = self._operators[number].branches[position].origin
+                own, flow = measured[origin], measured[number].flows[position]
+                checked = shares[stage, origin] * self._share_in(stage, partitions)
+                seconds += checked * (flow.seconds + own.records * own.wire.share)
+        return _Work(seconds, sent, held, bool(skipping))
 
     def _held(self, number: int) -> tuple[float, float]:
         """The pickled size of a complete grouping, and the seconds to spill it and read it back."""
@@ -194,6 +209,6 @@ class Model:
         waves = ceil(tasks / machine.cores)
         results = sum(isinstance(reader, str) for reader in stage.readers)
         passes = 1 + results * stage.is_stored
-        actions = len(stage.outputs) if self._plain else results
+        actions = len(stage.outputs) if self._plain else results + work.checks_filters
         overhead = passes * waves * machine.task_s + actions * machine.action_s
         return seconds * max(largest, waves / tasks) + overhead

@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import pairwise, starmap
+from operator import lt
 from typing import Any
 
 from pyspark import cloudpickle
@@ -86,11 +88,11 @@ class Groups:
 
 
 def _can_sort(keys: Iterable[Any]) -> bool:
+    """Whether the keys have a total order. Sorting sets raises nothing, and splits their groups."""
     try:
-        sorted(keys)
+        return all(starmap(lt, pairwise(sorted(keys))))
     except TypeError:
         return False
-    return True
 
 
 class Sender:
@@ -107,14 +109,18 @@ class Sender:
     ) -> None:
         self._number, self._router, self._buffer, self._compress = number, router, buffer, compress
         self._groups = Groups(combiner) if combine else None
-        self._pairs: list[Any] = []
+        self._keys: list[Any] = []
+        self._values: list[Any] = []
 
     def add(self, pairs: list[Any]) -> Iterable[Item]:
         if self._groups:
             self._groups.add(pairs)
         else:
-            self._pairs += pairs
-        held = self._groups.held if self._groups else self._pairs
+            # Each pair is unpacked once, as in PySpark, since it may be an iterator.
+            keys, values = zip(*pairs, strict=True)
+            self._keys += keys
+            self._values += values
+        held = self._groups.held if self._groups else self._keys
         return self.flush() if len(held) >= self._buffer else ()
 
     def flush(self) -> Iterator[Item]:
@@ -123,8 +129,9 @@ class Sender:
             held, self._groups.held = self._groups.held, {}
             pairs, partitions = held.items(), self._router.route(held)
         else:
-            pairs, self._pairs = self._pairs, []
-            partitions = self._router.route([key for key, _ in pairs])
+            pairs = zip(self._keys, self._values, strict=True)
+            partitions = self._router.route(self._keys)
+            self._keys, self._values = [], []
         buckets: list[list[Any]] = [[] for _ in range(self._router.partitions)]
         for partition, pair in zip(partitions, pairs, strict=True):
             buckets[partition] += pair  # Keys and values alternate, which spares pickling a tuple.

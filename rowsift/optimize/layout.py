@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
@@ -76,6 +76,32 @@ class Layout:
             if count := settings.get(number, DEFAULTS).reducers:
                 return count
         return max(self._operators[n].partitions or 0 for n in exchange.groups) or None
+
+    def skipping(self, stage: Stage) -> dict[Stage, set[int]]:
+        """The readers that skip some of this stage's partitions, and those partitions."""
+        skipped = {
+            reader: set(_range_partitions(stage)).difference(reader.kept)
+            for reader in self.stages
+            if reader.feed is stage and reader.kept is not None
+        }
+        return {reader: partitions for reader, partitions in skipped.items() if partitions}
+
+    def unread(self, stage: Stage, origin: int) -> set[int]:
+        """The partitions in which every reader skips this output, so that it is not stored."""
+        skipping = self.skipping(stage)
+        readers = [own for own in self.stages if own.feed is stage and origin in own.fed]
+        plain = (own for own in self._operators if own.is_plain_rdd)
+        if origin in self.plan.graph.results.values() or any(
+            branch.origin == origin for operator in plain for branch in operator.branches
+        ):
+            return set()
+        return set.intersection(*(skipping.get(reader, set()) for reader in readers))
+
+    def entries(self, stage: Stage) -> Iterator[tuple[int, int]]:
+        """Those of the stage's branches that read its feed."""
+        for number, position in stage.branches:
+            if self._operators[number].branches[position].origin in stage.fed:
+                yield number, position
 
     def _place_all(self) -> None:
         homes = {name: job for job in self.plan.jobs for name in job}
@@ -171,9 +197,14 @@ class Layout:
         if not isinstance(feed, Stage) or not isinstance(root, Exchange) or not root.ranges:
             return None
         wanted: set[int] = set()
-        for number, position in stage.branches:
-            operator = self._operators[number]
-            if operator.branches[position].origin in stage.fed:
-                keeps = self.plan.graph.jobs[operator.job].keeps
-                wanted |= root.ranges.covering(*keeps.get(root.ranges.field, (None, None)))
-        return [n for n in feed.kept or range(root.ranges.partitions) if n in wanted]
+        for number, _ in self.entries(stage):
+            keeps = self.plan.graph.jobs[self._operators[number].job].keeps
+            wanted |= root.ranges.covering(*keeps.get(root.ranges.field, (None, None)))
+        return [n for n in _range_partitions(feed) if n in wanted]
+
+
+def _range_partitions(stage: Stage) -> Sequence[int]:
+    """The partitions that a stage runs on, where its root is partitioned by ranges."""
+    assert isinstance(stage.root, Exchange)
+    assert stage.root.ranges
+    return stage.kept or range(stage.root.ranges.partitions)

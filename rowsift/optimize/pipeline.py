@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from pyspark import cloudpickle
 
 from rowsift.core.iterables import chunked
+from rowsift.core.text import summarize
 from rowsift.optimize.groups import BATCH, Allowance, Groups, Item, Sender
-from rowsift.optimize.routing import Router
+from rowsift.optimize.routing import WRONG_ANNOTATION, Router
 from rowsift.rdd.plan import Branch, Combiner
 from rowsift.spark.tasks import rare_collections
 
@@ -24,6 +25,19 @@ class Grouping(NamedTuple):
     compress: bool
 
 
+class FilterCheck(NamedTuple):
+    """Checks a job's `keeps` on the records of the partitions that the job skips."""
+
+    branch: Branch
+    """The job's first steps, which must drop them all."""
+    partitions: set[int]
+    mistake: str
+
+    def run(self, records: list[Any]) -> None:
+        for kept in self.branch.apply(records):
+            raise ValueError(f"{WRONG_ANNOTATION}{self.mistake}: it gives {summarize(kept):.60}")
+
+
 class Program(NamedTuple):
     branches: dict[int, list[tuple[int, Branch]]]
     """For each origin: the operators that read it here, and through which steps."""
@@ -33,6 +47,9 @@ class Program(NamedTuple):
     handed_on: set[int]
     """Where one of the user's jobs ends and the next begins."""
     outputs: set[int]
+    unread: dict[int, set[int]]
+    """For each output: the partitions in which nothing reads it."""
+    checks: list[FilterCheck]
     as_records: bool
     """Whether its only output leaves as plain records, and not as items."""
     partitions: list[int] | None
@@ -41,22 +58,22 @@ class Program(NamedTuple):
 
     def over_batches(self, index: int, batches: Iterable[tuple[int, list[Any]]]) -> Iterator[Any]:
         with rare_collections():
-            task = _Task(self)
+            task = _Task(self, index)
             for origin, batch in batches:
                 yield from task.push(origin, batch)
                 yield from task.keep_within_memory()
-            yield from task.finish(index)
+            yield from task.finish()
 
     def over_shuffle(self, index: int, pairs: Iterable[tuple[int, Item]]) -> Iterator[Any]:
         with rare_collections():
-            task = _Task(self)
+            task = _Task(self, index)
             for _, (number, _, data) in pairs:
                 grouping, groups = self.received[number], task.groups[number]
                 flat = iter(pickle.loads(zlib.decompress(data) if grouping.compress else data))
                 add = groups.add_partials if grouping.combine else groups.add
                 add(zip(flat, flat, strict=True))
                 yield from task.keep_within_memory()
-            yield from task.finish(index)
+            yield from task.finish()
 
 
 def private_copies(batch: list[Any], count: int) -> Iterable[list[Any]]:
@@ -75,8 +92,11 @@ def private_copy(batch: list[Any]) -> list[Any]:
 
 
 class _Task:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, index: int) -> None:
         self._program = program
+        self._partition = partition = program.partitions[index] if program.partitions else index
+        self._outputs = {n for n in program.outputs if partition not in program.unread[n]}
+        self._checks = [check for check in program.checks if partition in check.partitions]
         self._allowance = Allowance(program.memory_mb * 0.9)
         self._senders = {n: Sender(n, *grouping) for n, grouping in program.sent.items()}
         held = program.received | program.local
@@ -84,8 +104,11 @@ class _Task:
 
     def push(self, origin: int, batch: list[Any]) -> Iterator[Any]:
         program = self._program
-        if origin in program.outputs:
+        if origin in self._outputs:
             yield from batch if program.as_records else [(origin, 0, cloudpickle.dumps(batch))]
+        for check in self._checks:
+            if check.branch.origin == origin:
+                check.run(private_copy(batch))
         readers = program.branches.get(origin, [])
         is_shared = len(readers) > 1 or (readers and origin in program.handed_on)
         copies = private_copies(batch, len(readers)) if is_shared else [batch]
@@ -108,14 +131,13 @@ class _Task:
                 groups.spill(self._allowance)
             self._allowance.renew()
 
-    def finish(self, index: int) -> Iterator[Any]:
+    def finish(self) -> Iterator[Any]:
         """A grouping is complete once all before it have been pushed on."""
         program = self._program
-        partition = program.partitions[index] if program.partitions else index
         for number in list(self.groups):
             for batch in self.groups.pop(number).finished(self._allowance):
                 if number in program.local:
-                    program.local[number].router.check([key for key, _ in batch], partition)
+                    program.local[number].router.check([key for key, _ in batch], self._partition)
                 yield from self.push(number, batch)
                 yield from self.keep_within_memory()
         for sender in self._senders.values():

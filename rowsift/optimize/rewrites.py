@@ -117,10 +117,10 @@ def partition_function(
             changed = replace(
                 plan, ranges={**plan.ranges, **dict.fromkeys(exchange.groups, ranges)}
             )
-            # The run cannot check a filter on records that it skips, so the sample must have.
-            is_tried = all(profile.operators[n].sample for n in _groupings_behind(layout, exchange))
-            untried = None if is_tried else "the sample has no records to try the filter on"
-            yield Rewrite(PARTITION_FUNCTION, summary, changed, untried)
+            # Without a sample, the model cannot tell how many records each range holds.
+            is_known = all(profile.operators[n].sample for n in _groupings_behind(layout, exchange))
+            refused = None if is_known else "the sample has no records to try the filter on"
+            yield Rewrite(PARTITION_FUNCTION, summary, changed, refused)
 
 
 def _groupings_behind(layout: Layout, exchange: Exchange) -> list[int]:

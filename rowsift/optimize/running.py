@@ -17,7 +17,7 @@ from rowsift.inputs.opening import travel_by_value
 from rowsift.inputs.records import RecordSource
 from rowsift.optimize.groups import BATCH, Item
 from rowsift.optimize.layout import Exchange, Layout, Stage
-from rowsift.optimize.pipeline import Grouping, Program
+from rowsift.optimize.pipeline import FilterCheck, Grouping, Program
 from rowsift.optimize.plans import DEFAULTS, WorkflowPlan
 from rowsift.optimize.routing import WRONG_ANNOTATION, Router
 from rowsift.spark import jvm
@@ -28,11 +28,14 @@ _Batches = Iterator[tuple[int, list[Any]]]
 
 @contextmanager
 def running(plan: WorkflowPlan, sources: Sequence[RecordSource]) -> Iterator[dict[str, RDD[Any]]]:
-    """The results, as lazy RDDs. What the jobs stored and shuffled is deleted on exit."""
+    """Give the results as RDDs. What the jobs stored and shuffled is deleted on exit.
+
+    Partitions that a job skips are checked at once, so a wrong `keeps` raises before any result.
+    """
     travel_by_value()
     with jvm.releasing(sources[0].context) as made:
         try:
-            builder = _Builder(Layout(plan), sources)
+            builder = _Builder(Layout(plan), sources, made)
             results = {name: builder.records(n) for name, n in plan.graph.results.items()}
             made += results.values()
             yield dict(results)
@@ -44,7 +47,10 @@ def running(plan: WorkflowPlan, sources: Sequence[RecordSource]) -> Iterator[dic
 
 
 class _Builder:
-    def __init__(self, layout: Layout, sources: Sequence[RecordSource]) -> None:
+    def __init__(
+        self, layout: Layout, sources: Sequence[RecordSource], to_release: list[RDD[Any]]
+    ) -> None:
+        self._to_release = to_release
         self._layout, self._plan, self._sources = layout, layout.plan, sources
         self._operators = layout.plan.graph.operators
         self._memory_mb = jvm.worker_memory_mb(sources[0].whole())
@@ -82,14 +88,21 @@ class _Builder:
             else:
                 rdd = self._batches(stage, stage.feed).mapPartitionsWithIndex(program.over_batches)
             self._passes[stage] = rdd.persist(StorageLevel.DISK_ONLY) if stage.is_stored else rdd
+            if skipped := {n for check in program.checks for n in check.partitions}:
+                # Spark computes only what is read, so these would otherwise never be checked.
+                self._to_release.append(rdd)
+                self._only(stage, sorted(skipped)).count()
         return self._passes[stage]
+
+    def _only(self, stage: Stage, partitions: list[int]) -> RDD[Any]:
+        """Some partitions of a stage, by their numbers before any were pruned."""
+        rdd = self._pass(stage)
+        numbers = stage.kept or range(rdd.getNumPartitions())
+        return jvm.only_partitions(rdd, [numbers.index(n) for n in partitions])
 
     def _batches(self, stage: Stage, feed: int | Stage) -> RDD[Any]:
         if isinstance(feed, Stage):
-            stored = self._pass(feed)
-            if stage.kept is not None:
-                numbers = feed.kept or range(stored.getNumPartitions())
-                stored = jvm.only_partitions(stored, [numbers.index(n) for n in stage.kept])
+            stored = self._pass(feed) if stage.kept is None else self._only(feed, stage.kept)
             return stored.mapPartitions(partial(_unpickled, stage.fed))
         if feed < len(self._sources) and isinstance(self._sources[feed], DirectSource):
             return self._sources[feed].blocks().map(_labelling(feed))
@@ -138,10 +151,23 @@ class _Builder:
             sent,
             handed_on=set(self._plan.graph.datasets.values()) - stage.fed,
             outputs=stage.outputs,
+            unread={origin: self._layout.unread(stage, origin) for origin in stage.outputs},
+            checks=list(self._checks(stage)),
             as_records=bool(stage.outputs) and not stage.is_stored,
             partitions=stage.kept,
             memory_mb=self._memory_mb,
         )
+
+    def _checks(self, stage: Stage) -> Iterator[FilterCheck]:
+        for reader, partitions in self._layout.skipping(stage).items():
+            assert isinstance(reader.root, Exchange)
+            assert reader.root.ranges
+            field = reader.root.ranges.field
+            for number, position in self._layout.entries(reader):
+                operator = self._operators[number]
+                bounds = self._plan.graph.jobs[operator.job].keeps[field]
+                mistake = f"job {operator.job} keeps a record whose {field} is outside {bounds!r}"
+                yield FilterCheck(operator.branches[position], partitions, mistake)
 
 
 def _labelling(origin: int) -> Callable[[tuple[int, list[Any]]], tuple[int, list[Any]]]:

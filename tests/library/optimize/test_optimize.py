@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 import shlex
 import sys
@@ -8,15 +9,19 @@ from operator import add
 from pathlib import Path
 
 import pytest
+from pyspark import RDD
 
 from rowsift import UsageError
 from rowsift.cli.main import main
 from rowsift.optimize import Job, Machine, Workflow, optimize, rewrites
+from rowsift.optimize.layout import Layout
 from rowsift.optimize.plans import Settings
 
 ROOT = Path(__file__).parents[3]
 # Tasks cost nothing here, so that work on records decides even on a small input.
 NO_OVERHEAD = Machine(cores=2, action_s=0, task_s=0)
+# Storing decides here. With one core, the balance of the partitions does not.
+SLOW_DISK = Machine(cores=1, action_s=0, task_s=0, bytes_per_s=1e3)
 ROWS = [(n % 40, n % 7, n) for n in range(560)]
 TOTALS = {a: sum(row[2] for row in ROWS if row[0] == a) for a in range(40)}
 
@@ -148,23 +153,101 @@ def test_a_range_partition_lets_a_filter_skip_partitions(spark, planned):
 
     def wanted(pair):
         seen.add(1)
-        return sum(range(2000)) and pair[0][0] is not None and 10 <= pair[0][0] <= 12
+        return pair[0][0] is not None and 10 <= pair[0][0] <= 12
 
     def few(fine):
         return fine.filter(wanted).map(lambda pair: (pair[0][1], pair[1])).reduceByKey(add)
 
     filtering = Job(few, keeps={"a": (10, 12)})
     rows = [*ROWS, (None, 0, 1)]
-    chosen = planned([Job(fine, key=("a", "b")), filtering], rows, machine=NO_OVERHEAD)
+    chosen = planned([Job(fine, key=("a", "b")), filtering], rows, machine=SLOW_DISK)
     assert rewrites.PARTITION_FUNCTION in [decision.kind for decision in chosen.rewrites]
     seen.value = 0
     assert sum(dict(observed(chosen)[0]["few"]).values()) == sum(TOTALS[a] for a in (10, 11, 12))
-    assert seen.value == 3 * 7 + 1  # Of 281 groups. None has no place in a range, so it is read.
+    assert seen.value == 281  # Each group once: by the job, or by the check of what it skips.
+    with chosen.run():
+        (stored,) = stored_rdds(chosen) - BEFORE
+        batches = spark.sparkContext._jsc.getPersistentRDDs()[stored]
+        items = RDD(batches, spark.sparkContext).collect()
+    # None has no place in a range, so it is read.
+    assert sum(len(pickle.loads(data)) for _, _, data in items) == 3 * 7 + 1
 
     refused = planned([fine, filtering], machine=NO_OVERHEAD)
     assert reasons(refused, rewrites.PARTITION_FUNCTION) == [
         "no annotation lets fine be partitioned on a"
     ]
+
+
+def pruned(chosen):
+    """The plan with no rewrite but range partitions."""
+    layout, names = Layout(chosen.before), chosen.before.graph.jobs
+    (rewrite,) = rewrites.partition_function(layout, names, chosen.profile, 1)
+    return rewrite.layout().plan
+
+
+def as_rows(fine):
+    return fine.map(lambda pair: [*pair[0], pair[1]])
+
+
+def sloppy(as_rows):
+    """Keeps a from 10 to 12, and any row whose total is negative."""
+    return as_rows.filter(lambda row: row.pop() < 0 or 10 <= row[0] <= 12).map(tuple)
+
+
+def middle(as_rows):
+    return as_rows.filter(lambda row: 5 <= row[0] <= 35)
+
+
+@pytest.mark.parametrize(
+    ("between", "reads"), [([], "as_rows"), ([Job(middle, keeps={"a": (5, 35)})], "middle")]
+)
+def test_the_run_shows_a_keeps_that_is_wrong_for_one_record(planned, between, reads):
+    filtering = Job(sloppy, reads={"as_rows": reads}, keeps={"a": (10, 12)})
+    # The sample is the first 3,000 records of each partition.
+    rows = [*ROWS * 12, (30, 99, -1)]
+    chosen = planned([Job(fine, key=("a", "b")), as_rows, *between, filtering], rows)
+    chosen.plan = chosen.before
+    assert (30, 99) in observed(chosen)[0]["sloppy"]
+    chosen.plan = pruned(chosen)
+    message = r"job sloppy keeps a record whose a is outside \(10, 12\): it gives \(30, 99\)$"
+    with pytest.raises(UsageError, match=message), chosen.run():
+        pytest.fail("a result was handed out")
+    assert stored_rdds(chosen) <= BEFORE
+
+
+def test_the_check_of_keeps_leaves_other_readers_their_records(planned):
+    jobs = [Job(fine, key=("a", "b")), as_rows, Job(sloppy, keeps={"a": (10, 12)})]
+    chosen = planned([*jobs, Job(lambda as_rows: as_rows.map(len), "sizes")])
+    chosen.plan = pruned(chosen).merged(map(frozenset, (["fine"], ["as_rows"], ["sizes"])))
+    outputs = observed(chosen)[0]
+    assert (len(outputs["sloppy"]), outputs["sizes"]) == (3 * 7, [3] * 280)
+
+
+def test_a_wrong_key_shows_in_a_partition_that_is_skipped(planned):
+    def moved(fine):
+        pairs = fine.map(lambda pair: (11 if pair[1] < 0 else pair[0][0], pair[1]))
+        return pairs.reduceByKey(add)
+
+    def few(moved):
+        return moved.filter(lambda pair: 10 <= pair[0] <= 12)
+
+    jobs = [Job(fine, key=("a", "b")), Job(moved, key="a"), Job(few, keeps={"a": (10, 12)})]
+    chosen = planned(jobs, [*ROWS * 12, (30, 99, -1)])
+    (rewrite,) = rewrites.intra_job(chosen.before, ["moved"])
+    chosen.before = rewrite.plan
+    chosen.plan = pruned(chosen)
+    with pytest.raises(UsageError, match="a does not reach the key of job moved"):
+        observed(chosen)
+
+
+@pytest.mark.parametrize("combine", [True, False])
+def test_a_pair_may_be_an_iterator(planned, combine):
+    def totals(rows):
+        return rows.map(lambda row: map(int, row[::2])).reduceByKey(add)
+
+    chosen = planned([totals], strategy="none")
+    chosen.plan = replace(chosen.plan, settings={1: Settings(combine=combine)})
+    assert dict(observed(chosen)[0]["totals"]) == TOTALS
 
 
 def test_settings_reach_spark(spark, planned):

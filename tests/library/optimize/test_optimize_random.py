@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from harness.workflows.plain import as_written
+from harness.experiments.workflows.plain import as_written
 from rowsift import UsageError
 from rowsift.optimize import Job, Workflow, optimize, rewrites, rrs
 from rowsift.optimize.layout import Invalid, Layout
