@@ -6,7 +6,7 @@ from operator import add
 import pytest
 from pyspark.shuffle import Aggregator, ExternalMerger
 
-from rowsift.rdd.lineage.batches import Writer, merged
+from rowsift.rdd.lineage.batches import BatchWriter, merged
 from rowsift.rdd.plan import Combiner
 
 PAIRS = 100_000
@@ -41,6 +41,6 @@ def test_capture(benchmark, pairs, per_record):
             cursor[0] = start
             yield from pairs[start : start + (1 if per_record else 5000)]
 
-    writer = Writer(1, combiner, 8, 10**6, per_record)
+    writer = BatchWriter(1, combiner, 8, 10**6, per_record)
     batches = benchmark(lambda: [batch for _, batch in writer.write(0, tagged(), cursor)])
     assert sum(count for _, count in merged(batches, combiner, 10**6, cursor)) == PAIRS

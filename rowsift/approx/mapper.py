@@ -11,8 +11,10 @@ from rowsift.approx.fit import Misfit, reading_of, verify
 from rowsift.approx.shape import Aggregation
 from rowsift.approx.tallies import Corrections, Tallier, Tally
 from rowsift.core.text import summarize
-from rowsift.rdd.local import copied
 from rowsift.rdd.plan import Branch
+from rowsift.rdd.stages.copies import private_copy
+from rowsift.rdd.stages.folding import ByKey, fold_pairs, merge_partials
+from rowsift.rdd.stages.tasks import numbered
 
 MISFIT = "\0rowsift.misfit"
 """The key under which a refusal travels. A task that raised it would be tried again."""
@@ -38,11 +40,9 @@ class Mapper:
 
     def __call__(self, blocks: Iterable[SampledBlock]) -> Iterator[tuple[Any, Any]]:
         tallies: dict[Any, Tally] = {}
-        merge = self.tallier.merge
         try:
             for block in blocks:
-                for key, tally in self._tallies(*block):
-                    tallies[key] = merge(tallies[key], tally) if key in tallies else tally
+                merge_partials(tallies, self._tallies(*block), self.tallier.merge)
                 if len(tallies) > _HELD_KEYS:
                     yield from tallies.items()
                     tallies = {}
@@ -65,8 +65,7 @@ class Mapper:
             count = max(ceil(self.sample * len(records)), 2)
             taken = random.sample(records, count) if count < len(records) else records
             for job, own in zip(jobs, parts, strict=True):
-                for key, part in self._parts(job, origin, taken, len(records)):
-                    own[key] = join(own[key], part) if key in own else part
+                merge_partials(own, self._parts(job, origin, taken, len(records)), join)
         if isinstance(self.tallier, Corrections):
             return _compared(self.tallier, size, *parts)
         close = self.tallier.close
@@ -99,24 +98,19 @@ class Mapper:
 def _grouped(
     branches: list[Branch], records: list[Any], with_owners: bool, is_shared: bool
 ) -> tuple[Mapping[Any, list[Any]], Mapping[Any, list[int]]]:
-    groups: dict[Any, list[Any]] = defaultdict(list)
+    """Group the branches' values by key. With `with_owners`, also number the record behind each."""
+    groups: ByKey = defaultdict(list)
     owners: dict[Any, list[int]] = defaultdict(list)
-    owner = 0
-
-    def numbered(own: list[Any]) -> Iterator[Any]:
-        nonlocal owner
-        for owner, record in enumerate(own):  # noqa: B007
-            yield record
-
+    cursor = [0]
     for branch in branches:
-        own = copied(records) if is_shared else records
+        own = private_copy(records) if is_shared else records
         if with_owners:
-            for key, value in branch.apply(numbered(own)):
+            # A generator that noted owners for `fold_pairs` would take up to 1.4 times as long.
+            for key, value in branch.apply(numbered(own, cursor)):
                 groups[key].append(value)
-                owners[key].append(owner)
+                owners[key].append(cursor[0])
         else:
-            for key, value in branch.apply(own):
-                groups[key].append(value)
+            fold_pairs(groups, branch.apply(own), None)
     return groups, owners
 
 

@@ -7,19 +7,20 @@ makes good values crash, so an accumulator keeps its record's lineage ID until a
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 from typing import Any
 
-from rowsift.interactive.crash_policy import SKIP, Handler, LineageId, OriginCursor, as_pair
+from rowsift.interactive.crash_policy import SKIP, Handler, LineageId, as_pair
 from rowsift.interactive.excerpts import ATOMS, freeze, is_immutable, shown, thaw
-from rowsift.rdd.lineage.batches import merging_by
 from rowsift.rdd.plan.model import Combiner, Function
-from rowsift.spark.shuffle import ExternalMerger, get_used_memory
+from rowsift.rdd.stages.memory import fold_and_flush
+from rowsift.rdd.stages.merging import merge_spilling
+from rowsift.rdd.stages.tasks import Cursor
 
 Entry = list[Any]
 """The accumulator, its lineage ID while it has one value, its journal, and later its key."""
 
-_PAIRS_PER_CHECK = 8192
 _SHORTEST_JOURNAL = 256
 _PARTIAL = "The value is a partial result of several records."
 
@@ -91,21 +92,17 @@ class MapSide:
         self._entries: dict[Any, Entry] = {}
         self._set_aside: list[tuple[Any, Entry]] = []
 
-    def fold(self, pairs: Iterator[Any], cursor: OriginCursor, memory_mb: int) -> Iterator[Any]:
-        ceiling = memory_mb * 0.7
-        for first in pairs:
-            self._collect(chain((first,), islice(pairs, _PAIRS_PER_CHECK)), cursor)
-            if get_used_memory() > ceiling:
-                yield from self._flush()
-                ceiling = max(ceiling, get_used_memory() * 1.05)
-        yield from self._flush()
+    def fold(self, pairs: Iterator[Any], cursor: Cursor, memory_mb: int) -> Iterator[Any]:
+        return fold_and_flush(pairs, partial(self._collect, cursor), self._flush, memory_mb)
 
     def _flush(self) -> Iterator[Any]:
         items = chain(self._set_aside, self._entries.items())
         self._entries, self._set_aside = {}, []
         return ((key, (entry[0], entry[1])) for key, entry in items)
 
-    def _collect(self, pairs: Iterable[Any], cursor: OriginCursor) -> None:
+    def _collect(self, cursor: Cursor, pairs: Iterable[Any]) -> None:
+        # This is `fold_pairs` with a handler. Calling that for each pair, to know which one
+        # crashed, would take 3 times as long.
         entries, find, atoms = self._entries, self._entries.get, ATOMS
         create, add, undoable = self._combiner.create, self._combiner.add, self._handler.may_go_on
         for pair in pairs:
@@ -170,11 +167,8 @@ class ReduceSide:
         self._undecided: dict[Any, list[Entry]] = defaultdict(list)
 
     def fold(self, partials: Iterable[Any], memory_mb: int) -> Iterator[tuple[Any, Any]]:
-        merger: Any = ExternalMerger(merging_by(self._merged), memory_mb)
-        merger.mergeCombiners(
-            (key, [part, lineage_id, None, key]) for key, (part, lineage_id) in partials
-        )
-        for key, entry in merger.items():
+        entries = ((key, [part, lineage_id, None, key]) for key, (part, lineage_id) in partials)
+        for key, entry in merge_spilling(entries, self._merged, memory_mb):
             for other in self._undecided.pop(key, ()) if self._undecided else ():
                 entry = self._merged(entry, other, last_chance=True)
             yield key, entry[0]

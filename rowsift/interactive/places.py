@@ -13,16 +13,13 @@ from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Place
 from rowsift.interactive.excerpts import MOST_BYTES
-from rowsift.spark import jvm
-from rowsift.spark.tasks import Overwrite
+from rowsift.rdd.stages.runner import BlockSizes
 
 
 class Places:
-    def __init__(self, sources: Sequence[RecordSource]) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sequence[RecordSource], block_sizes: BlockSizes) -> None:
+        self._sources, self._block_sizes = sources, block_sizes
         self._lock = RLock()
-        self.block_sizes: Any = sources[0].context.accumulator({}, Overwrite())
-        """Tasks fill it in passing, which spares a scan."""
 
     def count_lines(self) -> None:
         for source in self._informed():
@@ -66,9 +63,6 @@ class Places:
             raise UsageError(f"{given} ends at line {own[-1][1] + own[-1][3] - 1:,}")
         return found
 
-    def close(self) -> None:
-        jvm.forget(self.block_sizes)
-
     def _blocks(self) -> Iterator[tuple[str | None, int, int, int]]:
         """The file, first line, address and size of every block."""
         for source in self._informed():
@@ -79,6 +73,5 @@ class Places:
                 yield file, line, block, size
 
     def _informed(self) -> Sequence[RecordSource]:
-        for (origin, partition), sizes in self.block_sizes.value.copy().items():
-            self._sources[origin].block_sizes[partition] = sizes
+        self._block_sizes.update_sources()
         return self._sources

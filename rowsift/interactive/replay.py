@@ -9,8 +9,9 @@ from rowsift.core.oracle import Test
 from rowsift.interactive.crash_policy import CrashPolicy, handling_crashes
 from rowsift.interactive.excerpts import PackedRecord, freeze, pack, shown, thaw
 from rowsift.interactive.views import as_test
-from rowsift.rdd.local import copied
 from rowsift.rdd.plan.model import Step
+from rowsift.rdd.stages.copies import private_copy
+from rowsift.rdd.stages.tasks import numbered
 
 TEST_RAISED = "the test of records raised"
 
@@ -98,13 +99,8 @@ class Replay:
     def sifted(self, block: tuple[int, list[Any]]) -> list[tuple[int, Any]]:
         """A block's records that lead anywhere wanted, found at the job's own speed."""
         (first, records), cursor, hits = block, [0], set()
-
-        def noted() -> Iterator[Any]:
-            for cursor[0], record in enumerate(copied(records)):
-                yield record
-
         for path in self.paths:
-            for end in self._through(path.steps, noted()):
+            for end in self._through(path.steps, numbered(private_copy(records), cursor)):
                 if self._is_wanted(path.sink, end, ()):
                     hits.add(cursor[0])
         return [(first + index, records[index]) for index in sorted(hits)]

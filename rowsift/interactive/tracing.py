@@ -66,19 +66,16 @@ class Tracer:
     def _paths(self, last: Sequence[Branch]) -> list[StagePath]:
         numbers = self._flow.outline.numbers
 
-        def through_sorts(branch: Branch, sink: int | None) -> Iterator[StagePath]:
-            stage = self._plan.stages.get(branch.origin)
-            if not isinstance(stage, Sort):
-                yield StagePath(branch.origin, branch.steps, sink)
-                return
-            for lane, before in enumerate(stage.branches):
-                sort = Step("filter", partial(_sortable, stage.key), (numbers[branch.origin], lane))
-                steps = (*before.steps, sort, *branch.steps)
-                yield from through_sorts(Branch(before.origin, steps), sink)
+        def sort_as_step(origin: int, sort: Sort, lane: int) -> Step:
+            return Step("filter", partial(_sortable, sort.key), (numbers[origin], lane))
 
         sinks = [(s, b) for s, b in self._flow.outline.sinks() if s and self._plan.shuffle(s)]
         ends = [*sinks, *((None, branch) for branch in last)]
-        return [path for sink, branch in ends for path in through_sorts(branch, sink)]
+        return [
+            StagePath(unsorted.origin, unsorted.steps, sink)
+            for sink, branch in ends
+            for unsorted in self._plan.without_sorts([branch], sort_as_step)
+        ]
 
     def _replay(self, origin: int, paths: list[StagePath]) -> Replay:
         flow = self._flow
@@ -108,7 +105,7 @@ class Tracer:
         feeding = items.flatMap(replay.fed).cogroup(wanted, items.getNumPartitions())
         marks = feeding.flatMap(lambda g: ((source, g[0]) for source in g[1][0] if len(g[1][1])))
         joined = items.cogroup(marks, items.getNumPartitions())
-        flow.shuffled.append(joined)
+        flow.to_release.append(joined)
         return joined.flatMap(lambda g: ((g[0], record, set(g[1][1])) for record in g[1][0]))
 
     def _lineage(self, origin: int, shuffles: Iterable[Any]) -> Subset:
@@ -137,7 +134,7 @@ class Tracer:
         keys = flow.context.union(self._many[shuffle]).filter(lambda key: key[0] == shuffle)
         marks = keys.map(lambda key: (key[1], None))
         joined = pairs.map(lambda pair: (pair[0], pair)).cogroup(marks, pairs.getNumPartitions())
-        flow.shuffled.append(joined)
+        flow.to_release.append(joined)
         reached = joined.filter(lambda g: len(g[1][1]) > 0 or g[0] in few)
         return reached.flatMapValues(lambda sides: sides[0])
 

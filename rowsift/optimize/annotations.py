@@ -7,9 +7,9 @@ from typing import Any
 
 from rowsift.core.errors import UsageError
 from rowsift.optimize.graph import WorkflowOperator
-from rowsift.optimize.pipeline import private_copy
 from rowsift.optimize.profile import Profile
 from rowsift.rdd.plan import Branch, Plan, Replicas
+from rowsift.rdd.stages.copies import private_copy
 
 _GROUPS_FOR_A_KEY = 200
 _RESULTS_OF_A_GROUP = 50

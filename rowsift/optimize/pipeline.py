@@ -1,28 +1,23 @@
 """One task of a packed job: batches of records pushed through its operators. Runs on executors."""
 
-import marshal
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import repeat
 from typing import Any, NamedTuple
 
 from pyspark import cloudpickle
 
 from rowsift.core.iterables import chunked
 from rowsift.core.text import summarize
-from rowsift.optimize.groups import BATCH, Allowance, Groups, Item, Sender
-from rowsift.optimize.routing import WRONG_ANNOTATION, Router
-from rowsift.rdd.plan import Branch, Combiner
+from rowsift.optimize.routing import WRONG_ANNOTATION
+from rowsift.optimize.sending import Grouping, PickledBatch, Sender
+from rowsift.rdd.plan import Branch
+from rowsift.rdd.stages.copies import private_copies, private_copy
+from rowsift.rdd.stages.memory import MemoryLimit
+from rowsift.rdd.stages.merging import SpillingTable
 from rowsift.spark.tasks import rare_collections
 
-
-class Grouping(NamedTuple):
-    combiner: Combiner | None
-    router: Router
-    combine: bool
-    buffer: int
-    compress: bool
+BATCH = 2048
 
 
 class FilterCheck(NamedTuple):
@@ -64,7 +59,7 @@ class Program(NamedTuple):
                 yield from task.keep_within_memory()
             yield from task.finish()
 
-    def over_shuffle(self, index: int, pairs: Iterable[tuple[int, Item]]) -> Iterator[Any]:
+    def over_shuffle(self, index: int, pairs: Iterable[tuple[int, PickledBatch]]) -> Iterator[Any]:
         with rare_collections():
             task = _Task(self, index)
             for _, (number, _, data) in pairs:
@@ -76,31 +71,16 @@ class Program(NamedTuple):
             yield from task.finish()
 
 
-def private_copies(batch: list[Any], count: int) -> Iterable[list[Any]]:
-    """Copy a batch for each reader unless it is immutable, since functions may change it."""
-    try:
-        hash(tuple(batch))  # No list, set or dictionary, at any depth.
-        marshal.dumps(batch, 2)  # And only built-in types.
-    except (TypeError, ValueError):
-        return map(pickle.loads, repeat(cloudpickle.dumps(batch), count))
-    return repeat(batch, count)
-
-
-def private_copy(batch: list[Any]) -> list[Any]:
-    (copy,) = private_copies(batch, 1)
-    return copy
-
-
 class _Task:
     def __init__(self, program: Program, index: int) -> None:
         self._program = program
         self._partition = partition = program.partitions[index] if program.partitions else index
         self._outputs = {n for n in program.outputs if partition not in program.unread[n]}
         self._checks = [check for check in program.checks if partition in check.partitions]
-        self._allowance = Allowance(program.memory_mb * 0.9)
-        self._senders = {n: Sender(n, *grouping) for n, grouping in program.sent.items()}
+        self._limit = MemoryLimit(program.memory_mb * 0.9)
+        self._senders = {n: Sender(n, grouping) for n, grouping in program.sent.items()}
         held = program.received | program.local
-        self.groups = {number: Groups(held[number].combiner) for number in sorted(held)}
+        self.groups = {number: SpillingTable(held[number].combiner) for number in sorted(held)}
 
     def push(self, origin: int, batch: list[Any]) -> Iterator[Any]:
         program = self._program
@@ -123,19 +103,19 @@ class _Task:
                 if len(chunk) == BATCH:  # One record may give any number of others.
                     yield from self.keep_within_memory()
 
-    def keep_within_memory(self) -> Iterator[Item]:
-        if self._allowance.is_spent():
+    def keep_within_memory(self) -> Iterator[PickledBatch]:
+        if self._limit.is_exceeded():
             for sender in self._senders.values():
                 yield from sender.flush()
             for groups in self.groups.values():
-                groups.spill(self._allowance)
-            self._allowance.renew()
+                groups.spill(self._limit)
+            self._limit.note_spill()
 
     def finish(self) -> Iterator[Any]:
         """A grouping is complete once all before it have been pushed on."""
         program = self._program
         for number in list(self.groups):
-            for batch in self.groups.pop(number).finished(self._allowance):
+            for batch in self.groups.pop(number).results(self._limit, BATCH):
                 if number in program.local:
                     program.local[number].router.check([key for key, _ in batch], self._partition)
                 yield from self.push(number, batch)

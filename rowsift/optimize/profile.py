@@ -4,19 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from math import inf
 from typing import Any, NamedTuple
 
 from rowsift.dryrun.guard import intercepting
 from rowsift.inputs.records import RecordSource
 from rowsift.optimize.graph import Graph, WorkflowOperator
-from rowsift.optimize.groups import Allowance, Groups
-from rowsift.optimize.pipeline import private_copy
 from rowsift.optimize.rates import Handling, Wire, timed
 from rowsift.optimize.routing import projected
 from rowsift.optimize.sampling import KeyCurve, Skew, sample
 from rowsift.optimize.workflow import Fields
 from rowsift.rdd.plan import Branch, Plan, Replicas, Shuffle
+from rowsift.rdd.stages.copies import private_copy
+from rowsift.rdd.stages.folding import ByKey, fold_pairs, shuffle_results
 from rowsift.spark import jvm
 
 _MOST_RECORDS = 50_000
@@ -152,9 +151,9 @@ def _grouped(stage: Shuffle, outputs: Sequence[list[Any]], flows: list[BranchPro
     pairs = [*chain(*outputs)]
     by_branch = [[key for key, _ in output] for output in outputs]
     keys = [*chain(*by_branch)]
-    groups = Groups(stage.combiner)
-    groups.add(private_copy(pairs) if stage.combiner else pairs)
-    results = [*chain.from_iterable(groups.finished(Allowance(inf)))]
+    by_key: ByKey = {}
+    fold_pairs(by_key, private_copy(pairs) if stage.combiner else pairs, stage.combiner)
+    results = list(shuffle_results(by_key.items(), stage.combiner))
     matched = 1.0
     if len(by_branch) > 1:
         everywhere = set.intersection(*map(set, by_branch))

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from pyspark import cloudpickle
 
-from rowsift.optimize.groups import Groups
-from rowsift.optimize.pipeline import private_copies
 from rowsift.optimize.routing import Router
-from rowsift.rdd.local import copied
 from rowsift.rdd.plan import Combiner
+from rowsift.rdd.stages.copies import private_copy
+from rowsift.rdd.stages.folding import fold_pairs
 from rowsift.spark.shuffle import Aggregator, ExternalMerger, portable_hash
 
 T = TypeVar("T")
@@ -48,7 +47,7 @@ class Wire(NamedTuple):
         _, load = timed(lambda: pickle.loads(data))
         zipped, zip_s = timed(lambda: zlib.compress(data, 1))
         zip_s += timed(lambda: zlib.decompress(zipped))[1]
-        _, share = timed(lambda: list(private_copies(some, 1)))
+        _, share = timed(lambda: private_copy(some))
         return Wire(*(x / len(some) for x in (dump, load, len(data), zip_s, len(zipped), share)))
 
 
@@ -60,7 +59,7 @@ class Handling(NamedTuple):
 
     @staticmethod
     def packed(pairs: list[Any], combiner: Combiner | None) -> "Handling":
-        some = copied(pairs[:_TIMED])
+        some = private_copy(pairs[:_TIMED])
         buckets: list[list[Any]] = [[], []]
 
         def route() -> None:
@@ -68,12 +67,12 @@ class Handling(NamedTuple):
             for partition, pair in zip(partitions, some, strict=True):
                 buckets[partition] += pair
 
-        return Handling._timing(lambda: Groups(combiner).add(some), route, len(some))
+        return Handling._timing(lambda: fold_pairs({}, some, combiner), route, len(some))
 
     @staticmethod
     def plain(pairs: list[Any], combiner: Combiner | None) -> "Handling":
         """The same by PySpark's own code, for a job that is run as it was written."""
-        some = copied(pairs[:_TIMED])
+        some = private_copy(pairs[:_TIMED])
         buckets: list[list[Any]] = [[], []]
         own = combiner or Combiner(lambda x: [x], lambda xs, x: xs.__iadd__([x]), list.__iadd__)
         merger: Any = ExternalMerger(Aggregator(own.create, own.add, own.merge), float("inf"))

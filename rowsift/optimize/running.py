@@ -15,11 +15,11 @@ from rowsift.core.iterables import chunked
 from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.opening import travel_by_value
 from rowsift.inputs.records import RecordSource
-from rowsift.optimize.groups import BATCH, Item
 from rowsift.optimize.layout import Exchange, Layout, Stage
-from rowsift.optimize.pipeline import FilterCheck, Grouping, Program
+from rowsift.optimize.pipeline import BATCH, FilterCheck, Program
 from rowsift.optimize.plans import DEFAULTS, WorkflowPlan
 from rowsift.optimize.routing import WRONG_ANNOTATION, Router
+from rowsift.optimize.sending import Grouping, PickledBatch
 from rowsift.spark import jvm
 from rowsift.spark.tasks import united
 
@@ -178,13 +178,15 @@ def _batched(origin: int, records: Iterable[Any]) -> _Batches:
     return ((origin, batch) for batch in chunked(records, BATCH))
 
 
-def _unpickled(wanted: Collection[int], items: Iterable[Item]) -> _Batches:
+def _unpickled(wanted: Collection[int], items: Iterable[PickledBatch]) -> _Batches:
     return ((origin, pickle.loads(data)) for origin, _, data in items if origin in wanted)
 
 
-def _records(origin: int, items: Iterable[Item]) -> Iterator[Any]:
+def _records(origin: int, items: Iterable[PickledBatch]) -> Iterator[Any]:
     return chain.from_iterable(batch for _, batch in _unpickled([origin], items))
 
 
-def _addressed(wanted: Collection[int], items: Iterable[Item]) -> Iterator[tuple[int, Item]]:
+def _addressed(
+    wanted: Collection[int], items: Iterable[PickledBatch]
+) -> Iterator[tuple[int, PickledBatch]]:
     return ((item[1], item) for item in items if item[0] in wanted)

@@ -1,28 +1,18 @@
 """Run a plan in this process, on a few records."""
 
-import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-
-from pyspark import cloudpickle
-from pyspark.resultiterable import ResultIterable
 
 from rowsift.core.failures import Identity, Outcome
 from rowsift.core.tracebacks import raised_here
 from rowsift.rdd.oracle import RddOracle
 from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
+from rowsift.rdd.stages import folding
+from rowsift.rdd.stages.copies import private_copy
 
 Given = Mapping[int, list[Any]]
 """By origin: an input's records, or (key, partial results) pairs that join a shuffle's own."""
-
-
-def copied(records: list[Any]) -> list[Any]:
-    """Users' functions may change their arguments, so each run gets its own, as on Spark."""
-    if all(type(record) is str for record in records):
-        return records
-    copies: list[Any] = pickle.loads(cloudpickle.dumps(records))
-    return copies
 
 
 def outcome(
@@ -43,9 +33,9 @@ def run(plan: Plan, given: Given, results: dict[int, list[Any]] | None = None) -
     def records(branches: Iterable[Branch]) -> Iterator[Any]:
         for branch in branches:
             if branch.origin not in plan.stages:
-                yield from branch.apply(copied(given.get(branch.origin, [])))
+                yield from branch.apply(private_copy(given.get(branch.origin, [])))
             elif readers[branch.origin] > 1:
-                yield from branch.apply(copied(results[branch.origin]))
+                yield from branch.apply(private_copy(results[branch.origin]))
             else:
                 yield from branch.apply(results[branch.origin])
 
@@ -60,18 +50,12 @@ def run(plan: Plan, given: Given, results: dict[int, list[Any]] | None = None) -
 
 
 def _shuffle(stage: Shuffle, pairs: Iterable[Any], partials: list[Any]) -> list[Any]:
-    by_key: dict[Any, Any] = {}
+    by_key: folding.ByKey = {}
     combiner = stage.combiner
-    if combiner is None:
-        for key, value in pairs:
-            by_key.setdefault(key, []).append(value)
-        for key, values in copied(partials):
-            by_key.setdefault(key, []).extend(values)
-        return [(key, ResultIterable(values)) for key, values in by_key.items()]
-    create, add, merge = combiner.create, combiner.add, combiner.merge
-    for key, value in pairs:
-        by_key[key] = add(by_key[key], value) if key in by_key else create(value)
-    for key, parts in copied(partials):
-        for part in parts:
-            by_key[key] = merge(by_key[key], part) if key in by_key else part
-    return list(by_key.items())
+    folding.fold_pairs(by_key, pairs, combiner)
+    if partials:
+        partials = private_copy(partials)
+        if combiner:
+            partials = [(key, part) for key, parts in partials for part in parts]
+        folding.merge_partials(by_key, partials, folding.merge_function(combiner))
+    return list(folding.shuffle_results(by_key.items(), combiner))

@@ -9,20 +9,19 @@ import pickle
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial, reduce
-from itertools import accumulate, chain, compress, count, groupby, islice
+from itertools import accumulate, chain, compress, count, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pyspark import cloudpickle
-from pyspark.resultiterable import ResultIterable
 
 from rowsift.core.addresses import ids_of_keys
 from rowsift.rdd.lineage.associativity import checking
 from rowsift.rdd.plan import Combiner
-from rowsift.spark.shuffle import Aggregator, ExternalGroupBy, ExternalMerger, get_used_memory
-
-Cursor = list[int]
-"""Holds the lineage ID of the record that a stage is working on, so no record needs a wrapper."""
+from rowsift.rdd.stages.folding import ByKey, merge_function, shuffle_results
+from rowsift.rdd.stages.memory import fold_and_flush
+from rowsift.rdd.stages.merging import merge_spilling
+from rowsift.rdd.stages.tasks import Cursor
 
 Batch = tuple[int, "array[int]", "array[int]", "array[int]", "array[int]", bytes, bytes]
 """Writer, the keys' IDs, parts per key, IDs per key, lineage IDs, pickled keys, pickled parts.
@@ -30,11 +29,6 @@ Batch = tuple[int, "array[int]", "array[int]", "array[int]", "array[int]", bytes
 A part is a value of a group, or a partial result of a combiner. Either each part has one ID, or a
 key's only part has them all.
 """
-
-Entries = dict[Any, list[Any]]
-
-_PAIRS_PER_CHECK = 4096
-_CHECKS_PER_FLUSH = 256
 
 
 class PartialAggregate(NamedTuple):
@@ -48,7 +42,9 @@ class PartialAggregate(NamedTuple):
     """Roughly its size in bytes."""
 
 
-class Writer(NamedTuple):
+class BatchWriter(NamedTuple):
+    """The map side of a shuffle with lineage."""
+
     origin: int
     combiner: Combiner | None
     partitions: int
@@ -58,22 +54,21 @@ class Writer(NamedTuple):
     def write(
         self, number: int, pairs: Iterator[Any], cursor: Cursor
     ) -> Iterator[tuple[int, Batch]]:
-        """(partition, batch) pairs. Memory is bounded by handing batches to Spark early."""
+        """Fold the pairs into (partition, batch) pairs. `number` tells this task's from others."""
         if self.combiner:
             pairs = checking(self.combiner, pairs)
-        entries: Entries = {}
-        ceiling, checks = self.memory_mb * 0.7, 0
-        for first in pairs:
-            self._collect(entries, chain((first,), islice(pairs, _PAIRS_PER_CHECK)), cursor)
-            checks += 1
-            if checks == _CHECKS_PER_FLUSH or get_used_memory() > ceiling:
-                yield from self._flush(number, entries)
-                # Python seldom returns memory, so the next flush waits until it grows again.
-                entries, checks, ceiling = {}, 0, max(ceiling, get_used_memory() * 1.05)
-        yield from self._flush(number, entries)
+        entries: ByKey = {}
+        return fold_and_flush(
+            pairs,
+            partial(self._fold, entries, cursor),
+            partial(self._flush, number, entries),
+            self.memory_mb,
+        )
 
-    def _collect(self, entries: Entries, pairs: Iterable[Any], cursor: Cursor) -> None:
+    def _fold(self, entries: ByKey, cursor: Cursor, pairs: Iterable[Any]) -> None:
         """Add pairs to entries: [ID, part, ID, part, ...], or for Titian [part, ID, ID, ...]."""
+        # This is `fold_pairs` with lineage IDs. A combiner that noted them would cost a second
+        # call for each pair, and take 1.6 times as long.
         find = entries.get
         if self.combiner is None:
             for key, value in pairs:
@@ -100,7 +95,11 @@ class Writer(NamedTuple):
             else:
                 entry += cursor[0], create(value)
 
-    def _flush(self, number: int, entries: Entries) -> Iterator[tuple[int, Batch]]:
+    def _flush(self, number: int, entries: ByKey) -> Iterator[tuple[int, Batch]]:
+        yield from self._batches(number, entries)
+        entries.clear()  # Last, since freeing them in the order they were made is faster.
+
+    def _batches(self, number: int, entries: ByKey) -> Iterator[tuple[int, Batch]]:
         origin, partitions = self.origin, self.partitions
         buckets: dict[int, list[Any]] = {partition: [] for partition in range(partitions)}
         for row in zip(ids_of_keys(origin, entries), entries, entries.values(), strict=True):
@@ -132,7 +131,7 @@ class Writer(NamedTuple):
 def merged(
     batches: Iterable[Batch], combiner: Combiner | None, memory_mb: int, cursor: Cursor
 ) -> Iterable[tuple[Any, Any]]:
-    """The shuffle's results, by the mergers that Spark uses, which spill in the same way."""
+    """Merge batches into the shuffle's results. The cursor holds the key that is being merged."""
 
     def partials(fold: Callable[[list[Any]], Any] | None) -> Iterator[tuple[Any, Any]]:
         for _, key_ids, part_counts, _, _, keys, pickled_parts in batches:
@@ -144,16 +143,9 @@ def merged(
                     yield key, parts[start] if size == 1 else fold(parts[start : start + size])
                 start += size
 
-    merger: Any
-    if combiner is None:
-        merger = ExternalGroupBy(merging_by(list.__iadd__), memory_mb)
-        merger.mergeCombiners(partials(None))
-        return ((key, ResultIterable(values)) for key, values in merger.items())
-    merge = combiner.merge
-    merger = ExternalMerger(merging_by(merge), memory_mb)
-    merger.mergeCombiners(partials(partial(_folded, merge)))
-    results: Iterable[tuple[Any, Any]] = merger.items()
-    return results
+    merge = merge_function(combiner)
+    by_batch = partials(partial(_folded, merge) if combiner else None)
+    return shuffle_results(merge_spilling(by_batch, merge, memory_mb, not combiner), combiner)
 
 
 def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
@@ -161,12 +153,6 @@ def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
     while len(parts) > 4:
         parts = [*map(merge, parts[0::2], parts[1::2]), *parts[len(parts) & ~1 :]]
     return reduce(merge, parts)
-
-
-def merging_by(merge: Callable[..., Any]) -> Any:
-    aggregator: Any = Aggregator(merge, merge, merge)
-    aggregator.mergeCombiners = merge  # Without Spark's wrapper, which costs a call per key.
-    return aggregator
 
 
 def _spans(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, slice, slice]]:

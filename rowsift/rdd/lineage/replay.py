@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from rowsift.core.addresses import key_id, origin_of
-from rowsift.rdd.local import copied
 from rowsift.rdd.plan import Plan
+from rowsift.rdd.stages.copies import private_copy
+from rowsift.rdd.stages.tasks import numbered
 from rowsift.search.ranking import ranked
 
 _UNUSUAL = 32
@@ -26,21 +27,16 @@ class ReplayedRecord(NamedTuple):
 def suspects(
     plan: Plan, block: int, records: list[Any], is_watched: Callable[[int, Any], bool]
 ) -> list[ReplayedRecord]:
-    address = block
-
-    def numbered() -> Iterator[Any]:
-        nonlocal address
-        for address, record in enumerate(copied(records), block):  # noqa: B007
-            yield record
-
+    """Replay a block, and give those of its records that feed a watched key."""
+    cursor = [block]
     found: dict[tuple[int, int, Any], list[Any]] = defaultdict(list)
     for origin, stage in plan.stages.items():
         for branch in plan.without_sorts(stage.branches) if plan.shuffle(origin) else ():
             if branch.origin == origin_of(block):
                 try:
-                    for key, value in branch.apply(numbered()):
+                    for key, value in branch.apply(numbered(private_copy(records), cursor, block)):
                         if is_watched(origin, key):
-                            found[address, origin, key].append(value)
+                            found[cursor[0], origin, key].append(value)
                 except Exception:
                     continue  # This block crashes too, but another crash ended the job first.
     return [

@@ -1,32 +1,26 @@
-"""What the tasks of a capture do: feed a branch its records, and note where each came from."""
+"""The readers and sinks of a capture's tasks."""
 
 from __future__ import annotations
 
 import pickle
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
 from rowsift.core.addresses import ids_of_keys, key_id
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.iterables import chunked
-from rowsift.inputs.records import Block
 from rowsift.rdd.lineage import batches
-from rowsift.rdd.lineage.batches import Batch, Cursor, PartialAggregate, Writer
+from rowsift.rdd.lineage.batches import Batch, BatchWriter, PartialAggregate
 from rowsift.rdd.oracle import RddOracle
 from rowsift.rdd.plan import Branch, Combiner
-from rowsift.spark.tasks import rare_collections
-
-BranchReader = Callable[[int, Iterable[Any], Cursor], Iterator[Any]]
-"""From a partition of an RDD to a branch's records, moving the cursor along."""
+from rowsift.rdd.stages.tasks import BranchReader, Cursor, sort_step
 
 _SPOOL_BYTES = 16 << 20
-_CRASH_NOTE = "rowsift was at lineage ID"
+CRASH_NOTE = "rowsift was at lineage ID"
 
 
 class FailureLineage(NamedTuple):
@@ -38,120 +32,64 @@ class FailureLineage(NamedTuple):
 
 
 def crash_lineage(traceback: str) -> FailureLineage | None:
-    lineage_id = re.search(rf"{_CRASH_NOTE} (\d+)", traceback)
+    lineage_id = re.search(rf"{CRASH_NOTE} (\d+)", traceback)
     return FailureLineage(int(lineage_id[1])) if lineage_id else None
 
 
-@contextmanager
-def _cursor() -> Iterator[Cursor]:
-    """Surrounds a task's work. An error leaves it with a note of where the cursor stood."""
-    cursor = [-1]
-    try:
-        with rare_collections():
-            yield cursor
-    except Exception as error:
-        error.add_note(f"{_CRASH_NOTE} {cursor[0]}")
-        raise
-
-
-def from_input(
-    branch: Branch,
-    per_record: bool,
-    holes: Mapping[int, set[int]],
-    block_sizes: Any,
-    partition: int,
-    blocks: Iterable[Block],
-    cursor: Cursor,
+def read_branch(
+    branch: Branch, read: BranchReader, partition: int, items: Iterable[Any], cursor: Cursor
 ) -> Iterator[Any]:
-    def one_by_one(block: int, records: list[Any]) -> Iterator[Any]:
-        skipped = holes.get(block, ())
-        for lineage_id, record in enumerate(records, block):
-            if not skipped or lineage_id - block not in skipped:
-                cursor[0] = lineage_id if per_record else block
-                yield record
-
-    def contents() -> Iterator[Iterable[Any]]:
-        sizes = []
-        for block, records in blocks:
-            sizes.append(len(records))
-            cursor[0] = block
-            yield one_by_one(block, records) if per_record or block in holes else records
-        block_sizes.add({(branch.origin, partition): sizes})
-
-    return branch.apply(chain.from_iterable(contents()))
+    """Read the branch's origin, and apply its steps."""
+    return branch.apply(read(partition, items, cursor))
 
 
-def from_shuffle(
-    branch: Branch,
+def read_batches(
+    origin: int,
     combiner: Combiner | None,
     memory_mb: int,
     partition: int,
     table: Iterable[Batch],
     cursor: Cursor,
 ) -> Iterator[Any]:
-    def results() -> Iterator[Any]:
-        pairs = iter(batches.merged(table, combiner, memory_mb, cursor))
-        if combiner is None:  # Groups may fit in memory only one at a time.
-            for pair in pairs:
-                cursor[0] = key_id(branch.origin, pair[0])
-                yield pair
-        for chunk in chunked(pairs, 1024):
-            keys = [key for key, _ in chunk]
-            for cursor[0], pair in zip(ids_of_keys(branch.origin, keys), chunk, strict=True):
-                yield pair
-
-    return branch.apply(results())
+    """Read a shuffle's results. The cursor holds the lineage ID of each one's key."""
+    pairs = iter(batches.merged(table, combiner, memory_mb, cursor))
+    if combiner is None:  # Groups may fit in memory only one at a time.
+        for pair in pairs:
+            cursor[0] = key_id(origin, pair[0])
+            yield pair
+    for chunk in chunked(pairs, 1024):
+        keys = [key for key, _ in chunk]
+        for cursor[0], pair in zip(ids_of_keys(origin, keys), chunk, strict=True):
+            yield pair
 
 
-def from_sorted(
-    branch: Branch, partition: int, with_ids: Iterable[tuple[Any, int]], cursor: Cursor
+def write_sort_keys(
+    key: Callable[[Any], Any], partition: int, records: Iterator[Any], cursor: Cursor
 ) -> Iterator[Any]:
-    def records() -> Iterator[Any]:
-        for record, cursor[0] in with_ids:
-            yield record
-
-    return branch.apply(records())
+    return sort_step(key, cursor).apply(records)
 
 
-def branch_records(reader: BranchReader, partition: int, items: Iterable[Any]) -> Iterator[Any]:
-    with _cursor() as cursor:
-        yield from reader(partition, items, cursor)
-
-
-def keyed(
-    reader: BranchReader, key: Callable[[Any], Any], partition: int, items: Iterable[Any]
-) -> Iterator[tuple[Any, tuple[Any, int]]]:
-    with _cursor() as cursor:
-        for record in reader(partition, items, cursor):
-            yield key(record), (record, cursor[0])
-
-
-def written(
-    reader: BranchReader, writer: Writer, branch_number: int, partition: int, items: Iterable[Any]
+def write_batches(
+    writer: BatchWriter, lane: int, partition: int, pairs: Iterator[Any], cursor: Cursor
 ) -> Iterator[tuple[int, Batch]]:
-    with _cursor() as cursor:
-        number = branch_number << 32 | partition
-        yield from writer.write(number, reader(partition, items, cursor), cursor)
+    return writer.write(lane << 32 | partition, pairs, cursor)
 
 
-def tested(
-    reader: BranchReader, oracle: RddOracle, limit: int, partition: int, items: Iterable[Any]
+def find_failures(
+    oracle: RddOracle, limit: int, partition: int, outputs: Iterator[Any], cursor: Cursor
 ) -> list[ObservedFailure]:
-    with _cursor() as cursor:
-        return oracle.failures_among(
-            reader(partition, items, cursor), limit, lambda: FailureLineage(cursor[0])
-        )
+    return oracle.failures_among(outputs, limit, lambda: FailureLineage(cursor[0]))
 
 
 def with_aggregates(
-    test: Callable[[int, Iterable[Batch]], list[ObservedFailure]],
+    test: Callable[[int, Iterable[Batch]], Iterable[ObservedFailure]],
     budget: int,
     partition: int,
     table: Iterable[Batch],
 ) -> list[ObservedFailure]:
     """Attach their partial aggregates to the smallest failing keys, which spares a Spark job."""
     with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-        failures = test(partition, _spooling(table, spool))
+        failures = list(test(partition, _spooling(table, spool)))
         failing = {failure.lineage.lineage_id for failure in failures if failure.lineage}
         if not failing:
             return failures

@@ -85,12 +85,19 @@ class Plan:
         stage = self.stages.get(origin)
         return stage if isinstance(stage, Shuffle) else None
 
-    def without_sorts(self, branches: Iterable[Branch]) -> Iterator[Branch]:
-        """The same records in another order, straight from inputs and shuffles."""
+    def without_sorts(
+        self, branches: Iterable[Branch], stand_in: Callable[[int, Sort, int], Step] | None = None
+    ) -> Iterator[Branch]:
+        """Give branches for the same records, unsorted, straight from inputs and shuffles.
+
+        `stand_in(origin, sort, lane)` gives a step to put in a sort's place.
+        """
         for branch in branches:
             stage = self.stages.get(branch.origin)
-            if isinstance(stage, Sort):
-                for before in self.without_sorts(stage.branches):
-                    yield Branch(before.origin, before.steps + branch.steps)
-            else:
+            if not isinstance(stage, Sort):
                 yield branch
+                continue
+            for lane, before in enumerate(stage.branches):
+                between = (stand_in(branch.origin, stage, lane),) if stand_in else ()
+                longer = Branch(before.origin, before.steps + between + branch.steps)
+                yield from self.without_sorts([longer], stand_in)
