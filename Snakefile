@@ -17,13 +17,8 @@ try:
 except (catalog.CatalogError, ConfigError) as mistake:
     sys.exit(str(mistake))
 
-
-def name_malformed_subjects():
-    for problem in DESIGN.malformed.values():
-        print(f"Left out: {problem}", file=sys.stderr)
-
-
-name_malformed_subjects()
+LEFT_OUT = "".join(f"Left out: {problem}\n" for problem in DESIGN.malformed.values())
+sys.stderr.write(LEFT_OUT)
 
 RESULTS = f"results/{config['size']}"
 FIGURE_FOLDER = f"paper_figures/{config['size']}"
@@ -36,6 +31,7 @@ report: "harness/report/study.rst"
 
 
 include: "harness/rules/common.smk"
+include: "harness/rules/comparison_files.smk"
 include: "harness/rules/comparison.smk"
 
 
@@ -45,13 +41,14 @@ for rules_file in (experiment.folder / "rules.smk" for experiment in EXPERIMENTS
         include: rules_file
 
 
+include: "harness/rules/target_files.smk"
 include: "harness/rules/present.smk"
 include: "harness/rules/verify.smk"
 
 
 # Again, since the first time has scrolled out of sight by now.
 onsuccess:
-    name_malformed_subjects()
+    sys.stderr.write(LEFT_OUT)
 
 
 rule all:

@@ -1,4 +1,4 @@
-"""The debugging methods: which there are is the library's say, and their roles the study's."""
+"""The library's debugging methods, with their order and their roles in the study."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -45,4 +45,5 @@ def stops_at_first_cause(method: str) -> bool:
 
 def modules_of(methods: Iterable[str]) -> list[str]:
     """Where these methods are defined, so that a trial depends on no method that it leaves out."""
-    return [METHODS[name].__module__ for name in methods if name != PLAIN_JOB]
+    files = [name.replace("-", "_") for name in methods if name != PLAIN_JOB]
+    return [f"rowsift.debugger.methods.{file}" for file in files]

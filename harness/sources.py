@@ -21,13 +21,18 @@ _PACKAGES = {name: ROOT / name for name in ("datagen", "harness", "subjects")}
 _PACKAGES["rowsift"] = Path(rowsift.__file__).resolve().parent
 # These load modules by a name from the configuration, so the rule says which ones it needs.
 _CHOSEN_BY_NAME = ("datagen", "harness", "subjects", "rowsift.debugger.methods")
+_BACKEND = re.compile(r"rowsift\.(?!core\.)\w+\.backend\b")
 _DISCOVERY = {"__path__", "iter_modules", "import_module"}
 
 
 @cache
 def code_of(*modules: str) -> list[str]:
-    """The files of these modules, and of the project's code that they can run."""
-    search = _CodeSearch()
+    """The files of these modules, and of the project's code that they can run.
+
+    The debugger imports every backend and runs one. Name that one, such as `rowsift.sql.backend`,
+    and the others are left out.
+    """
+    search = _CodeSearch(backends=set(filter(_BACKEND.fullmatch, modules)))
     for module in modules:
         search.reach_whole(module)
     files = (path.relative_to(ROOT) if path.is_relative_to(ROOT) else path for path in search.run())
@@ -51,6 +56,8 @@ class _CodeBlock:
 
 
 class _ParsedModule:
+    """A module's imports, and its code in the blocks that can run apart."""
+
     def __init__(self, name: str, file: Path) -> None:
         self.file = file
         self.package = name if file.name == "__init__.py" else name.rpartition(".")[0]
@@ -92,6 +99,11 @@ class _ParsedModule:
             if isinstance(node, ast.FunctionDef) and self._is_called_by_name(node):
                 self.functions.append((node.name, block := _CodeBlock(self.top.module)))
                 self._collect(node, block)
+            elif isinstance(node, ast.Assign) and (name := self._attribute_set_by(node)):
+                self.functions.append((name, block := _CodeBlock(self.top.module)))
+                self._collect(node, block)
+            elif isinstance(node, ast.AnnAssign) and not node.value:
+                continue  # It only declares a name.
             elif isinstance(node, ast.ClassDef) and self._has_methods_called_by_name(node):
                 for part in (*node.bases, *node.keywords, *node.decorator_list):
                     self._collect(part, self.top)
@@ -103,6 +115,13 @@ class _ParsedModule:
         """Python calls special methods, and a decorator of ours may register a function."""
         is_special = function.name.startswith("__") and function.name.endswith("__")
         return not is_special and not any(map(self._is_ours, function.decorator_list))
+
+    def _attribute_set_by(self, node: ast.Assign) -> str | None:
+        """The name in `OurClass.name = function`, which is another way to define a method."""
+        match node:
+            case ast.Assign([ast.Attribute(owner, name)], ast.Name()) if self._is_ours(owner):
+                return None if name.startswith("__") else name
+        return None
 
     def _has_methods_called_by_name(self, node: ast.ClassDef) -> bool:
         """A base class from elsewhere may call any method, and so may `getattr(self, ...)`."""
@@ -133,7 +152,10 @@ class _ParsedModule:
 
 
 class _CodeSearch:
-    def __init__(self) -> None:
+    """A walk from some modules over all the code that they name."""
+
+    def __init__(self, backends: set[str]) -> None:
+        self._backends = backends
         self._files: set[Path] = set()
         self._to_visit: list[_CodeBlock] = []
         self._named: set[str] = set()
@@ -157,7 +179,9 @@ class _CodeSearch:
         assert module
         self._mention(block.names)
         for path in block.paths:
-            self._follow(path)
+            backend = _BACKEND.match(path)
+            if not backend or not self._backends or backend[0] in self._backends:
+                self._follow(path)
         for name in block.names:  # A string may name a module to import, or a file to read.
             if re.fullmatch(r"\w+(\.\w+)+", name):
                 if _file_of(name):

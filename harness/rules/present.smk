@@ -3,28 +3,11 @@
 from harness.report import FigureCaption, TableCaption
 from rowsift import SAMPLING
 
-TABLES, FIGURES = catalog.outputs("tables"), catalog.outputs("figures")
-TABLE_FILES = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
-FIGURE_FILES = [f"{FIGURE_FOLDER}/{{name}}.{suffix}" for suffix in ("pdf", "png")]
 PRESENTATION_SETTINGS = ["configs/methods.yaml", "configs/papers.yaml"]
 # Importing pandas and Matplotlib takes longer than most tables and figures do.
 PRESENTER = SharedProcess() if SHARES else None
 if SHARES:
     workflow.register_resource("presenter", 1)
-
-
-def result_files(names):
-    return [f"{RESULTS}/{name}.csv" for name in names]
-
-
-def reported(file, outputs, kind):
-    """Mark a table or a figure for `snakemake --report`."""
-    return report(
-        file,
-        caption="../report/caption.rst",
-        category=lambda wildcards: outputs[wildcards.name].experiment,
-        labels={"name": "{name}", "kind": kind},
-    )
 
 
 rule table:

@@ -1,40 +1,11 @@
-# What each target consists of, what it was measured on, and whether its answers are right.
+# What each target was measured on, and whether its answers are right.
 
 from harness import environment_file
 from harness.files import write_json
 
-RECORD = f"{RESULTS}/environments/{{result}}.json"
-
 for result, owner in catalog.result_owners().items():
     if result not in ORIGINS:
         sys.exit(f"Bad experiment: {owner}/rules.smk: it does not call measured({result!r})")
-
-
-def is_needed(result):
-    """Whether a run of all the experiments measures this result file."""
-    return bool(ORIGINS[result].subjects) or not DESIGN.has_chosen_subjects
-
-
-def outputs_of(target, outputs):
-    if target == "all":
-        return [output for output in outputs.values() if all(map(is_needed, output.results))]
-    return [output for output in outputs.values() if output.experiment == target]
-
-
-def results_of(target):
-    if target == "all":
-        return list(filter(is_needed, ORIGINS))
-    outputs = outputs_of(target, TABLES) + outputs_of(target, FIGURES)
-    read = {result for output in outputs for result in output.results}
-    return sorted({*read, *EXPERIMENTS[target].results})
-
-
-def files_of(target):
-    tables, figures = ([o.name for o in outputs_of(target, kind)] for kind in (TABLES, FIGURES))
-    files = expand(TABLE_FILES, name=tables) + expand(FIGURE_FILES, name=figures)
-    if target == "all":
-        return [*files, f"{RESULTS}/environment.json"]
-    return files + expand(RECORD, result=results_of(target))
 
 
 rule record_environment:

@@ -17,15 +17,22 @@ from harness.files import write_json
 from harness.plots.style import look
 from harness.tables.runs import Runs
 from harness.trial import run_trial
+from rowsift.debugger import methods as library_methods
 from rowsift.debugger.methods import METHODS
 
 SUBJECT = subjects.load("rating_histogram")
 
 
 @pytest.fixture
-def newcomers(monkeypatch):
-    for name in ("newcomer", "latecomer"):
-        monkeypatch.setitem(METHODS, name, METHODS["dd-fast"])
+def newcomers(monkeypatch, tmp_path_factory):
+    """Two copies of the method that docs/methods.md adds."""
+    guide = (ROOT / "docs" / "methods.md").read_text().partition("## Adding a method")[2]
+    folder, names = tmp_path_factory.mktemp("methods"), ("newcomer", "latecomer")
+    for name in names:
+        (folder / f"{name}.py").write_text(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1])
+    monkeypatch.setattr(library_methods, "__path__", [*library_methods.__path__, str(folder)])
+    for name in names:  # As importing the library does.
+        monkeypatch.setitem(METHODS, name, library_methods.discover()[name].solve)
 
 
 @pytest.mark.usefixtures("newcomers")
@@ -40,7 +47,7 @@ def test_a_new_method_reaches_the_headline_table_and_figure(spark, tmp_path):
     write_json(tmp_path / "judged.json", judged_runs(spark.sparkContext, SUBJECT.name, [result]))
     aggregate.write_results([tmp_path / "judged.json"], tmp_path / "debugging.csv")
     runs = Runs.read(tmp_path / "debugging.csv")
-    assert runs.where(method="newcomer").rows["correct"].all()
+    assert list(runs.where(method="newcomer").rows["correct"]) == [True]
 
     table = headline(runs)
     cells = {column.heading: c for column, c in zip(table.columns, table.rows[0], strict=True)}

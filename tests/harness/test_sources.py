@@ -22,6 +22,7 @@ LIBRARY = {
     "plugins/one": "def anything():\n    from rowsift.helper import work\n    work()",
 }
 USES = "from rowsift import helper\n"
+HOOK = "class A:\n    hook: object\ndef f(self): helper.work()\nA.hook = f\n"
 
 
 @pytest.fixture
@@ -59,6 +60,7 @@ def files_with(tmp_path, monkeypatch):
         USES + "class A:\n    def a(self): getattr(self, b)\n    def c(self): helper.work()",
         USES + "@helper.register\ndef unnamed(): ...",
         "def run(): __import__('rowsift.helper')",
+        USES + HOOK + "def run(): A().hook()",
     ],
 )
 def test_code_that_may_run_counts(files_with, tool):
@@ -72,6 +74,7 @@ def test_code_that_may_run_counts(files_with, tool):
         USES + "def run(): ...\ndef unnamed(): helper.work()",
         USES + "def run(): A()\nclass A:\n    def to_html(self): helper.work()",
         USES + "def run(a: helper.Base) -> helper.Base: ...",
+        USES + HOOK + "def run(): A()",
     ],
 )
 def test_code_that_cannot_run_does_not(files_with, tool):
@@ -88,6 +91,13 @@ def test_a_trial_depends_on_the_debugger_and_on_no_other_tool():
     assert str(Path(inspect.getfile(rowsift.debug)).relative_to(ROOT)) in files
     others = ("antipatterns", "approx", "cli", "interactive", "optimize", "render/page")
     assert [f for f in files if f.startswith(tuple(f"rowsift/{o}/" for o in others))] == []
+
+
+def test_every_backend_counts_unless_the_step_names_its_own():
+    backends = {"rowsift/rdd/backend.py", "rowsift/sql/backend.py"}
+    assert backends <= set(code_of("harness.trial"))
+    own = backends.intersection(code_of("harness.trial", "rowsift.rdd.backend"))
+    assert own == {"rowsift/rdd/backend.py"}
 
 
 @pytest.mark.parametrize("name", subjects.names())

@@ -19,14 +19,9 @@ measured("approx", APPROX_TRIALS, DESIGN.all_subjects)
 measured("coverage")
 
 
-def workload_code(*names):
-    """The subjects' modules. The trial imports those of our own workloads itself."""
-    return subject_code(*(name for name in names if name not in approx_workloads.OWN_WORKLOADS))
-
-
 rule generate_clean:
     input:
-        lambda wildcards: workload_code(wildcards.subject),
+        lambda wildcards: code_of(approx_workloads.module_of(wildcards.subject)),
         lambda wildcards: generator_code(approx_workloads.load(wildcards.subject).data),
     output:
         manifest=f"{APPROX_DATA}/_manifest.json",
@@ -54,8 +49,11 @@ rule run_approx:
         lambda wildcards: [
             f"{given['folder']}/_manifest.json" for given in APPROX_INPUTS[wildcards.cluster]
         ],
-        lambda wildcards: workload_code(
-            *(given["subject"] for given in APPROX_INPUTS[wildcards.cluster])
+        lambda wildcards: code_of(
+            *(
+                approx_workloads.module_of(given["subject"])
+                for given in APPROX_INPUTS[wildcards.cluster]
+            )
         ),
         code_of("harness.experiments.approx.trial"),
     output:

@@ -47,6 +47,11 @@ def load(name: str) -> Workload:
     return Workload(subject.corrected, aggregate_named, subject.data, subject.lines)
 
 
+def module_of(name: str) -> str:
+    """The module that defines the workload's job and its data."""
+    return __name__ if name in OWN_WORKLOADS else f"subjects.{name}"
+
+
 def sessions(
     config: Mapping[str, Any], chosen: list[str], headline: str
 ) -> dict[str, list[dict[str, Any]]]:

@@ -42,7 +42,9 @@ rule run_tpch:
     input:
         rules.generate_tpch.output,
         code_of(
-            "harness.experiments.tpch.trial", *methods.modules_of([*TPCH_METHODS, TPCH_BASELINE])
+            "harness.experiments.tpch.trial",
+            "rowsift.sql.backend",
+            *methods.modules_of([*TPCH_METHODS, TPCH_BASELINE]),
         ),
     output:
         trial=TPCH_TRIAL,

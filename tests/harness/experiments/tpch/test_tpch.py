@@ -6,14 +6,16 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from harness import methods
 from harness.answers import Answer
 from harness.config import ConfigError, load_config
-from harness.experiments.tpch import data, plain
+from harness.experiments.tpch import data, plain, trial
 from harness.experiments.tpch.judge import QueryJudge
 from harness.experiments.tpch.parquet import change_row, read_row
 from harness.experiments.tpch.queries import QUERIES, TABLES
 from harness.experiments.tpch.tables import tpch
 from harness.files import read_json
+from harness.measure import MethodVariant
 from harness.tables.runs import Runs
 
 SCALE = 0.01
@@ -66,6 +68,13 @@ def test_planting_changes_the_cells_in_the_manifest_and_no_others(clean, planted
             pairs = zip(before[column].to_pylist(), after[column].to_pylist(), strict=True)
             changed |= {(file, row, column) for row, (a, b) in enumerate(pairs, 1) if a != b}
     assert changed == {(*fault_of(planted, name), q.fault.column) for name, q in QUERIES.items()}
+
+
+@pytest.mark.usefixtures("no_views_left")
+def test_a_trial_runs_no_code_that_would_not_outdate_it(spark, planted, within_code_of):
+    bench, method = trial.QueryBench(spark, QUERIES["q6"], planted, 60), methods.ROLES.ours
+    with within_code_of(trial.__name__, "rowsift.sql.backend", *methods.modules_of([method])):
+        assert bench.measure(MethodVariant(method)).row["found_records"] == 1
 
 
 def test_rows_count_from_one_across_row_groups(tmp_path):
