@@ -24,7 +24,7 @@ def generate(
     `faults` is the spec's own number if None; 0 gives clean data. `position`, from 0 to 1, places
     the first fault, and is drawn from the seed if None. The bytes do not depend on `workers`.
     """
-    from datagen.writer import Writer, mean_line_bytes  # loads NumPy and Arrow
+    from datagen.writer import PartWriter, mean_line_bytes  # loads NumPy and Arrow
 
     folder = Path(folder)
     faults = spec.faults if faults is None else faults
@@ -40,7 +40,7 @@ def generate(
     spans = layout.part_spans(lines, mean_line_bytes(spec, seed))
 
     _clear(folder)
-    writer = Writer(spec, seed, spans, places)
+    writer = PartWriter(spec, seed, spans, places)
     # Threads are enough: NumPy, Arrow, hashing and writing all release the interpreter's lock.
     with ThreadPoolExecutor(workers) as pool:
         parts = tuple(pool.map(lambda number: writer.write(folder, number), range(len(spans))))

@@ -39,6 +39,8 @@ class Fault:
 
 @dataclass(frozen=True)
 class Manifest:
+    """What a generated folder holds: its parts, and the faults planted in them."""
+
     format: str
     fault: str
     seed: int

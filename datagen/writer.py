@@ -24,7 +24,7 @@ def mean_line_bytes(spec: Spec, seed: int) -> float:
     return float(pc.mean(pc.binary_length(sample)).as_py()) + len("\n")
 
 
-class Writer:
+class PartWriter:
     """Writes the parts of one data set, in any order and from any thread."""
 
     def __init__(self, spec: Spec, seed: int, spans: list[range], faults: list[range]) -> None:

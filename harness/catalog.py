@@ -40,6 +40,8 @@ class Output:
 
 @dataclass(frozen=True)
 class Experiment:
+    """One folder of `harness/experiments/`, as its `outputs.yaml` describes it."""
+
     name: str
     results: Mapping[str, Mapping[str, Any] | None]
     """The result files that it measures, each with the place of its times if it has any."""

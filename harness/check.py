@@ -1,4 +1,4 @@
-"""Put one subject's trials before the judge, and fill in each row's `correct`."""
+"""Judge the answers of one subject's trials, and fill in each row's `correct`."""
 
 import json
 import sys

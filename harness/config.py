@@ -21,6 +21,8 @@ Config = dict[str, Any]
 
 
 class ConfigError(ValueError):
+    """A mistake in the configuration, at one key."""
+
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(f"Bad configuration: {key}: {problem}")
 

@@ -11,6 +11,8 @@ HEADLINE_CLUSTER = "local"
 
 
 class Cluster(TypedDict):
+    """Where a Spark session runs, and with which settings."""
+
     master: str
     """A Spark master URL, or `standalone` for a master and two workers that we start."""
     settings: dict[str, str]

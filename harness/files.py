@@ -1,6 +1,7 @@
-"""Read result files, and write them whole or not at all."""
+"""Read and checksum files, and write them whole or not at all."""
 
 import csv
+import hashlib
 import io
 import json
 from collections.abc import Iterable, Sequence
@@ -26,6 +27,11 @@ def write_json(path: str | Path, value: Any) -> None:
 
 def read_json(path: str | Path) -> Any:
     return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def write_csv(path: str, columns: Sequence[str], rows: Iterable[Row]) -> None:

@@ -20,6 +20,8 @@ Texts = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Verdict:
+    """The judge's finding on one answer. `problem` is None if the answer is right."""
+
     problem: str | None
     shown: frozenset[str] = frozenset()
     """The keys of the outputs that fail on the answer's records alone."""

@@ -11,7 +11,7 @@ SAMPLE_INTERVAL_S = 0.02
 
 
 class PeakMemory:
-    """Samples the resident size, since the system's own peak covers the process's whole life."""
+    """The peak resident size in its block. It samples: the system's peak is that of all time."""
 
     def __enter__(self) -> Self:
         _return_free_memory()

@@ -1,4 +1,4 @@
-"""What Spark's own metrics say about a timed run. What they cannot say is None."""
+"""Read Spark's own metrics for a timed run. A metric that Spark has lost is None."""
 
 import json
 import re
@@ -31,7 +31,7 @@ _JVM_IS_GONE = (Py4JError, OSError)
 
 
 class SparkMetrics:
-    """Surrounds the clock, so that reading the metrics is not timed. `row` is set on exit."""
+    """Sets `row` to the metrics of its block. Enter it before the clock starts: reading is slow."""
 
     def __init__(self, spark: SparkSession) -> None:
         self._context = spark.sparkContext
@@ -64,6 +64,8 @@ class SparkMetrics:
 
 
 class _Reading(NamedTuple):
+    """Spark's counters at one moment. A run's metrics are the difference of two readings."""
+
     totals: Counter[str]
     next_stage: int
     lost_events: int

@@ -1,4 +1,4 @@
-"""The far end of `launch.SharedProcess`: run the step on each line of standard input."""
+"""Run the step on each line of standard input. `launch.SharedProcess` starts this module."""
 
 import json
 import runpy

@@ -22,12 +22,16 @@ _REQUIRED: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 
 class MalformedSubject(ValueError):
+    """A module in `subjects/` that does not load, or lacks what a subject needs."""
+
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(f"subjects/{name}.py {problem}")
 
 
 @dataclass(frozen=True)
 class Subject:
+    """A job with a bug, its corrected form, its oracle, and the data that shows the bug."""
+
     name: str
     title: str
     job: Callable[[RDD[str]], RDD[Any]]

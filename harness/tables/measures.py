@@ -38,5 +38,5 @@ def speedups(*methods: str) -> list[Measure]:
     def speedup(method: str, column: str, counted: str) -> Measure:
         return ratio(f"{method}, {counted}"), lambda _, own: own.speedup(method, column)
 
-    ways = {"debug_s": "debug only", "total_s": "with first run"}
-    return [speedup(method, *way) for method in methods for way in ways.items()]
+    counted = {"debug_s": "debug only", "total_s": "with first run"}
+    return [speedup(method, column, counted[column]) for method in methods for column in counted]

@@ -1,4 +1,4 @@
-"""Numbers that remember their range over repeats, and whether a time-out made them a bound."""
+"""Medians and ratios with their range over repeats. A time-out makes one a bound."""
 
 from __future__ import annotations
 

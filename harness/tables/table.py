@@ -52,6 +52,8 @@ p { max-width: 50em; }
 
 @dataclass(frozen=True)
 class TableColumn:
+    """A column's heading, and how its numbers are written."""
+
     heading: str
     unit: str = ""  # follows each number
     ranged: bool = False
@@ -99,6 +101,8 @@ def show(cell: Cell, column: TableColumn) -> str:
 
 @dataclass(frozen=True)
 class ResultTable:
+    """A table with its caption, ready to be written in any format."""
+
     caption: str
     columns: list[TableColumn]
     rows: list[list[Cell]]

@@ -9,6 +9,8 @@ from rowsift.approx import Approximation
 
 
 class Truth(NamedTuple):
+    """The plain job's answer, which an approximate one is compared with."""
+
     values: dict[Any, Any]
     """Of the largest keys, and of all that were watched."""
     sizes: list[Any]

@@ -44,6 +44,8 @@ _FEWEST_TRIALS = 20
 
 
 class SimulatedRun(NamedTuple):
+    """One approximate run's estimate, beside the true value."""
+
     estimate: Estimate
     truth: float
     read: float
@@ -55,6 +57,8 @@ class SimulatedRun(NamedTuple):
 
 
 class Simulation:
+    """Runs the library's estimators on a synthetic population, without Spark."""
+
     def __init__(
         self, rng: np.random.Generator, aggregate: str, population: SyntheticPopulation
     ) -> None:

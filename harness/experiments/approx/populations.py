@@ -31,6 +31,8 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class SyntheticPopulation:
+    """An input as arrays: its blocks, and the pairs that its records emit."""
+
     reading: str
     sizes: Integers
     """The records of each block."""

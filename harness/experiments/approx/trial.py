@@ -61,6 +61,8 @@ def _size(pair: tuple[Any, Any]) -> Any:
 
 @dataclass
 class ApproxBench:
+    """One workload on one input, ready to be run exactly or by any approximate variant."""
+
     spark: SparkSession
     workload: workloads.Workload
     folder: str

@@ -29,7 +29,7 @@ METHODS = ["original", "breakpoint", "watchpoint", "crash", "trace"]
 
 
 class WrongResult(Exception):
-    pass
+    """A primitive gave another result than the plain job implies."""
 
 
 def _require(condition: object, problem: str) -> None:
@@ -46,6 +46,8 @@ def _clock(row: Row, column: str) -> Iterator[None]:
 
 @dataclass
 class PrimitiveBench:
+    """One subject on one input, ready to be run with any interactive primitive."""
+
     spark: SparkSession
     subject: Subject
     folder: Path
@@ -131,7 +133,7 @@ class PrimitiveBench:
             with _clock(row, "forward_s"):
                 last = session.forward(str(back.places[0].file), back.places[0].line).steps[-1]
             arrives = last.count and last.operator == back.steps[0].operator
-            _require(arrives, "a traced line feeds no output")
+            _require(arrives, "a traced line reaches no output")
 
     @contextmanager
     def _run(

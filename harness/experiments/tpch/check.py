@@ -1,4 +1,4 @@
-"""Put the answers of the trial before the judge, and fill in each row's `correct`."""
+"""Judge the answers of the trial, and fill in each row's `correct`."""
 
 import json
 import sys

@@ -1,6 +1,5 @@
 """Generate the tables with tpchgen-cli, and plant one fault for each query in a real row."""
 
-import hashlib
 import json
 import shutil
 import subprocess
@@ -14,7 +13,7 @@ from pyspark.sql import SparkSession
 from harness.clusters import connect
 from harness.experiments.tpch.parquet import change_row, row_count
 from harness.experiments.tpch.queries import QUERIES, TABLES, CellFault
-from harness.files import write_json
+from harness.files import checksum, write_json
 
 if TYPE_CHECKING:
     from harness.design import Cluster
@@ -49,7 +48,7 @@ def plant(spark: SparkSession, folder: Path, names: list[str], scale: float, see
         "seed": seed,
         "faults": faults,
         "rows": {table: sum(map(row_count, own)) for table, own in files.items()},
-        "sha256": {file.name: _checksum(file) for own in files.values() for file in own},
+        "sha256": {file.name: checksum(file) for own in files.values() for file in own},
     }
     write_json(folder / MANIFEST, manifest)
 
@@ -61,11 +60,6 @@ def _draw(spark: SparkSession, name: str, fault: CellFault, seed: int) -> dict[s
     if not drawn:
         raise ValueError(f"no row can hold the fault of {name}: the scale factor is too small")
     return {"table": fault.table, "file": drawn[0][0], "row": drawn[0][1]}
-
-
-def _checksum(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def main(

@@ -23,6 +23,8 @@ Rows = dict[RowAddress, dict[str, Any]]
 
 @dataclass(frozen=True)
 class QueryJudge:
+    """Judges answers about one query, whose plain run fails at `failing_keys`."""
+
     spark: SparkSession
     query: TpchQuery
     folder: Path

@@ -14,6 +14,8 @@ TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "regio
 
 @dataclass(frozen=True)
 class CellFault:
+    """A wrong value to plant in one column of one row."""
+
     table: str
     column: str
     value: int | str
@@ -30,6 +32,8 @@ class CellFault:
 
 @dataclass(frozen=True)
 class TpchQuery:
+    """A query, the fault to plant for it, and the oracle that notices that fault."""
+
     sql: str
     key: tuple[str, ...]
     """The grouping columns, in the order of the output."""

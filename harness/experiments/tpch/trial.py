@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class TpchTrial(TypedDict):
+    """The queries and methods to measure in one Spark session."""
+
     folder: str
     scale: float
     queries: list[str]
@@ -38,6 +40,8 @@ class TpchTrial(TypedDict):
 
 @dataclass(frozen=True)
 class QueryBench(DebuggingBench):
+    """One query on one set of tables."""
+
     spark: SparkSession
     query: TpchQuery
     folder: Path

@@ -1,6 +1,5 @@
 """Generate the inputs of the tuning experiments: lines of JSON, and a Parquet table."""
 
-import hashlib
 import json
 import random
 import sys
@@ -8,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from harness.files import write_json
+from harness.files import checksum, write_json
 
 MANIFEST = "manifest.json"
 USERS = 200_000
@@ -67,13 +66,8 @@ def generate(folder: str, seed: int, part_lines: int, part_count: int, table_row
         _write_lines(path, part_lines, f"{seed}-{number}")
     files = texts + _write_table(root / "table", table_rows, seed)
     manifest: dict[str, Any] = {"seed": seed, "part_lines": part_lines, "table_rows": table_rows}
-    manifest["sha256"] = {path.relative_to(root).as_posix(): _checksum(path) for path in files}
+    manifest["sha256"] = {path.relative_to(root).as_posix(): checksum(path) for path in files}
     write_json(root / MANIFEST, manifest)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 if __name__ == "__main__":

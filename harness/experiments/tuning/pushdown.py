@@ -25,6 +25,8 @@ _DAY, _CODE = FIRST_DAY + timedelta(DAYS // 3), FIRST_CODE + DAYS // 3
 
 
 class FilterPair(NamedTuple):
+    """One condition twice: with a literal of another type than its column, and of the same."""
+
     mistyped: str
     typed: str
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class TuningTrial(TypedDict):
+    """The settings of one tuning experiment's Spark session."""
+
     folder: str
     cluster_name: str
     cluster: "Cluster"

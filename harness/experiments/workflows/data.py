@@ -1,13 +1,12 @@
 """Write the inputs of one workflow, with a manifest of their sizes and checksums."""
 
-import hashlib
 import json
 import sys
 from pathlib import Path
 from random import Random
 
 from harness.experiments.workflows.records import BY_WORKFLOW
-from harness.files import write_json
+from harness.files import checksum, write_json
 
 MANIFEST = "manifest.json"
 
@@ -20,8 +19,7 @@ def generate(workflow: str, size: int, seed: int, folder: str | Path) -> None:
         path = folder / f"{name}.txt"
         with path.open("w", encoding="utf-8") as file:
             file.writelines(f"{line}\n" for line in lines)
-        with path.open("rb") as content:
-            checksums[name] = hashlib.file_digest(content, "sha256").hexdigest()
+        checksums[name] = checksum(path)
         sizes[name] = path.stat().st_size
     write_json(folder / MANIFEST, {"seed": seed, "size": size, "bytes": sizes, "sha256": checksums})
 

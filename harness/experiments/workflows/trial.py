@@ -36,6 +36,8 @@ STRATEGIES: dict[str, Strategy] = {"unpacked": "none", "rule_based": "rules", "o
 
 
 class WorkflowTrial(TypedDict):
+    """The workflows' inputs, by name, and the plans to time on them."""
+
     folders: dict[str, str]
     warm_up: dict[str, str]
     plans: list[str]
@@ -46,6 +48,8 @@ class WorkflowTrial(TypedDict):
 
 @dataclass
 class WorkflowBench:
+    """One workflow on one input, ready to be run by any plan."""
+
     spark: SparkSession
     name: str
     folder: Path
