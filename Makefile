@@ -8,6 +8,8 @@ INSTALLED := .venv/.installed
 # With threads, Snakemake does not start a copy of itself for each rule. The default scheduler
 # starts a solver each time that a job ends.
 SNAKEMAKE := $(BIN)/snakemake --cores all --rerun-incomplete --force-use-threads --scheduler greedy
+# Two workers, on any machine: each has a Spark session. tests/conftest.py makes the groups.
+PYTEST := $(BIN)/pytest --benchmark-disable -n 2 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: install reproduce compare report reference check test lint benchmark
 
@@ -41,10 +43,10 @@ lint: install
 	$(SNAKEMAKE) --lint
 
 check: lint
-	$(BIN)/pytest --benchmark-disable -m "not spark"
+	$(PYTEST) -m "not spark and not slow"
 
 test: lint
-	$(BIN)/pytest --benchmark-disable
+	$(PYTEST)
 	$(MAKE) reproduce SIZE=smoke
 	$(MAKE) report SIZE=smoke
 

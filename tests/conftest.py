@@ -17,12 +17,33 @@ settings.register_profile(
 )
 settings.load_profile("repeatable")
 
+# The tests' Spark jobs are too short for the optimising compiler to pay off. Without it, the JVM
+# would also shrink its code cache, which Spark's generated classes then fill.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+# Every JVM that a test starts inherits these. JAVA_TOOL_OPTIONS would print a line on each start.
+os.environ.setdefault("SPARK_LAUNCHER_OPTS", QUICK_JVM)
+os.environ.setdefault("SPARK_DAEMON_JAVA_OPTS", QUICK_JVM)
+os.environ.setdefault(
+    "SPARK_SUBMIT_OPTS", f"{QUICK_JVM} '-Dspark.executor.defaultJavaOptions={QUICK_JVM}'"
+)
 
-@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects, and before pytest-xdist reads the groups.
 def pytest_collection_modifyitems(items):
+    """Mark the tests that use Spark, and group all tests for `--dist loadgroup`.
+
+    A file stays on one worker, so its fixtures are built once. The tests that start a Spark of
+    their own are one group, so two workers never hold more than three sessions. That group is the
+    longest, and so goes first.
+    """
+    own_spark = {item for item in items if item.get_closest_marker("spark")}
     for item in items:
         if "spark" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
+        item.add_marker(
+            pytest.mark.xdist_group("own-spark" if item in own_spark else item.path.stem)
+        )
+    items.sort(key=lambda item: item not in own_spark)
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,8 @@
 """Being here, this file also lets the tests in the folders below import the helpers beside it."""
 
 import inspect
-import os
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,13 +17,6 @@ def project(tmp_path):
     return copy_project(tmp_path)
 
 
-@pytest.fixture
-def quick_jvms(monkeypatch):
-    """For JVMs that live for seconds, too short for the optimising compiler to pay off."""
-    options = f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", options.strip())
-
-
 @pytest.fixture(scope="session")
 def within_code_of():
     """Fails if a function of the project runs whose file would not outdate these modules' step."""
@@ -31,12 +24,21 @@ def within_code_of():
     @contextmanager
     def watch(*modules):
         listed, called = set(code_of(*modules)), set()
-        sys.setprofile(lambda frame, event, _: event == "call" and called.add(frame.f_code))
+
+        def note(frame, event, _):
+            if event == "call":
+                called.add(frame.f_code)
+
+        sys.setprofile(note)
+        threading.setprofile(note)  # The library may run a job in a thread of its own.
         try:
             yield
         finally:
             sys.setprofile(None)
-        files = {Path(code.co_filename) for code in called if code.co_flags & inspect.CO_OPTIMIZED}
+            threading.setprofile(None)
+        files = {
+            Path(code.co_filename) for code in list(called) if code.co_flags & inspect.CO_OPTIMIZED
+        }
         ours = {str(file.relative_to(ROOT)) for file in files if file.is_relative_to(ROOT)}
         ran = {file for file in ours if not file.startswith((".venv/", "tests/"))}
         assert ran and ran <= listed, ran - listed

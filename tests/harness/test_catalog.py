@@ -15,7 +15,6 @@ GUIDE = (ROOT / "docs" / "reproducing.md").read_text().partition("## Adding an e
 
 
 @pytest.mark.spark
-@pytest.mark.usefixtures("quick_jvms")
 def test_following_the_guide_adds_an_experiment(project):
     folder = project / re.search(r"`(harness/experiments/\w+)/`", GUIDE)[1]
     folder.mkdir()

@@ -41,7 +41,6 @@ def listening(process):
 
 
 @pytest.mark.spark
-@pytest.mark.usefixtures("quick_jvms")
 def test_standalone_stays_on_loopback_and_dies_with_a_killed_driver():
     command = [sys.executable, "-c", ON_STANDALONE]
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
@@ -56,7 +55,6 @@ def test_standalone_stays_on_loopback_and_dies_with_a_killed_driver():
 
 
 @pytest.mark.spark
-@pytest.mark.usefixtures("quick_jvms")
 def test_any_master_url_gets_the_sources_and_an_error_stops_the_cluster(monkeypatch):
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)

@@ -24,7 +24,7 @@ def test_its_results_give_its_tables(stored):
     assert built("tables", stored.stem).markdown() == stored.read_text("utf-8")
 
 
-@pytest.mark.spark  # It draws for seconds.
+@pytest.mark.slow  # It draws for seconds.
 def test_its_results_give_every_figure():
     for name, output in catalog.outputs("figures").items():
         if all((RESULTS / f"{file}.csv").exists() for file in output.results):

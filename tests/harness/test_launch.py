@@ -48,7 +48,6 @@ def test_steps_share_a_process_until_one_fails(run, tmp_path):
 
 
 @pytest.mark.spark
-@pytest.mark.usefixtures("quick_jvms")
 def test_steps_share_a_jvm_but_no_settings(run):
     codes = ON_SPARK.replace("{}", "{'spark.mine': 'set'}"), ON_SPARK, ON_SPARK
     first, second, third = (run(code).splitlines()[-1].split() for code in codes)

@@ -83,7 +83,7 @@ def test_the_examples_of_the_debugging_page(spark, at_root, capsys):
     [*commands("docs/reproducing.md", "snakemake"), *commands("docs/clusters.md", "snakemake")],
     ids=" ".join,
 )
-@pytest.mark.spark  # Each takes seconds.
+@pytest.mark.slow  # Each takes seconds.
 def test_each_snakemake_command_plans_a_run(arguments, tmp_path):
     study.copy(ROOT, tmp_path)
     (tmp_path / "lab.yaml").write_text(blocks("docs/clusters.md", "yaml")[0])

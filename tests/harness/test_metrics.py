@@ -61,7 +61,6 @@ def test_a_large_closure_is_a_large_task(spark):
 
 
 @pytest.mark.spark
-@pytest.mark.usefixtures("quick_jvms")
 def test_forgotten_stages_and_a_dead_jvm_give_unknowns():
     command, root = [sys.executable, "-c", FORGETFUL_THEN_DEAD], Path(__file__).parents[2]
     printed = subprocess.check_output(command, cwd=root, text=True, timeout=120)

@@ -74,7 +74,7 @@ def test_a_missing_or_wrong_run_changes_nothing():
     assert contents() == before
 
 
-@pytest.mark.spark  # It starts Snakemake three times.
+@pytest.mark.slow  # It starts Snakemake three times.
 def test_only_a_current_run_is_copied(project):
     def copy():
         command = [sys.executable, "-m", "harness.reference", "reducers"]

@@ -51,7 +51,7 @@ def rowsift_command(wheel, tmp_path_factory):
     return run
 
 
-@pytest.mark.spark  # Building the wheel takes seconds.
+@pytest.mark.slow  # Building the wheel takes seconds.
 def test_the_wheel_adds_one_name_and_leaves_no_file_behind(wheel):
     names = set(zipfile.ZipFile(wheel).namelist())
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"rowsift"}
@@ -62,7 +62,6 @@ def test_the_wheel_adds_one_name_and_leaves_no_file_behind(wheel):
 
 
 @pytest.mark.spark
-@pytest.mark.usefixtures("quick_jvms")
 def test_the_installed_command_debugs(rowsift_command, tmp_path):
     shutil.copytree(ROOT / "examples" / "weather", tmp_path, dirs_exist_ok=True)
     arguments = ["job.py", "--lines", "lines=snow.txt", "--faulty", "out[1] > 6000"]
@@ -72,7 +71,6 @@ def test_the_installed_command_debugs(rowsift_command, tmp_path):
 
 
 @pytest.mark.spark
-@pytest.mark.usefixtures("quick_jvms")
 def test_the_installed_command_reproduces_in_an_empty_folder(rowsift_command, tmp_path):
     trial = "results/smoke/trials/debugging/rating_histogram/local.json"
     rowsift_command(tmp_path, "reproduce", "--size", "smoke", "reducers", trial)

@@ -74,7 +74,8 @@ def test_a_subject_whose_job_raises_gets_rows_of_errors(spark, trial, tmp_path, 
 
 def test_a_trial_runs_no_code_that_would_not_outdate_it(spark, trial, within_code_of):
     chosen = [methods.ROLES.published, methods.ROLES.ours, methods.ROLES.ours_sampled]
-    with within_code_of("harness.trial", "subjects.rating_frequency", *methods.modules_of(chosen)):
+    modules = "harness.trial", "rowsift.rdd.backend", "subjects.rating_frequency"
+    with within_code_of(*modules, *methods.modules_of(chosen)):
         run_trial({**trial, "methods": chosen}, spark)
 
 

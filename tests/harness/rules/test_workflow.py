@@ -17,7 +17,7 @@ import rowsift
 import subjects
 from rowsift.optimize import optimize
 
-pytestmark = pytest.mark.spark  # Each test starts Snakemake, which takes seconds.
+pytestmark = pytest.mark.slow  # Each test starts Snakemake, which takes seconds.
 
 ONE_SUBJECT = ["--config", "size=smoke", "subjects=[rating_histogram]"]
 SMOKE = ["--config", "size=smoke"]
@@ -67,6 +67,11 @@ def test_a_change_to_the_debugger_reruns_its_measurements_on_the_same_data(finis
     jobs = count(planned_after_changing(finished, file_of(rowsift.debug)))
     assert (jobs["generate"], jobs["run"]) == (0, len(list(finished.glob("**/trials/*/*/*"))))
     assert {rule for rule in jobs if rule.startswith(("run_", "count_"))} == {"run_tpch"}
+
+
+def test_a_change_to_the_sql_backend_reruns_tpch_alone(finished):
+    jobs = count(planned_after_changing(finished, "rowsift/sql/backend.py"))
+    assert {rule for rule in jobs if rule.startswith(("run", "count_"))} == {"run_tpch"}
 
 
 def test_a_change_to_the_optimiser_reruns_its_experiment_alone(finished):
@@ -149,8 +154,8 @@ def test_a_mistake_stops_the_workflow_with_one_line(project):
     assert not (project / "data").exists()
 
 
+@pytest.mark.spark
 @pytest.mark.parametrize("flags", [[], ["--force-use-threads"]], ids=["plain", "as make runs it"])
-@pytest.mark.usefixtures("quick_jvms")
 def test_an_interrupted_run_leaves_nothing_behind_and_resumes(project, flags):
     trial = "results/smoke/trials/debugging/rating_histogram/local.json"
     arguments = [
