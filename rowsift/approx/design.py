@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Design(NamedTuple):
+    """A two-stage sample's design: `read` of the blocks, and a share `sample` of their records."""
+
     blocks: int
     read: int
     sample: float
@@ -24,9 +26,10 @@ class Design(NamedTuple):
 
     @property
     def kept(self) -> float:
+        """The share of the blocks that were read."""
         return self.read / self.blocks
 
     def unseen_below(self, alpha: float) -> int:
-        """A key in this many blocks escapes the sample with a chance of at most `alpha`."""
+        """Give the number of blocks that a key must be in to be missed with a chance of `alpha`."""
         seen = self.kept * self.sample
         return 1 if seen == 1 else math.ceil(math.log(alpha) / math.log1p(-seen))

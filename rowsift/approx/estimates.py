@@ -14,7 +14,7 @@ from rowsift.approx.tallies import Tally
 def estimate_all(
     request: Request, tallies: Mapping[Any, Tally], design: Design, alpha: float
 ) -> tuple[dict[Any, Estimate], list[Any]]:
-    """The estimates and the watched keys, from tallies that are ordered largest first."""
+    """Give the estimates and the watched keys, from tallies that are ordered largest first."""
     estimates = {key: _estimate(request, tally, design, alpha) for key, tally in tallies.items()}
     watched = watched_keys(request, tallies)
     if not request.keys and request.aggregate in TOTALS and len(tallies) > len(watched):

@@ -25,13 +25,13 @@ _MOST_VALUES = 48
 _TOLERANCE = 1e-6
 
 
-class Misfit(Exception):
+class WrongAggregate(Exception):
     """The job does not compute the aggregate. The message says what it does."""
 
 
 def reading_of(job: Aggregation, aggregate: str, key: Any, values: list[Any]) -> str:
-    """How to read the values. It depends on their kind alone, so that all tasks agree."""
-    first, misfits = values[0], []
+    """Find how the job reads its values. Only their kind counts, so that all tasks agree."""
+    first, mismatches = values[0], []
     for reading in _READINGS.get(aggregate, ("number",)):
         if reading == "number" and _is_number(first):
             probes: list[list[Any]] = [_NUMBERS, _HUGE] if aggregate == "sum" else [_NUMBERS]
@@ -44,18 +44,23 @@ def reading_of(job: Aggregation, aggregate: str, key: Any, values: list[Any]) ->
         try:
             for probe in probes:
                 _compare(job, aggregate, reading, key, probe)
-        except Misfit as misfit:
-            misfits.append(misfit)
+        except WrongAggregate as mismatch:
+            mismatches.append(mismatch)
         else:
             return reading
     wanted = "(numerator, denominator) pairs" if aggregate == "ratio" else "numbers"
-    raise misfits[0] if misfits else Misfit(f"its values, as {summarize(first)}, are not {wanted}")
+    raise (
+        mismatches[0]
+        if mismatches
+        else WrongAggregate(f"its values, as {summarize(first)}, are not {wanted}")
+    )
 
 
 def verify(job: Aggregation, aggregate: str, reading: str, key: Any, values: list[Any]) -> None:
+    """Raise `WrongAggregate` unless the job makes the aggregate of these real values."""
     values = values[:_MOST_VALUES]
     if aggregate == "count" and reading == "number" and any(v not in (0, 1) for v in values):
-        raise Misfit(f"it adds up values such as {summarize(values[:6])}, which is a sum")
+        raise WrongAggregate(f"it adds up values such as {summarize(values[:6])}, which is a sum")
     _compare(job, aggregate, reading, key, values)
 
 
@@ -66,18 +71,20 @@ def _compare(job: Aggregation, aggregate: str, reading: str, key: Any, values: l
     except ZeroDivisionError:
         return
     except (TypeError, ValueError, IndexError):
-        raise Misfit(f"the values {shown} have no {aggregate}") from None
+        raise WrongAggregate(f"the values {shown} have no {aggregate}") from None
     try:
         (output,) = job.outputs(key, deepcopy(values))
     except Exception as error:
-        raise Misfit(f"on the values {shown} it raises {summarize(error)}") from None
+        raise WrongAggregate(f"on the values {shown} it raises {summarize(error)}") from None
     if not (isinstance(output, tuple | list) and len(output) == 2):
-        raise Misfit(f"its output {summarize(output)} is not a pair of key and result")
+        raise WrongAggregate(f"its output {summarize(output)} is not a pair of key and result")
     if output[0] is not key and output[0] != key:
-        raise Misfit(f"after the shuffle it turns key {summarize(key)} into {summarize(output[0])}")
+        raise WrongAggregate(
+            f"after the shuffle it turns key {summarize(key)} into {summarize(output[0])}"
+        )
     if not _agree(output[1], expected, values):
         result, expected = summarize(output[1]), summarize(expected)
-        raise Misfit(
+        raise WrongAggregate(
             f"of the values {shown} it makes {result}, but their {aggregate} is {expected}"
         )
 

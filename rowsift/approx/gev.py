@@ -23,7 +23,7 @@ _HEAVIEST_FIT, _HEAVIEST, _LIGHTEST = -0.6, -0.9, 0.3
 
 
 def extreme(aggregate: str, tally: Tally, design: Design, alpha: float) -> Estimate:
-    """The value is the one seen, which is also one end of the interval."""
+    """Estimate a min, max or range. The value is the one seen, and one end of the interval."""
     lows, highs = zip(*tally[1].values(), strict=True)
     least, most = min(lows), max(highs)
     value = {"min": least, "max": most, "range": most - least}[aggregate]

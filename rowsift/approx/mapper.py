@@ -7,7 +7,7 @@ from math import ceil
 from random import Random
 from typing import Any
 
-from rowsift.approx.fit import Misfit, reading_of, verify
+from rowsift.approx.fit import WrongAggregate, reading_of, verify
 from rowsift.approx.shape import Aggregation
 from rowsift.approx.tallies import Corrections, Tallier, Tally
 from rowsift.core.text import summarize
@@ -16,7 +16,7 @@ from rowsift.rdd.stages.copies import private_copy
 from rowsift.rdd.stages.folding import ByKey, fold_pairs, merge_partials
 from rowsift.rdd.stages.tasks import numbered
 
-MISFIT = "\0rowsift.misfit"
+WRONG_AGGREGATE = "\0rowsift.wrong aggregate"
 """The key under which a refusal travels. A task that raised it would be tried again."""
 
 SampledBlock = tuple[int, int, float, Iterable[list[Any]]]
@@ -28,6 +28,8 @@ _ONE_TO_ONE = ("map", "filter", "mapValues")
 
 @dataclass
 class Mapper:
+    """Samples each block's records, runs the job's steps on them, and tallies the pairs."""
+
     job: Aggregation
     aggregate: str
     tallier: Tallier
@@ -46,8 +48,8 @@ class Mapper:
                 if len(tallies) > _HELD_KEYS:
                     yield from tallies.items()
                     tallies = {}
-        except Misfit as misfit:
-            yield MISFIT, str(misfit)
+        except WrongAggregate as mismatch:
+            yield WRONG_AGGREGATE, str(mismatch)
         else:
             yield from tallies.items()
 
@@ -57,6 +59,7 @@ class Mapper:
     def _tallies(
         self, origin: int, position: int, size: float, chunks: Iterable[list[Any]]
     ) -> Iterator[tuple[Any, Tally]]:
+        """Tally one block, for each key."""
         jobs = [self.job, self.precise] if self.precise and position < self.audited else [self.job]
         parts: list[dict[Any, Tally]] = [{} for _ in jobs]
         random, join = Random(f"{self.seed}/{position}"), self.tallier.join
@@ -74,6 +77,7 @@ class Mapper:
     def _parts(
         self, job: Aggregation, origin: int, taken: list[Any], held: int
     ) -> list[tuple[Any, Tally]]:
+        """Summarise one chunk for each key, from the records `taken` out of `held`."""
         branches = [branch for branch in job.before if branch.origin == origin]
         several = len(branches) > 1 or any(
             step.kind not in _ONE_TO_ONE for branch in branches for step in branch.steps
@@ -90,9 +94,15 @@ class Mapper:
             reading = self._readings[job.name]
             verify(job, self.aggregate, reading, key, values)
             return [(k, part(v, reading, owners.get(k), count, held)) for k, v in groups.items()]
-        except (Misfit, TypeError, IndexError, OverflowError) as error:
-            reason = error if isinstance(error, Misfit) else f"a value is unfit: {summarize(error)}"
-            raise Misfit(f"{job.name} does not compute a {self.aggregate}: {reason}") from None
+        except (WrongAggregate, TypeError, IndexError, OverflowError) as error:
+            reason = (
+                error
+                if isinstance(error, WrongAggregate)
+                else f"a value is unfit: {summarize(error)}"
+            )
+            raise WrongAggregate(
+                f"{job.name} does not compute a {self.aggregate}: {reason}"
+            ) from None
 
 
 def _grouped(
@@ -120,6 +130,8 @@ def _compared(
     cheap: dict[Any, Tally],
     precise: dict[Any, Tally] | None = None,
 ) -> Iterator[tuple[Any, Tally]]:
+    """Tally a block's cheap totals, and their errors if the precise job ran on it too."""
+
     def total(parts: dict[Any, Tally], key: Any) -> float:
         return float(parts[key][1]) if key in parts else 0.0
 

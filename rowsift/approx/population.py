@@ -18,12 +18,12 @@ from rowsift.spark import jvm
 _CHUNK_RECORDS = 4096
 _BLOCKS_PER_TASK = 512
 
-_Places = dict[int, tuple[int, float]]
+_Positions = dict[int, tuple[int, float]]
 """By address: position and size."""
 
 
 class Population:
-    """Where an input cannot be read by seeking, each of its partitions counts as one block."""
+    """The blocks that can be sampled. A partition that cannot seek counts as one block."""
 
     def __init__(self, sources: Sequence[RecordSource], seed: int) -> None:
         self._sources = sources
@@ -40,8 +40,8 @@ class Population:
         return len(self._addresses)
 
     def read(self, start: int, stop: int) -> list[RDD[SampledBlock]]:
-        """The blocks at these positions, by input. No other block is touched."""
-        places: dict[int, _Places] = {source.origin: {} for source in self._sources}
+        """Read the blocks at these positions, as one RDD for each input. No other is touched."""
+        places: dict[int, _Positions] = {source.origin: {} for source in self._sources}
         for position in range(start, stop):
             address = self._addresses[position]
             places[origin_of(address)][address] = position, self.sizes[position]
@@ -53,7 +53,7 @@ class Population:
 
 
 def all_records(source: RecordSource) -> RDD[Any]:
-    """In the partitions and the order of the plain job, so that even floats add up alike."""
+    """Read an input in the partitions and order of the plain job, so that floats add up alike."""
     if isinstance(source, DirectSource):
         return source.blocks().flatMap(lambda block: block[1])
     return source.whole()
@@ -68,14 +68,16 @@ def _sized(source: RecordSource) -> Iterator[tuple[int, int]]:
         yield address, min(BLOCK_BYTES, left) if isinstance(source, DirectSource) else left
 
 
-def _blocks(source: RecordSource, places: _Places) -> RDD[SampledBlock]:
+def _blocks(source: RecordSource, places: _Positions) -> RDD[SampledBlock]:
+    """Read blocks in few tasks, since starting a task costs as much as reading many blocks."""
     origin, cores = source.origin, source.context.defaultParallelism
     tasks = min(ceil(len(places) / (cores * _BLOCKS_PER_TASK)) * cores, len(places))
     blocks = source.some_blocks(sorted(places), tasks)
     return blocks.map(lambda block: (origin, *places[block[0]], [block[1]]))
 
 
-def _partitions(source: RecordSource, places: _Places) -> RDD[SampledBlock]:
+def _partitions(source: RecordSource, places: _Positions) -> RDD[SampledBlock]:
+    """Read whole partitions. `read_shares` would cache an RDD's, and each is read only once."""
     origin, addresses = source.origin, sorted(places)
 
     def as_block(number: int, records: Iterable[Any]) -> Iterator[SampledBlock]:

@@ -20,7 +20,7 @@ LIMIT = 10_000
 
 @dataclass(frozen=True)
 class Request:
-    """The fields are the arguments of `approximate`."""
+    """The arguments of `approximate`, checked."""
 
     aggregate: str
     sample: float | None = None
@@ -70,7 +70,7 @@ class Request:
 
     @property
     def named_keys(self) -> list[TypedKey]:
-        """A key from the command line may have two readings, and any other has one."""
+        """The keys that the user named. One from the command line may have two readings."""
         return [key if isinstance(key, TypedKey) else TypedKey((key,)) for key in self.keys]
 
     @property

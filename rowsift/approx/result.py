@@ -33,6 +33,8 @@ def worst_bound(estimates: list[Estimate]) -> float | None:
 
 @dataclass
 class Approximation:
+    """The estimates of an approximate run, and how much it read."""
+
     status: Literal["exact", "estimated"]
     aggregate: str
     confidence: float
@@ -70,7 +72,7 @@ class Approximation:
 
 
 def _plain(value: Any) -> Any:
-    """As strict JSON: a number that is not finite is null, and an unknown type is its repr."""
+    """Convert to strict JSON: a number that is not finite is null, and an unknown type its repr."""
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, dict):

@@ -21,19 +21,24 @@ SLOTS = 256
 
 
 class Tallier(ABC):
+    """Summarises the values of a key for one kind of aggregate."""
+
     @abstractmethod
     def part(
         self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
     ) -> Tally:
-        """Raises TypeError if the values do not suit the reading."""
+        """Summarise one chunk's values. Raises TypeError if they do not suit the reading."""
 
     def close(self, part: Tally, position: int, size: float) -> Tally:
+        """Turn a block's joined parts into its tally."""
         return part
 
     def join(self, part: Tally, other: Tally) -> Tally:
+        """Combine two parts of the same block."""
         return self.merge(part, other)
 
     def merge(self, tally: Tally, other: Tally) -> Tally:
+        """Combine the tallies of different blocks."""
         return tuple(map(add, tally, other))
 
     def rank(self, tally: Tally) -> float:
@@ -42,8 +47,9 @@ class Tallier(ABC):
 
 
 class Totals(Tallier):
-    """Records, blocks, y, y², yb, y³, y²b, yb², and the 2nd and 3rd moments within blocks.
+    """Tallies a sum or a count.
 
+    A tally is: records, blocks, y, y², yb, y³, y²b, yb², and the 2nd and 3rd moments within blocks.
     y is a block's estimated total, and b its size.
     """
 
@@ -70,7 +76,7 @@ class Totals(Tallier):
 
 
 class Corrections(Totals):
-    """The totals of what a cheaper job gets wrong in the audited blocks, then its own total."""
+    """Tallies a cheaper job: the `Totals` of its errors in audited blocks, then its own total."""
 
     def compare(self, cheap: float, precise: float | None, size: float) -> Tally:
         if precise is None or precise == cheap:
@@ -82,8 +88,9 @@ class Corrections(Totals):
 
 
 class Ratios(Tallier):
-    """Records, blocks, y, x, then the seven `products` between blocks, and within them.
+    """Tallies a mean or a ratio.
 
+    A tally is: records, blocks, y, x, then the seven `products` between blocks, and within them.
     The pairs of one record count as one observation, since they were sampled together.
     """
 
@@ -116,7 +123,7 @@ class Ratios(Tallier):
 
 
 class Extremes(Tallier):
-    """Pairs, and by slot the least and the greatest value."""
+    """Tallies a min, max or range: the number of pairs, and the extremes of each slot."""
 
     def part(
         self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
@@ -136,7 +143,7 @@ class Extremes(Tallier):
 
 
 class Members(Tallier):
-    """The set of the values."""
+    """Tallies the set of the values."""
 
     def part(
         self, values: list[Any], reading: str, owners: RecordNumbers, taken: int, held: int
@@ -160,12 +167,12 @@ def tallier_of(aggregate: str) -> Tallier:
 
 
 def products(y: float, x: float) -> tuple[float, ...]:
-    """From these, the moments of y - rx follow for any r, which is known only at the end."""
+    """Give the products up to degree 3. The moments of y - rx follow from them, for any r."""
     return y * y, y * x, x * x, y * y * y, y * y * x, y * x * x, x * x * x
 
 
 def _weight(taken: int, held: int) -> float:
-    """From a sample's sum of squares to the variance of the chunk's estimated total."""
+    """Give the factor from a sample's sum of squares to the variance of the chunk's total."""
     return held * (held - taken) / (taken * (taken - 1))
 
 

@@ -24,6 +24,7 @@ _LEAST_VARIANCE = 1e-180  # Below this, cubes round to zero.
 
 
 def total(tally: Tally, design: Design, alpha: float) -> Estimate:
+    """Estimate a sum or a count, with its interval."""
     records, blocks, y, yy, yb, yyy, yyb, ybb, second, third = tally[:10]
     b, bb, bbb = design.read_sizes
     scale = design.size / b
@@ -44,6 +45,7 @@ def corrected(tally: Tally, design: Design, alpha: float) -> Estimate:
 
 
 def ratio(tally: Tally, design: Design, alpha: float) -> Estimate:
+    """Estimate a mean or a ratio, with its interval."""
     records, blocks, y, x = tally[:4]
     between, within = tally[4:11], tally[11:]
     if not x:

@@ -19,7 +19,7 @@ _MOST_READ = 0.6  # Beyond this, the exact answer costs little more.
 def reach(
     look: Callable[[int, float], float | None], blocks: int, error: float, confidence: float
 ) -> bool:
-    """Whether the target was met. If not, the exact job is the better way to meet it.
+    """Read waves of blocks until the target error is met. If False, the exact job is cheaper.
 
     `look(read, alpha)` reads on to `read` blocks, and gives the widest relative bound, if any.
     """

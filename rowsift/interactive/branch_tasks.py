@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rowsift.interactive.channel import Address
+from rowsift.interactive.channel import ChannelAddress
 from rowsift.interactive.crash_policy import CrashPolicy, as_pair, handling_crashes
 from rowsift.interactive.folding import MapSide, ReduceSide
 from rowsift.interactive.tap import tapped
 from rowsift.rdd.plan.model import Branch, Combiner, Function, Step
 from rowsift.rdd.stages.tasks import BranchReader, Cursor, sort_step
 
-Taps = Mapping[int, list[tuple[Address, str]]]
+Taps = Mapping[int, list[tuple[ChannelAddress, str]]]
 """By operator: where its watchpoints listen, and their names."""
 
 

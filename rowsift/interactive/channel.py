@@ -25,7 +25,9 @@ Ask = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
-class Address:
+class ChannelAddress:
+    """Where tasks reach the driver, and the secret that they need."""
+
     host: str
     port: int
     secret: bytes = field(repr=False)
@@ -65,7 +67,7 @@ def _hang_up(line: socket.socket) -> None:
 
 
 class Channel(socketserver.ThreadingTCPServer):
-    """Each client has a thread from before its handshake, so a silent one holds up no other."""
+    """The driver's server. Each client has its own thread, so a silent one holds up no other."""
 
     daemon_threads = True
     request_queue_size = socket.SOMAXCONN
@@ -75,7 +77,7 @@ class Channel(socketserver.ThreadingTCPServer):
         bound = context.getConf().get("spark.driver.bindAddress", host)
         self.address_family, _, _, _, own = _resolved(host if _is_wildcard(bound) else bound)
         super().__init__((str(own[0]), 0), socketserver.BaseRequestHandler)
-        self.address = Address(host, self.server_address[1], secrets.token_bytes(32))
+        self.address = ChannelAddress(host, self.server_address[1], secrets.token_bytes(32))
         self._answer = answer
         self._clients: dict[Thread, socket.socket] = {}
         self._listener = Thread(target=self.serve_forever, args=[0.02], daemon=True)

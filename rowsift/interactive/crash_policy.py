@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from pyspark import AccumulatorParam, cloudpickle
 
-from rowsift.interactive.channel import Address
+from rowsift.interactive.channel import ChannelAddress
 from rowsift.interactive.excerpts import PackedRecord, pack, shown
 from rowsift.rdd.plan.model import Step
 from rowsift.rdd.stages.tasks import Cursor
@@ -23,21 +23,21 @@ MOST_LISTED = 100
 
 LineageId = int | tuple[int, Any] | None
 """An input record's address, or the number of a shuffle and one of its keys."""
-Slot = tuple[int, int, int]
+TaskSlot = tuple[int, int, int]
 """Operator, lane and partition: the same in every attempt at the same work."""
 CrashReport = tuple[int, PackedRecord, str, Any, str, str, PackedRecord | None]
 """Operator, record, traceback, lineage ID, note, outcome and replacement."""
-Tallies = dict[Slot, list[Any]]
+CrashTallies = dict[TaskSlot, list[Any]]
 """The numbers skipped and repaired, and some reports."""
 
 
-class FullestTally(AccumulatorParam[Tallies]):
+class CrashTallyParam(AccumulatorParam[CrashTallies]):
     """Accumulates crash counts. A retried task replaces its tally, unless it stopped earlier."""
 
-    def zero(self, value: Tallies) -> Tallies:
+    def zero(self, value: CrashTallies) -> CrashTallies:
         return {}
 
-    def addInPlace(self, value1: Tallies, value2: Tallies) -> Tallies:
+    def addInPlace(self, value1: CrashTallies, value2: CrashTallies) -> CrashTallies:
         for slot, tally in value2.items():
             if slot not in value1 or sum(tally[:2]) > sum(value1[slot][:2]):
                 listed = sum(len(other[2]) for own, other in value1.items() if own != slot)
@@ -55,21 +55,23 @@ class CrashPolicy:
     tallies: Any
     remedies: Mapping[int | None, Any]
     """By operator, or under None for all others: SKIP, ASK or a function."""
-    address: Address | None
+    address: ChannelAddress | None
 
-    def at(self, slot: Slot) -> "Handler":
-        return Handler(self, slot, self.remedies.get(slot[0], self.remedies.get(None)))
+    def at(self, slot: TaskSlot) -> "CrashHandler":
+        return CrashHandler(self, slot, self.remedies.get(slot[0], self.remedies.get(None)))
 
 
-class Handler:
-    def __init__(self, policy: CrashPolicy, slot: Slot, remedy: Any) -> None:
+class CrashHandler:
+    """Applies the remedy to the records that crash one operator in one task, and counts them."""
+
+    def __init__(self, policy: CrashPolicy, slot: TaskSlot, remedy: Any) -> None:
         self._policy, self._slot, self._remedy = policy, slot, remedy
-        self.may_go_on = remedy is not None
+        self.has_remedy = remedy is not None
         self._tally: list[Any] = []
 
     def __call__(self, error: Exception, record: Any, lineage_id: LineageId, note: str = "") -> Any:
-        """SKIP, or the record to use instead."""
-        if not self.may_go_on or isinstance(error, MemoryError):
+        """Handle a crash. Gives SKIP, or the record to use instead."""
+        if not self.has_remedy or isinstance(error, MemoryError):
             self.fail(error, record, lineage_id, note)
         is_listed = not self._tally or len(self._tally[2]) < MOST_LISTED
         # Before the remedy, which may change the record in place.
@@ -90,6 +92,7 @@ class Handler:
         return replacement
 
     def fail(self, error: Exception, record: Any, lineage_id: LineageId, note: str) -> NoReturn:
+        """Fail the task, with a report of the crash inside the error's text."""
         report = (*self._report(error, record, lineage_id, note), "failed", None)
         encoded = base64.b64encode(pickle.dumps(report)).decode()
         raise RuntimeError(f"rowsift crash {self._policy.token}:{encoded}:") from error
@@ -126,7 +129,7 @@ def handling_crashes(
     step: Step,
     records: Iterable[Any],
     cursor: Cursor,
-    handler: Handler,
+    handler: CrashHandler,
     streams: bool = False,
 ) -> Iterator[Any]:
     """Apply a step, and hand each crash to the handler.
@@ -150,7 +153,7 @@ def handling_crashes(
     if step.kind == "filter":
         return _filtered(f, records, recover)
     expand = f if step.kind == "flatMap" else partial(_with_key, f)
-    return _flattened(expand, records, recover, handler.may_go_on and not streams)
+    return _flattened(expand, records, recover, handler.has_remedy and not streams)
 
 
 _Recover = Callable[[Exception, Any], list[Any]]
@@ -188,7 +191,7 @@ def _with_key(f: Any, pair: Any) -> Iterator[Any]:
 
 
 def as_pair(record: Any) -> tuple[Any, Any]:
-    """Crashes on what a shuffle would crash on, while the record is still known."""
+    """Unpack and hash a pair as a shuffle would, while a crash can still name the record."""
     key, value = record
     hash(key)
     return key, value

@@ -15,11 +15,11 @@ from pyspark import SparkContext, cloudpickle
 from rowsift.core.text import counted
 from rowsift.core.tracebacks import python_crash
 from rowsift.inputs.source import Place
-from rowsift.interactive.channel import Address
-from rowsift.interactive.crash_policy import ASK, CrashPolicy, CrashReport, FullestTally
+from rowsift.interactive.channel import ChannelAddress
+from rowsift.interactive.crash_policy import ASK, CrashPolicy, CrashReport, CrashTallyParam
 from rowsift.interactive.excerpts import shown, unpack
 from rowsift.interactive.operators import Operator, Outline
-from rowsift.interactive.places import Places
+from rowsift.interactive.places import LineLocator
 from rowsift.interactive.views import more, place_name, printable
 from rowsift.spark import jvm
 
@@ -28,6 +28,8 @@ _PRINTED = 10
 
 @dataclass(frozen=True)
 class Crash:
+    """A record that crashed an operator, where it came from, and what became of it."""
+
     record: Any
     """As it reached the operator."""
     operator: Operator
@@ -82,15 +84,17 @@ class JobCrashed(Exception):
 
 
 class CrashDecider:
-    def __init__(self, context: SparkContext, outline: Outline, places: Places) -> None:
+    """Keeps the remedies that the user chose, asks the user about crashes, and lists them."""
+
+    def __init__(self, context: SparkContext, outline: Outline, places: LineLocator) -> None:
         self._outline, self._places = outline, places
         self._token = secrets.token_hex(16)
-        self._tallies: Any = context.accumulator({}, FullestTally())
+        self._tallies: Any = context.accumulator({}, CrashTallyParam())
         self._remedies: dict[int | None, Any] = {}
         self._deciders: dict[int | None, Callable[[Crash], Any]] = {}
         self._decisions: dict[tuple[int, Any, bytes], tuple[str | None, bytes]] = {}
         self._deciding = Lock()
-        self._address: Address | None = None
+        self._address: ChannelAddress | None = None
 
     @property
     def policy(self) -> CrashPolicy:
@@ -104,7 +108,9 @@ class CrashDecider:
         self._remedies[number] = remedy
         self._deciders.pop(number, None)
 
-    def set_decider(self, number: int | None, ask: Callable[[Crash], Any], at: Address) -> None:
+    def set_decider(
+        self, number: int | None, ask: Callable[[Crash], Any], at: ChannelAddress
+    ) -> None:
         # Waiting tasks may hold every core, and then no job could count the lines.
         self._places.count_lines()
         self._remedies[number], self._deciders[number], self._address = ASK, ask, at

@@ -35,6 +35,7 @@ class _SmallFile(io.BytesIO):
 
 
 def pack(record: Any) -> PackedRecord:
+    """Pickle a record for the driver, or give the start of its text if it is too large."""
     with suppress(Exception), _SmallFile() as file:
         # A group that is cut to this many values overflows the file, so none arrives cut.
         cloudpickle.dump(_listed(record, MOST_BYTES), file)
@@ -47,6 +48,7 @@ def unpack(packed: PackedRecord) -> Any:
 
 
 def shown(record: Any) -> str:
+    """Give a short text of a record."""
     text = summarize(_listed(record, 20))
     return text[:_MOST_CHARACTERS] + "..." * (len(text) > _MOST_CHARACTERS)
 

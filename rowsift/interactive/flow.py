@@ -10,10 +10,10 @@ from rowsift.core.backend import Granularity
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.interactive.branch_tasks import Sinks, WatchedBranch, merge_after_shuffle, read_pairs
-from rowsift.interactive.channel import Address
+from rowsift.interactive.channel import ChannelAddress
 from rowsift.interactive.crashes import CrashDecider
 from rowsift.interactive.operators import Outline
-from rowsift.interactive.places import Places
+from rowsift.interactive.places import LineLocator
 from rowsift.rdd.lineage.capture import Capture
 from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
 from rowsift.rdd.stages.runner import StageRunner
@@ -28,9 +28,9 @@ class Flow(StageRunner):
     def __init__(self, outline: Outline, sources: Sequence[RecordSource]) -> None:
         super().__init__(sources, to_release=[])
         self.outline = outline
-        self.places = Places(sources, self.block_sizes)
+        self.places = LineLocator(sources, self.block_sizes)
         self.desk = CrashDecider(self.context, outline, self.places)
-        self.taps: dict[int, list[tuple[Address, str]]] = {}
+        self.taps: dict[int, list[tuple[ChannelAddress, str]]] = {}
         self.captured: dict[int, Capture] = {}
         """For the shuffles that were written with lineage."""
         self._captures: list[Capture] = []

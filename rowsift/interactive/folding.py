@@ -1,4 +1,4 @@
-"""A combiner whose crashes can be handled, before the shuffle and after it.
+"""Fold by key so that a crash of the combiner can be handled, before the shuffle and after it.
 
 Two things make that hard. A function may change its accumulator and then raise, so a mutable one
 has a journal from which it is rebuilt. And a bad value that comes first becomes the accumulator and
@@ -11,21 +11,21 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from rowsift.interactive.crash_policy import SKIP, Handler, LineageId, as_pair
+from rowsift.interactive.crash_policy import SKIP, CrashHandler, LineageId, as_pair
 from rowsift.interactive.excerpts import ATOMS, freeze, is_immutable, shown, thaw
 from rowsift.rdd.plan.model import Combiner, Function
 from rowsift.rdd.stages.memory import fold_and_flush
 from rowsift.rdd.stages.merging import merge_spilling
 from rowsift.rdd.stages.tasks import Cursor
 
-Entry = list[Any]
+AccumulatorEntry = list[Any]
 """The accumulator, its lineage ID while it has one value, its journal, and later its key."""
 
 _SHORTEST_JOURNAL = 256
 _PARTIAL = "The value is a partial result of several records."
 
 
-def _fold(entry: Entry, function: Function, value: Any, undoable: bool) -> None:
+def _fold(entry: AccumulatorEntry, function: Function, value: Any, undoable: bool) -> None:
     """Add a value to an entry. If `function` raises, an undoable entry is left as it was."""
     accumulator, journal = entry[0], entry[2]
     if not undoable or (journal is None and is_immutable(accumulator)):
@@ -56,18 +56,18 @@ def _raises(function: Function, *arguments: Any) -> bool:
     return False
 
 
-def _is_poison(merge: Function, accumulator: Any) -> bool:
+def _crashes_alone(merge: Function, accumulator: Any) -> bool:
     """Whether the value crashes even when it is merged with itself."""
     return _raises(merge, accumulator, accumulator)
 
 
-def _is_intact(entry: Entry, handler: Handler) -> bool:
+def _is_intact(entry: AccumulatorEntry, handler: CrashHandler) -> bool:
     """Whether the accumulator is sound. With no journal, a crash may leave the culprit in it."""
-    return handler.may_go_on or is_immutable(entry[0])
+    return handler.has_remedy or is_immutable(entry[0])
 
 
-def _same_key(handler: Handler, error: Exception, key: Any, entry: Entry) -> Any:
-    """SKIP, or what replaces an accumulator, which cannot move to another key."""
+def _same_key(handler: CrashHandler, error: Exception, key: Any, entry: AccumulatorEntry) -> Any:
+    """Handle a bad accumulator. Gives SKIP or its replacement, which must keep the key."""
     lineage_id = entry[1]
     replacement = handler(
         error, (key, entry[0]), lineage_id, _PARTIAL if lineage_id is None else ""
@@ -87,10 +87,10 @@ class MapSide:
     `reduces` says that the values are partial results too.
     """
 
-    def __init__(self, combiner: Combiner, reduces: bool, handler: Handler) -> None:
+    def __init__(self, combiner: Combiner, reduces: bool, handler: CrashHandler) -> None:
         self._combiner, self._reduces, self._handler = combiner, reduces, handler
-        self._entries: dict[Any, Entry] = {}
-        self._set_aside: list[tuple[Any, Entry]] = []
+        self._entries: dict[Any, AccumulatorEntry] = {}
+        self._set_aside: list[tuple[Any, AccumulatorEntry]] = []
 
     def fold(self, pairs: Iterator[Any], cursor: Cursor, memory_mb: int) -> Iterator[Any]:
         return fold_and_flush(pairs, partial(self._collect, cursor), self._flush, memory_mb)
@@ -104,7 +104,7 @@ class MapSide:
         # This is `fold_pairs` with a handler. Calling that for each pair, to know which one
         # crashed, would take 3 times as long.
         entries, find, atoms = self._entries, self._entries.get, ATOMS
-        create, add, undoable = self._combiner.create, self._combiner.add, self._handler.may_go_on
+        create, add, undoable = self._combiner.create, self._combiner.add, self._handler.has_remedy
         for pair in pairs:
             try:
                 key, value = pair
@@ -133,14 +133,19 @@ class MapSide:
             key = value = entry = None
         # The accumulator is a suspect only while it holds one value.
         is_suspect = entry and entry[1] is not None and not _raises(self._combiner.create, value)
-        if entry and is_suspect and _is_intact(entry, handler) and _is_poison(merge, entry[0]):
+        if entry and is_suspect and _is_intact(entry, handler) and _crashes_alone(merge, entry[0]):
             self._replace_first(error, key, entry)
             try:
                 return self._put(pair, lineage_id)
             except Exception as second:
                 return self._recover(second, pair, lineage_id)
-        may_defer = is_suspect and self._reduces and handler.may_go_on
-        if entry and may_defer and _raises(merge, value, entry[0]) and not _is_poison(merge, value):
+        may_defer = is_suspect and self._reduces and handler.has_remedy
+        if (
+            entry
+            and may_defer
+            and _raises(merge, value, entry[0])
+            and not _crashes_alone(merge, value)
+        ):
             # One value against another: after the shuffle, the key's other values will tell.
             self._set_aside.append((key, self._entries.pop(key)))
             return self._put(pair, lineage_id)
@@ -151,20 +156,22 @@ class MapSide:
             except Exception as second:
                 handler.fail_again(second, replacement, lineage_id)
 
-    def _replace_first(self, error: Exception, key: Any, entry: Entry) -> None:
+    def _replace_first(self, error: Exception, key: Any, entry: AccumulatorEntry) -> None:
         value = _same_key(self._handler, error, key, entry)
         if value is SKIP:
             del self._entries[key]
-        elif _is_poison(self._combiner.merge, value):
+        elif _crashes_alone(self._combiner.merge, value):
             self._handler.fail_again(error, (key, value), entry[1])
         else:
             entry[0], entry[2] = value, None
 
 
 class ReduceSide:
-    def __init__(self, merge: Function, handler: Handler) -> None:
+    """Merges partial results after the shuffle, and finds which of two crashed a merge."""
+
+    def __init__(self, merge: Function, handler: CrashHandler) -> None:
         self._merge, self._handler = merge, handler
-        self._undecided: dict[Any, list[Entry]] = defaultdict(list)
+        self._undecided: dict[Any, list[AccumulatorEntry]] = defaultdict(list)
 
     def fold(self, partials: Iterable[Any], memory_mb: int) -> Iterator[tuple[Any, Any]]:
         entries = ((key, [part, lineage_id, None, key]) for key, (part, lineage_id) in partials)
@@ -173,26 +180,30 @@ class ReduceSide:
                 entry = self._merged(entry, other, last_chance=True)
             yield key, entry[0]
 
-    def _merged(self, entry: Entry, other: Entry, last_chance: bool = False) -> Entry:
+    def _merged(
+        self, entry: AccumulatorEntry, other: AccumulatorEntry, last_chance: bool = False
+    ) -> AccumulatorEntry:
         try:
             if type(entry[0]) in ATOMS and entry[2] is None:
                 entry[0], entry[1] = self._merge(entry[0], other[0]), None
             else:
-                _fold(entry, self._merge, other[0], self._handler.may_go_on)
+                _fold(entry, self._merge, other[0], self._handler.has_remedy)
         except Exception as error:
             return self._recover(error, entry, other, last_chance)
         return entry
 
-    def _recover(self, error: Exception, entry: Entry, other: Entry, last_chance: bool) -> Entry:
+    def _recover(
+        self, error: Exception, entry: AccumulatorEntry, other: AccumulatorEntry, last_chance: bool
+    ) -> AccumulatorEntry:
         key, handler = entry[3], self._handler
         # The likelier culprit cannot be merged with itself, or else has never been merged at all.
         first = (
-            _is_intact(entry, handler) and _is_poison(self._merge, entry[0]),
+            _is_intact(entry, handler) and _crashes_alone(self._merge, entry[0]),
             entry[1] is not None,
         )
-        second = _is_poison(self._merge, other[0]), other[1] is not None
+        second = _crashes_alone(self._merge, other[0]), other[1] is not None
         if first == second == (False, True):
-            if handler.may_go_on and not last_chance:
+            if handler.has_remedy and not last_chance:
                 self._undecided[key].append(other)
                 return entry
             note = f"Either this value or {shown(entry[0])} is at fault, and nothing tells which."
@@ -202,7 +213,7 @@ class ReduceSide:
         if value is SKIP:
             return kept
         culprit[0], culprit[2] = value, None
-        if first[0] and second[0] and not _is_poison(self._merge, value):
+        if first[0] and second[0] and not _crashes_alone(self._merge, value):
             return self._merged(entry, other, last_chance)  # The other is bad too.
         try:
             _fold(entry, self._merge, other[0], False)

@@ -16,20 +16,22 @@ from rowsift.interactive.excerpts import MOST_BYTES
 from rowsift.rdd.stages.runner import BlockSizes
 
 
-class Places:
+class LineLocator:
+    """Finds the file and line of an address, and the addresses of a line."""
+
     def __init__(self, sources: Sequence[RecordSource], block_sizes: BlockSizes) -> None:
         self._sources, self._block_sizes = sources, block_sizes
         self._lock = RLock()
 
     def count_lines(self) -> None:
-        for source in self._informed():
+        for source in self._with_block_sizes():
             source.everything()
 
     def of(self, addresses: Iterable[int], may_run_jobs: bool = True) -> dict[int, Place]:
         """Locate records. Without Spark jobs, only a seekable file gives the line's text."""
         wanted = Subset(addresses)
         found: dict[int, Place] = {}
-        for source in self._informed():
+        for source in self._with_block_sizes():
             own = wanted.of_origin(source.origin)
             if own and isinstance(source, DirectSource):
                 with self._lock:  # One by one, they are read without a job.
@@ -43,7 +45,10 @@ class Places:
         return {at: place._replace(text=place.text[:MOST_BYTES]) for at, place in found.items()}
 
     def addresses(self, file: str | os.PathLike[str], line: int) -> list[int]:
-        """`file` is a path, a file's name or an input's. Several inputs may read the one file."""
+        """Give a line's address in each input that reads it.
+
+        `file` is a path, a file's name or an input's.
+        """
         if not isinstance(line, int) or line < 1:
             raise UsageError(f"lines count from 1, so there is no line {line!r}")
         given, blocks = os.fspath(file), list(self._blocks())
@@ -65,13 +70,13 @@ class Places:
 
     def _blocks(self) -> Iterator[tuple[str | None, int, int, int]]:
         """The file, first line, address and size of every block."""
-        for source in self._informed():
+        for source in self._with_block_sizes():
             sizes = {block: len(indexes) for block, indexes in source.everything().by_block()}
             by_file = source.line_numbers(Subset(sizes))
             firsts = ((file, line) for file, lines in by_file.items() for line in lines)
             for (file, line), (block, size) in zip(firsts, sizes.items(), strict=False):
                 yield file, line, block, size
 
-    def _informed(self) -> Sequence[RecordSource]:
+    def _with_block_sizes(self) -> Sequence[RecordSource]:
         self._block_sizes.update_sources()
         return self._sources

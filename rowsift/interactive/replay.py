@@ -15,14 +15,14 @@ from rowsift.rdd.stages.tasks import numbered
 
 TEST_RAISED = "the test of records raised"
 
-Key = tuple[int, Any]
+ShuffleKey = tuple[int, Any]
 """A shuffle's origin, and one of its keys."""
-Marked = tuple[Any, Any, Collection[Key]]
+TraceInput = tuple[Any, Any, Collection[ShuffleKey]]
 """A record's address or key, the record, and keys that are wanted besides those that all know."""
 
 
 def blaming(test: Test | str) -> Test:
-    """The test, with errors that can be told from the job's."""
+    """Wrap a user's test, so that its errors can be told from the job's."""
     function = as_test(test, "the test")
 
     def tested(record: Any) -> bool:
@@ -35,19 +35,21 @@ def blaming(test: Test | str) -> Test:
 
 
 class StagePath(NamedTuple):
-    """From an input or a shuffle, through steps and sorts, to the shuffle `sink` or the end."""
+    """The steps from an input or a shuffle to the shuffle `sink`, or to the output."""
 
     origin: int
     steps: tuple[Step, ...]
     sink: int | None
 
 
-class Replayed(NamedTuple):
+class ReplayResult(NamedTuple):
+    """What one task of a replay found: by operator, a count of records and the first few."""
+
     counts: dict[int, int]
     records: dict[int, list[PackedRecord]]
     sources: list[Any]
     """The address or key behind each record that is shown of the origin."""
-    keys: dict[Key, int] | None
+    keys: dict[ShuffleKey, int] | None
     """Where the trace goes on, with their lineage IDs. None if they are too many."""
 
 
@@ -63,11 +65,12 @@ class Replay:
     wanted: Mapping[int, Collection[Any]] | None = None
     test: Test = bool
 
-    def findings(self, most_keys: int, marked: Iterable[Marked]) -> Iterator[tuple[Any, ...]]:
+    def run(self, most_keys: int, marked: Iterable[TraceInput]) -> Iterator[tuple[Any, ...]]:
+        """Replay a partition, and yield the fields of a `ReplayResult`."""
         counts: dict[int, int] = {}
         records: dict[int, list[PackedRecord]] = {}
         sources: list[Any] = []
-        keys: dict[Key, int] | None = {}
+        keys: dict[ShuffleKey, int] | None = {}
         for source, record, also in marked:
             frozen = freeze(record)
             nodes, ends = self._walk(source, frozen, also, None)
@@ -85,19 +88,23 @@ class Replay:
                 keys = keys if len(keys) <= most_keys else None
         yield counts, records, sources, keys
 
-    def keys(self, marked: Marked) -> Collection[Key]:
+    def keys(self, marked: TraceInput) -> Collection[ShuffleKey]:
         """The keys at which the trace goes on from this record."""
         return self._walk(marked[0], freeze(marked[1]), marked[2], None)[1]
 
-    def fed(self, item: tuple[Any, Any]) -> list[tuple[Key, Any]]:
+    def keys_fed(self, item: tuple[Any, Any]) -> list[tuple[ShuffleKey, Any]]:
         """Every key that a record feeds, with the record's own address or key."""
         frozen = freeze(item[1])
-        ends = ((w.sink, end) for w in self.paths for end in self._through(w.steps, [thaw(frozen)]))
+        ends = (
+            (path.sink, end)
+            for path in self.paths
+            for end in self._through(path.steps, [thaw(frozen)])
+        )
         keys = {(sink, _key_of(end)) for sink, end in ends if sink is not None}
         return [(key, item[0]) for key in keys]
 
-    def sifted(self, block: tuple[int, list[Any]]) -> list[tuple[int, Any]]:
-        """A block's records that lead anywhere wanted, found at the job's own speed."""
+    def contributors(self, block: tuple[int, list[Any]]) -> list[tuple[int, Any]]:
+        """Find a block's records that lead to anything wanted, at the job's own speed."""
         (first, records), cursor, hits = block, [0], set()
         for path in self.paths:
             for end in self._through(path.steps, numbered(private_copy(records), cursor)):
@@ -110,21 +117,25 @@ class Replay:
             records = handling_crashes(step, records, [None], self.policy.at((*step.mark, 0)))
         return records
 
-    def _is_wanted(self, sink: int | None, end: Any, also: Collection[Key]) -> bool:
+    def _is_wanted(self, sink: int | None, end: Any, also: Collection[ShuffleKey]) -> bool:
         if sink is None:
             return bool(self.test(end))
         key = _key_of(end)
         return key in (self.wanted or {}).get(sink, ()) or (sink, key) in also
 
     def _walk(
-        self, source: Any, frozen: Any, also: Collection[Key], note: Callable[[Any], Any] | None
-    ) -> tuple[dict[tuple[int, Any], Any], set[Key]]:
+        self,
+        source: Any,
+        frozen: Any,
+        also: Collection[ShuffleKey],
+        note: Callable[[Any], Any] | None,
+    ) -> tuple[dict[tuple[int, Any], Any], set[ShuffleKey]]:
         """The records on the way, by operator and position, and where the trace goes on.
 
         A position is the same on two ways that share the step, so its record counts once.
         """
         nodes: dict[tuple[int, Any], Any] = {}
-        ends: set[Key] = set()
+        ends: set[ShuffleKey] = set()
         forward = self.wanted is None
 
         def visit(path: StagePath, depth: int, node: tuple[int, Any], record: Any) -> bool:

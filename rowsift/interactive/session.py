@@ -25,7 +25,7 @@ from rowsift.interactive.crashes import Crash, Crashes
 from rowsift.interactive.flow import Flow
 from rowsift.interactive.operators import Operators, Outline, Which
 from rowsift.interactive.replay import TEST_RAISED, blaming
-from rowsift.interactive.tap import News
+from rowsift.interactive.tap import WatchReport
 from rowsift.interactive.tracing import Tracer
 from rowsift.interactive.views import Trace, check_limit, overview
 from rowsift.interactive.watchpoint import Watchpoint
@@ -51,7 +51,7 @@ class Session:
             raise UsageError("the job must be a function of RDDs")
         spark = spark or session_of(job, inputs)
         job, inputs = as_function(spark, job, inputs)
-        self._context, self._lineage_id = spark.sparkContext, f"rowsift-{uuid4().hex}"
+        self._context, self._job_tag = spark.sparkContext, f"rowsift-{uuid4().hex}"
         self._watchpoints: dict[str, Watchpoint] = {}
         self._running: Future[Any] | None = None
         self._is_open = True
@@ -92,7 +92,7 @@ class Session:
 
         def work() -> None:
             try:
-                self._context.addJobTag(self._lineage_id)
+                self._context.addJobTag(self._job_tag)
                 future.set_result(finish())
             except BaseException as error:
                 future.set_exception(error)
@@ -170,7 +170,7 @@ class Session:
         self._is_open = False
         with self._cleanup:
             while self._running and not self._running.done() and not jvm.is_stopped(self._context):
-                self._context.cancelJobsWithTag(self._lineage_id)
+                self._context.cancelJobsWithTag(self._job_tag)
                 wait([self._running], 0.5)  # Its action may start another job.
 
     def __enter__(self) -> Self:
@@ -191,8 +191,8 @@ class Session:
     def _answer(self, request: tuple[Any, ...]) -> Any:
         if request[0] == "crash":
             return self._flow.desk.decide(*request[1:])
-        news = News(*request[1:])
-        return self._watchpoints[news.watchpoint].hear(news)
+        report = WatchReport(*request[1:])
+        return self._watchpoints[report.watchpoint].receive(report)
 
     @contextmanager
     def _working(self) -> Iterator[Flow]:

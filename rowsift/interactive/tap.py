@@ -1,4 +1,4 @@
-"""A watchpoint's end in a task: test each record, report matches at once, fetch new guards."""
+"""The executor's side of a watchpoint: test each record, report matches, fetch new guards."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -7,13 +7,13 @@ from threading import Event, Lock, Thread
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from rowsift.interactive.channel import Address, Ask
+from rowsift.interactive.channel import Ask, ChannelAddress
 from rowsift.interactive.excerpts import PackedRecord, pack, shown
 
 _POLL_SECONDS = 0.1
 
 
-class News(NamedTuple):
+class WatchReport(NamedTuple):
     """A report from one attempt at one partition. The counts are its totals under one guard."""
 
     watchpoint: str
@@ -28,8 +28,9 @@ class News(NamedTuple):
 
 
 def tapped(
-    address: Address, watchpoint: str, slot: tuple[int, int], records: Iterable[Any]
+    address: ChannelAddress, watchpoint: str, slot: tuple[int, int], records: Iterable[Any]
 ) -> Iterator[Any]:
+    """Pass the records on, and report those that match the watchpoint's guard."""
     with address.connect() as ask:
         tap, stop = _Tap(ask, watchpoint, slot), Event()
         # A thread, since the task may spend any time between two records.
@@ -85,8 +86,8 @@ class _Tap:
 
     def _exchange(self, record: PackedRecord | None, finished: bool) -> None:
         counts = self._matched, self._errors, self._first_error
-        news = ("watch", *self._who, self._version, *counts, record, finished)
-        version, pickled, self._has_room = self._ask(news)
+        report = ("watch", *self._who, self._version, *counts, record, finished)
+        version, pickled, self._has_room = self._ask(report)
         if version != self._version:
             self._version, self._matched, self._errors, self._first_error = version, 0, 0, None
             self.guard = _never if pickled is None else _loaded(pickled)

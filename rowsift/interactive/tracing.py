@@ -15,7 +15,7 @@ from rowsift.core.oracle import Test
 from rowsift.core.subset import Subset
 from rowsift.interactive.excerpts import PackedRecord, unpack
 from rowsift.interactive.flow import Flow
-from rowsift.interactive.replay import Replay, Replayed, StagePath
+from rowsift.interactive.replay import Replay, ReplayResult, StagePath
 from rowsift.interactive.views import Records, Trace, TraceStep
 from rowsift.rdd.lineage.backward import read_table
 from rowsift.rdd.lineage.batches import Batch, ids_by_key
@@ -27,29 +27,35 @@ MOST_KEYS = 50_000
 
 
 class Tracer:
-    """Makes one trace."""
+    """Makes one backward or forward trace."""
 
     def __init__(self, flow: Flow, limit: int) -> None:
         self._flow, self._plan, self._limit = flow, flow.outline.plan, limit
         self._counts: Counter[int] = Counter()
         self._records: dict[int, list[PackedRecord]] = defaultdict(list)
         self._addresses: dict[int, list[int]] = {}
-        self._few: dict[int, dict[Any, int]] = defaultdict(dict)
+        self._keys: dict[int, dict[Any, int]] = defaultdict(dict)
         """By shuffle: the keys on the way, with their lineage IDs."""
-        self._many: dict[int, list[RDD[Any]]] = defaultdict(list)
+        self._key_rdds: dict[int, list[RDD[Any]]] = defaultdict(list)
         """By shuffle: RDDs of (shuffle, key), among which are its further keys."""
 
     def backward(self, branches: Sequence[Branch], test: Test) -> Trace:
+        """Trace the branches' records that pass the test back to their input lines."""
         all_paths = self._paths(branches)
         for origin in sorted({path.origin for path in all_paths}, reverse=True):
-            paths = [w for w in all_paths if w.origin == origin]
-            if paths := [w for w in paths if w.sink is None or self._is_reached(w.sink)]:
-                wanted = {w.sink: set(self._few[w.sink]) for w in paths if w.sink is not None}
+            paths = [path for path in all_paths if path.origin == origin]
+            if paths := [
+                path for path in paths if path.sink is None or self._is_reached(path.sink)
+            ]:
+                wanted = {
+                    path.sink: set(self._keys[path.sink]) for path in paths if path.sink is not None
+                }
                 replay = replace(self._replay(origin, paths), wanted=wanted, test=test)
                 self._follow(replay, self._candidates(origin, replay), [origin])
         return Trace("backward", self._steps(sorted(self._counts, reverse=True)))
 
     def forward(self, addresses: Sequence[int]) -> Trace:
+        """Trace input records to the outputs that they feed."""
         all_paths = self._paths(self._plan.output)
         passed = set()
         for origin in sorted({path.origin for path in all_paths}):
@@ -84,12 +90,12 @@ class Tracer:
         return Replay(flow.outline.numbers[origin], paths, policy, self._limit, is_shuffle)
 
     def _is_reached(self, shuffle: int) -> bool:
-        return bool(self._few[shuffle] or self._many[shuffle])
+        return bool(self._keys[shuffle] or self._key_rdds[shuffle])
 
     def _candidates(self, origin: int, replay: Replay) -> RDD[Any]:
-        """Marked records of the origin, among which are all that lie on the way."""
+        """Give the origin's records to replay, which include all that lie on the trace."""
         flow, sinks = self._flow, {path.sink for path in replay.paths}
-        many = [rdd for sink in sinks if sink is not None for rdd in self._many[sink]]
+        many = [rdd for sink in sinks if sink is not None for rdd in self._key_rdds[sink]]
         items = flow.origin(origin)
         if replay.from_shuffle:
             items = items.map(lambda pair: (pair[0], pair))
@@ -98,11 +104,11 @@ class Tracer:
         elif sinks <= flow.captured.keys():
             items = self._picked(origin, self._lineage(origin, sinks))
         else:
-            items = items.flatMap(replay.sifted)
+            items = items.flatMap(replay.contributors)
         if not many:
             return items.map(_marked)
         wanted = flow.context.union(many).map(lambda key: (key, None))
-        feeding = items.flatMap(replay.fed).cogroup(wanted, items.getNumPartitions())
+        feeding = items.flatMap(replay.keys_fed).cogroup(wanted, items.getNumPartitions())
         marks = feeding.flatMap(lambda g: ((source, g[0]) for source in g[1][0] if len(g[1][1])))
         joined = items.cogroup(marks, items.getNumPartitions())
         flow.to_release.append(joined)
@@ -112,7 +118,7 @@ class Tracer:
         """The input's records that fed the keys, or keys with the same lineage IDs."""
         found = Subset()
         for shuffle in shuffles:
-            lineage_ids = set(self._few[shuffle].values())
+            lineage_ids = set(self._keys[shuffle].values())
             read = partial(_addresses, origin, lineage_ids)
             for packed in read_table(self._flow.captured[shuffle], shuffle, lineage_ids, read):
                 found += Subset(array("Q", zlib.decompress(packed)))
@@ -127,11 +133,11 @@ class Tracer:
         return blocks.flatMap(lambda b: [(b[0] + index, b[1][index]) for index in picks[b[0]]])
 
     def _reached(self, shuffle: int) -> RDD[Any]:
-        flow, few = self._flow, set(self._few[shuffle])
+        flow, few = self._flow, set(self._keys[shuffle])
         pairs = flow.origin(shuffle)
-        if not self._many[shuffle]:
+        if not self._key_rdds[shuffle]:
             return pairs.filter(lambda pair: pair[0] in few).map(lambda pair: (pair[0], pair))
-        keys = flow.context.union(self._many[shuffle]).filter(lambda key: key[0] == shuffle)
+        keys = flow.context.union(self._key_rdds[shuffle]).filter(lambda key: key[0] == shuffle)
         marks = keys.map(lambda key: (key[1], None))
         joined = pairs.map(lambda pair: (pair[0], pair)).cogroup(marks, pairs.getNumPartitions())
         flow.to_release.append(joined)
@@ -139,21 +145,22 @@ class Tracer:
         return reached.flatMapValues(lambda sides: sides[0])
 
     def _follow(self, replay: Replay, marked: RDD[Any], onward: Collection[int]) -> None:
+        """Run a replay, and note its records and the keys at which the trace goes on."""
         most = MOST_KEYS // max(marked.getNumPartitions(), 1)
         found = [
-            Replayed(*f) for f in marked.mapPartitions(partial(replay.findings, most)).collect()
+            ReplayResult(*f) for f in marked.mapPartitions(partial(replay.run, most)).collect()
         ]
         for part in found:
             self._counts.update(part.counts)
             for number, records in part.records.items():
                 self._records[number] += records
             for (shuffle, key), lineage_id in (part.keys or {}).items():
-                self._few[shuffle][key] = lineage_id
+                self._keys[shuffle][key] = lineage_id
         if not replay.from_shuffle:
             self._addresses[replay.number] = [a for part in found for a in part.sources]
         if any(part.keys is None for part in found):
             for shuffle in onward:
-                self._many[shuffle].append(marked.flatMap(replay.keys))
+                self._key_rdds[shuffle].append(marked.flatMap(replay.keys))
 
     def _steps(self, numbers: Iterable[int]) -> list[TraceStep]:
         steps = []

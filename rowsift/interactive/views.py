@@ -18,7 +18,7 @@ _PRINTED = 20
 
 
 def printable(text: str) -> str:
-    """Text that cannot move the cursor or fake a line, as in Python's own `repr`."""
+    """Escape the characters that could move the cursor or fake a line, as `repr` does."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
@@ -72,6 +72,8 @@ def overview(rdd: RDD[Any]) -> Records:
 
 @dataclass(frozen=True)
 class TraceStep:
+    """The records of a trace at one operator."""
+
     operator: Operator
     records: Records
     """Those that leave the operator and lie on the way."""
@@ -91,6 +93,8 @@ class TraceStep:
 
 @dataclass(frozen=True)
 class Trace:
+    """The records between an output and its input lines, operator by operator."""
+
     direction: Literal["backward", "forward"]
     steps: list[TraceStep]
     """In the direction of the trace. Empty if no record was chosen."""

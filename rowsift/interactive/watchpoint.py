@@ -1,4 +1,4 @@
-"""A watchpoint's end on the driver."""
+"""The driver's side of a watchpoint."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from rowsift.core.oracle import Test
 from rowsift.core.text import counted
 from rowsift.interactive.excerpts import PackedRecord, unpack
 from rowsift.interactive.operators import Operator
-from rowsift.interactive.tap import News
+from rowsift.interactive.tap import WatchReport
 from rowsift.interactive.views import Records, as_test, printable
 
 
@@ -95,37 +95,37 @@ class Watchpoint:
         return "\n".join(lines)
 
     def restart(self) -> None:
-        """For the session, when the operator's records are about to be computed anew."""
+        """Forget all matches. The session calls this before the records are computed anew."""
         with self._changed:
             self._finished.clear()
             self._empty()
 
     def expect(self, more: bool) -> None:
-        """For the session, when a run begins or ends."""
+        """Say whether more matches may come. The session calls this as a run begins and ends."""
         with self._changed:
             self._expects_more = more
             self._changed.notify_all()
 
-    def hear(self, news: News) -> tuple[int, Any, bool]:
-        """For the session. Gives the guard's version, its pickle, and whether there is room."""
+    def receive(self, report: WatchReport) -> tuple[int, Any, bool]:
+        """Take a task's report. Gives the guard's version, its pickle and whether there is room."""
         with self._changed:
-            if news.slot in self._finished:  # A sort, or a second reader, computes it again.
+            if report.slot in self._finished:  # A sort, or a second reader, computes it again.
                 return -2, None, False
-            attempts = self._attempts[news.slot]
-            attempt = attempts.setdefault(news.attempt, _Attempt())
-            room = self.limit - sum(n for slot, n in self._held.items() if slot != news.slot)
-            is_current = news.version == self._version
+            attempts = self._attempts[report.slot]
+            attempt = attempts.setdefault(report.attempt, _Attempt())
+            room = self.limit - sum(n for slot, n in self._held.items() if slot != report.slot)
+            is_current = report.version == self._version
             if is_current:
-                attempt.matched, attempt.errors = news.matched, news.errors
-                attempt.first_error = news.first_error
-                if news.record is not None and len(attempt.records) < room:
-                    attempt.records.append(news.record)
-            if news.finished:
-                self._finished.add(news.slot)
-                attempts = self._attempts[news.slot] = {news.attempt: attempt}
-            self._held.pop(news.slot, None)
+                attempt.matched, attempt.errors = report.matched, report.errors
+                attempt.first_error = report.first_error
+                if report.record is not None and len(attempt.records) < room:
+                    attempt.records.append(report.record)
+            if report.finished:
+                self._finished.add(report.slot)
+                attempts = self._attempts[report.slot] = {report.attempt: attempt}
+            self._held.pop(report.slot, None)
             if held := max(len(each.records) for each in attempts.values()):
-                self._held[news.slot] = held
+                self._held[report.slot] = held
             self._changed.notify_all()
             return self._version, None if is_current else self._pickled, len(attempt.records) < room
 

@@ -16,6 +16,7 @@ _RESULTS_OF_A_GROUP = 50
 
 
 def check(profile: Profile) -> None:
+    """Raise `UsageError` if the sample contradicts an annotation."""
     graph = profile.graph
     for number, operator in enumerate(graph.operators):
         if operator.key:
@@ -45,7 +46,7 @@ def _field(operator: WorkflowOperator, key: Any, name: str) -> Any:
 
 
 def _followed(path: Branch, groups: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
-    """Each group's key, and what the steps make of that group alone."""
+    """Give each group's key, and what the steps make of that group alone."""
     (own,) = Replicas(Plan({}, (path,)))().output
     for group in private_copy(groups):
         key, results = group[0], []
@@ -55,6 +56,7 @@ def _followed(path: Branch, groups: list[Any]) -> Iterator[tuple[Any, list[Any]]
 
 
 def _check_key(profile: Profile, consumer: WorkflowOperator, path: Branch) -> None:
+    """Check that the fields which two keys share pass from the one to the other unchanged."""
     producer = profile.graph.operators[path.origin]
     shared = [name for name in consumer.key if name in producer.key]
     groups = profile.operators[path.origin].sample

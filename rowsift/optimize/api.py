@@ -16,14 +16,14 @@ from rowsift.inputs.opening import opened_records, session_of
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
 from rowsift.optimize import annotations
-from rowsift.optimize.cost import Machine, Model
+from rowsift.optimize.cost import CostModel, Machine
 from rowsift.optimize.describing import described
 from rowsift.optimize.graph import Graph
 from rowsift.optimize.layout import Layout
 from rowsift.optimize.plans import WorkflowPlan
 from rowsift.optimize.profile import Profile
 from rowsift.optimize.running import running
-from rowsift.optimize.search import Decision, Search, by_rule
+from rowsift.optimize.search import Decision, PlanSearch, by_rule
 from rowsift.optimize.workflow import Workflow
 from rowsift.spark import jvm
 from rowsift.spark.tasks import rare_collections
@@ -82,7 +82,7 @@ class Optimized:
         if strategy == "rules":
             self.plan, self.rewrites = by_rule(self.before)
         elif strategy == "cost":
-            search = Search(self.profile, machine, seed)
+            search = PlanSearch(self.profile, machine, seed)
             best = search.best(self.before)
             self.plan, self.rewrites = best.plan, list(best.made)
             self.declined = list(search.declined(best))
@@ -99,7 +99,7 @@ class Optimized:
     def predict(self, plan: WorkflowPlan | None = None, plain: bool = False) -> float:
         """Seconds for a plan, by default the chosen one. With `plain`, by PySpark's operators."""
         plan = plan or self.plan
-        return Model(Layout(plan), self.profile, self.machine, plain).seconds(plan.settings)
+        return CostModel(Layout(plan), self.profile, self.machine, plain).seconds(plan.settings)
 
     def run(self) -> AbstractContextManager[dict[str, RDD[Any]]]:
         """Gives the results as RDDs, to be used within the `with` block."""
@@ -120,7 +120,7 @@ class Optimized:
 
     def to_json(self) -> dict[str, Any]:
         before, after = (
-            described(Model(Layout(plan), self.profile, self.machine))
+            described(CostModel(Layout(plan), self.profile, self.machine))
             for plan in (self.before, self.plan)
         )
         return {

@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 
 from rowsift.optimize import rrs
-from rowsift.optimize.cost import Machine, Model
+from rowsift.optimize.cost import CostModel, Machine
 from rowsift.optimize.layout import Exchange
 from rowsift.optimize.plans import DEFAULTS, Settings, WorkflowPlan
 
@@ -13,12 +13,14 @@ _BUDGET = 40
 
 
 class Tuner:
+    """Searches each shuffle's settings, and remembers them for other plans with that shuffle."""
+
     def __init__(self, machine: Machine, seed: int) -> None:
         self._machine, self._random = machine, Random(seed)
         self._known: dict[object, dict[int, Settings]] = {}
 
-    def tuned(self, model: Model, thorough: bool = False) -> WorkflowPlan:
-        """A shuffle that an earlier plan had too keeps its settings, unless `thorough`."""
+    def tuned(self, model: CostModel, thorough: bool = False) -> WorkflowPlan:
+        """Give the model's plan with tuned settings. With `thorough`, search each shuffle anew."""
         layout = model.layout
         settings = dict(layout.plan.settings)
         for exchange in layout.exchanges:
@@ -31,11 +33,11 @@ class Tuner:
         return replace(layout.plan, settings=settings)
 
     def _search(
-        self, model: Model, exchange: Exchange, settings: dict[int, Settings], budget: int
+        self, model: CostModel, exchange: Exchange, settings: dict[int, Settings], budget: int
     ) -> dict[int, Settings]:
         after = [stage for stage in model.layout.stages if stage.root is exchange]
         # Later shuffles are among them, since fewer tasks combine more and so send less.
-        later = [s for s in model.layout.stages if any(s.feed in t.readers for t in after)]
+        later = [s for s in model.layout.stages if any(s.source in t.readers for t in after)]
         affected = list(dict.fromkeys([*exchange.writers, *after, *later]))
         present, cores = model.reducers(exchange, settings), self._machine.cores
         counts = {present}

@@ -12,12 +12,12 @@ from rowsift.optimize.profile import Profile
 
 _HEAP_BYTES_PER_PICKLED_BYTE = 8
 
-Chosen = Mapping[int, Settings]
+SettingsByGrouping = Mapping[int, Settings]
 
 
 @dataclass(frozen=True)
 class Machine:
-    """What no sample shows. The defaults are round guesses, fitted to no workflow."""
+    """The cluster as the cost model sees it. The defaults are round guesses, fitted to nothing."""
 
     cores: int
     memory_mb: int = 512
@@ -29,7 +29,7 @@ class Machine:
     """Through a shuffle or the disk, for each core."""
 
 
-class _Work(NamedTuple):
+class _FixedCost(NamedTuple):
     """The part of a stage's cost that no setting changes."""
 
     seconds: float
@@ -41,8 +41,11 @@ class _Work(NamedTuple):
     """Whether it runs on partitions that a reader skips, which takes an action of its own."""
 
 
-class Model:
-    """With `plain`, of jobs that PySpark runs as written, and not of our packed ones."""
+class CostModel:
+    """Predicts the seconds that a layout takes under given settings.
+
+    With `plain`, it is for jobs that PySpark runs as written, and not for our packed ones.
+    """
 
     def __init__(
         self, layout: Layout, profile: Profile, machine: Machine, plain: bool = False
@@ -54,26 +57,27 @@ class Model:
         self._range_shares = {e: self._by_range(e) for e in layout.exchanges if e.ranges}
         self._work = {stage: self._fixed_work(stage) for stage in layout.stages}
 
-    def seconds(self, settings: Chosen, stages: Iterable[Stage] | None = None) -> float:
+    def seconds(self, settings: SettingsByGrouping, stages: Iterable[Stage] | None = None) -> float:
         stages = self.layout.stages if stages is None else stages
         return sum(self._stage_seconds(stage, settings) for stage in stages)
 
-    def tasks(self, stage: Stage, settings: Chosen) -> int:
+    def tasks(self, stage: Stage, settings: SettingsByGrouping) -> int:
         if stage.kept is not None:
             return len(stage.kept)
         if isinstance(stage.root, Exchange):
             return self.reducers(stage.root, settings)
         return self._partitions(stage.root, settings)
 
-    def reducers(self, exchange: Exchange, settings: Chosen) -> int:
+    def reducers(self, exchange: Exchange, settings: SettingsByGrouping) -> int:
         chosen = self.layout.reducers(exchange, settings)
         return chosen or sum(self.tasks(writer, settings) for writer in exchange.writers)
 
     def held_mb(self, stage: Stage) -> float:
+        """Estimate the memory of the groupings that a stage completes, over all its tasks."""
         held = sum(self._held(number)[0] for number in self._work[stage].held)
         return held * _HEAP_BYTES_PER_PICKLED_BYTE / 2**20
 
-    def _partitions(self, number: int, settings: Chosen) -> int:
+    def _partitions(self, number: int, settings: SettingsByGrouping) -> int:
         if number in self.layout.placed:
             return sum(self.tasks(stage, settings) for stage in self.layout.placed[number])
         if branches := self._operators[number].branches:
@@ -81,6 +85,7 @@ class Model:
         return self._profile.partitions[number] or 1
 
     def _by_range(self, exchange: Exchange) -> list[float]:
+        """Estimate each range partition's share of a shuffle's records."""
         ranges = exchange.ranges
         assert ranges
         values = [v for n in exchange.groups for v in self._profile.routed(n, (ranges.field,))]
@@ -93,39 +98,39 @@ class Model:
             return 1.0
         return sum(self._range_shares[stage.root][n] for n in partitions)
 
-    def _fixed_work(self, stage: Stage) -> _Work:
+    def _fixed_work(self, stage: Stage) -> _FixedCost:
         measured, machine, shares = self._profile.operators, self._machine, self._shares
         seconds, read = 0.0, self._share_in(stage, stage.kept)
-        for origin in stage.fed:
-            own, feed = measured[origin], stage.feed
-            shares[stage, origin] = shares[feed, origin] if isinstance(feed, Stage) else 1
+        for origin in stage.origins_read:
+            own, source = measured[origin], stage.source
+            shares[stage, origin] = shares[source, origin] if isinstance(source, Stage) else 1
             records = own.records * shares[stage, origin] * read
-            if isinstance(feed, Stage):
+            if isinstance(source, Stage):
                 seconds += records * (own.wire.load + own.wire.size / machine.bytes_per_s)
-            elif isinstance(feed, int):
+            elif isinstance(source, int):
                 seconds += records * (
                     machine.line_s if self._plain else own.read_s or machine.line_s
                 )
         sent: dict[int, float] = {}
-        held = list(stage.fed) if isinstance(stage.feed, Exchange) else []
+        held = list(stage.origins_read) if isinstance(stage.source, Exchange) else []
         readers: Counter[int] = Counter()
         for number, position in stage.branches:
             origin = self._operators[number].branches[position].origin
-            flow, share = measured[number].flows[position], shares[stage, origin]
+            branch, share = measured[number].branches[position], shares[stage, origin]
             readers[origin] += 1
-            seconds += flow.seconds * share * (read if origin in stage.fed else 1)
+            seconds += branch.seconds * share * (read if origin in stage.origins_read else 1)
             if self._operators[number].kind == "pipe":
-                part = flow.records * share / (measured[number].records or 1)
+                part = branch.records * share / (measured[number].records or 1)
                 shares[stage, number] = shares.get((stage, number), 0) + part
             elif number in self.layout.plan.local:
-                seconds += flow.records * share * self._profile.grouped(number).packed.fold
+                seconds += branch.records * share * self._profile.grouped(number).packed.fold
                 if (stage, number) not in shares:
                     shares[stage, number] = 1
                     held.append(number)
             else:
-                sent[number] = sent.get(number, 0) + flow.records * share
+                sent[number] = sent.get(number, 0) + branch.records * share
         for origin, count in readers.items():
-            if not self._plain and (count > 1 or origin in self._datasets - stage.fed):
+            if not self._plain and (count > 1 or origin in self._datasets - stage.origins_read):
                 own = measured[origin]
                 seconds += own.records * shares[stage, origin] * own.wire.share
         for origin in stage.outputs:
@@ -140,10 +145,10 @@ class Model:
         for reader, partitions in skipping.items():  # Its filter is checked on what it skips.
             for number, position in self.layout.entries(reader):
                 origin = self._operators[number].branches[position].origin
-                own, flow = measured[origin], measured[number].flows[position]
+                own, branch = measured[origin], measured[number].branches[position]
                 checked = shares[stage, origin] * self._share_in(stage, partitions)
-                seconds += checked * (flow.seconds + own.records * own.wire.share)
-        return _Work(seconds, sent, held, bool(skipping))
+                seconds += checked * (branch.seconds + own.records * own.wire.share)
+        return _FixedCost(seconds, sent, held, bool(skipping))
 
     def _held(self, number: int) -> tuple[float, float]:
         """The pickled size of a complete grouping, and the seconds to spill it and read it back."""
@@ -177,7 +182,7 @@ class Model:
         return before, keys * (fold + own.key.load) + values * wire.load + moving
 
     def _largest_share(self, stage: Stage, tasks: int) -> float:
-        """Of the stage's work, in its busiest task."""
+        """Estimate the share of the stage's work that its busiest task does."""
         root = stage.root
         if not isinstance(root, Exchange):
             return 1 / tasks
@@ -194,14 +199,14 @@ class Model:
             weights += weight
         return total / weights
 
-    def _stage_seconds(self, stage: Stage, settings: Chosen) -> float:
+    def _stage_seconds(self, stage: Stage, settings: SettingsByGrouping) -> float:
         machine, work, tasks = self._machine, self._work[stage], self.tasks(stage, settings)
         seconds = work.seconds
         for number, pairs in work.sent.items():
             seconds += self._shuffling(number, pairs, tasks, settings.get(number, DEFAULTS))[0]
-        for writer in stage.feed.writers if isinstance(stage.feed, Exchange) else ():
+        for writer in stage.source.writers if isinstance(stage.source, Exchange) else ():
             sent, writers = self._work[writer].sent, self.tasks(writer, settings)
-            for n in stage.fed & sent.keys():
+            for n in stage.origins_read & sent.keys():
                 seconds += self._shuffling(n, sent[n], writers, settings.get(n, DEFAULTS))[1]
         largest = self._largest_share(stage, tasks)
         if self.held_mb(stage) * largest > machine.memory_mb:

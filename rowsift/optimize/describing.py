@@ -3,12 +3,13 @@
 from graphlib import TopologicalSorter
 from typing import Any
 
-from rowsift.optimize.cost import Model
+from rowsift.optimize.cost import CostModel
 from rowsift.optimize.layout import Exchange, Stage
 from rowsift.optimize.plans import DEFAULTS, PackedJob
 
 
-def described(model: Model) -> dict[str, Any]:
+def described(model: CostModel) -> dict[str, Any]:
+    """Describe the model's plan: its predicted time, and each job's data sets and shuffles."""
     plan = model.layout.plan
     order = TopologicalSorter(
         {j: sorted(own, key=plan.name) for j, own in plan.producers().items()}
@@ -19,7 +20,7 @@ def described(model: Model) -> dict[str, Any]:
     }
 
 
-def _job(model: Model, job: PackedJob) -> dict[str, Any]:
+def _job(model: CostModel, job: PackedJob) -> dict[str, Any]:
     layout, plan = model.layout, model.layout.plan
     graph = plan.graph
     wanted = set(graph.results).union(*(plan.reads(other) for other in plan.jobs))
@@ -34,13 +35,13 @@ def _job(model: Model, job: PackedJob) -> dict[str, Any]:
         "pruned": [
             {"read": len(stage.kept), "of": stage.root.ranges.partitions}
             for stage in layout.stages
-            if stage.job == job and isinstance(stage.feed, Stage) and stage.kept is not None
+            if stage.job == job and isinstance(stage.source, Stage) and stage.kept is not None
             if isinstance(stage.root, Exchange) and stage.root.ranges
         ],
     }
 
 
-def _shuffle(model: Model, exchange: Exchange) -> dict[str, Any]:
+def _shuffle(model: CostModel, exchange: Exchange) -> dict[str, Any]:
     plan = model.layout.plan
     first = plan.settings.get(exchange.groups[0], DEFAULTS)
     return {

@@ -11,8 +11,8 @@ from rowsift.optimize.routing import Ranges
 from rowsift.optimize.workflow import Fields
 
 
-class Invalid(Exception):
-    """Nothing shows that the plan gives the workflow's results. The message says why."""
+class InvalidPlan(Exception):
+    """The plan may not give the workflow's results. The message says why."""
 
 
 @dataclass(eq=False)
@@ -30,12 +30,13 @@ class Stage:
     """One pass of a job over a plain RDD, a shuffle, or what a stage of another job stored."""
 
     job: PackedJob
-    feed: int | Exchange | Stage
+    source: int | Exchange | Stage
     root: int | Exchange
-    """What gave it its partitions."""
-    fed: set[int] = field(default_factory=set)
+    """The plain RDD or the shuffle whose partitions it has."""
+    origins_read: set[int] = field(default_factory=set)
+    """The operators whose records it takes from its source."""
     branches: list[tuple[int, int]] = field(default_factory=list)
-    """Those that run here, as an operator and a position among its branches."""
+    """The branches that run here, as an operator and a position among its branches."""
     outputs: set[int] = field(default_factory=set)
     readers: set[object] = field(default_factory=set)
     """Shuffles, stages, plain operators by number, and results by name."""
@@ -48,6 +49,8 @@ class Stage:
 
 
 class Layout:
+    """The stages and shuffles of a plan. Raises `InvalidPlan` if it has none."""
+
     def __init__(self, plan: WorkflowPlan) -> None:
         self.plan, self._operators = plan, plan.graph.operators
         self._stages: dict[tuple[PackedJob, object], Stage] = {}
@@ -59,7 +62,7 @@ class Layout:
         try:
             TopologicalSorter(plan.producers()).prepare()
         except CycleError:
-            raise Invalid("another job has to run between them") from None
+            raise InvalidPlan("another job has to run between them") from None
         self._place_all()
         self.stages = list(self._stages.values())
         self.exchanges = list(self._exchanges.values())
@@ -69,7 +72,7 @@ class Layout:
             stage.kept = self._kept(stage)
 
     def reducers(self, exchange: Exchange, settings: Mapping[int, Settings]) -> int | None:
-        """None leaves it to Spark's rule: as many as the tasks that write."""
+        """Count a shuffle's partitions. None is Spark's rule: as many as the tasks that write."""
         if exchange.ranges:
             return exchange.ranges.partitions
         for number in exchange.groups:
@@ -82,14 +85,14 @@ class Layout:
         skipped = {
             reader: set(_range_partitions(stage)).difference(reader.kept)
             for reader in self.stages
-            if reader.feed is stage and reader.kept is not None
+            if reader.source is stage and reader.kept is not None
         }
         return {reader: partitions for reader, partitions in skipped.items() if partitions}
 
     def unread(self, stage: Stage, origin: int) -> set[int]:
         """The partitions in which every reader skips this output, so that it is not stored."""
         skipping = self.skipping(stage)
-        readers = [own for own in self.stages if own.feed is stage and origin in own.fed]
+        readers = [own for own in self.stages if own.source is stage and origin in own.origins_read]
         plain = (own for own in self._operators if own.is_plain_rdd)
         if origin in self.plan.graph.results.values() or any(
             branch.origin == origin for operator in plain for branch in operator.branches
@@ -98,9 +101,9 @@ class Layout:
         return set.intersection(*(skipping.get(reader, set()) for reader in readers))
 
     def entries(self, stage: Stage) -> Iterator[tuple[int, int]]:
-        """Those of the stage's branches that read its feed."""
+        """Those of the stage's branches that read its source."""
         for number, position in stage.branches:
-            if self._operators[number].branches[position].origin in stage.fed:
+            if self._operators[number].branches[position].origin in stage.origins_read:
                 yield number, position
 
     def _place_all(self) -> None:
@@ -130,14 +133,15 @@ class Layout:
         for name, number in self.plan.graph.results.items():
             self._hand_over(number, name)
 
-    def _stage(self, job: PackedJob, feed: int | Exchange | Stage, origin: int) -> Stage:
-        if (job, feed) not in self._stages:
-            root = feed.root if isinstance(feed, Stage) else feed
-            self._stages[job, feed] = Stage(job, feed, root)
-        self._stages[job, feed].fed.add(origin)
-        return self._stages[job, feed]
+    def _stage(self, job: PackedJob, source: int | Exchange | Stage, origin: int) -> Stage:
+        if (job, source) not in self._stages:
+            root = source.root if isinstance(source, Stage) else source
+            self._stages[job, source] = Stage(job, source, root)
+        self._stages[job, source].origins_read.add(origin)
+        return self._stages[job, source]
 
     def _reading(self, job: PackedJob, origin: int) -> list[Stage]:
+        """Give the stages of `job` in which the origin's records are at hand."""
         operator = self._operators[origin]
         if operator.is_plain_rdd:
             return [self._stage(job, origin, origin)]
@@ -150,6 +154,7 @@ class Layout:
         return readers
 
     def _hand_over(self, origin: int, reader: int | str) -> None:
+        """Make the origin an output of its stages, for a plain operator or a result."""
         for stage in self.placed.get(origin, ()):
             stage.outputs.add(origin)
             stage.readers.add(reader)
@@ -171,36 +176,37 @@ class Layout:
             tied |= more
         for member in sorted(tied):
             if self._operators[member].kind != "group":
-                raise Invalid(f"no grouping has partitioned {graph.label(member)}")
+                raise InvalidPlan(f"no grouping has partitioned {graph.label(member)}")
             if not self._operators[member].key:
-                raise Invalid(f"{graph.label(member)} has no key annotation")
+                raise InvalidPlan(f"{graph.label(member)} has no key annotation")
         shared = set.intersection(*(set(self._operators[member].key) for member in tied))
         if not shared:
             names = ", ".join(map(graph.label, sorted(tied)))
-            raise Invalid(f"the keys of {names} have no field in common")
+            raise InvalidPlan(f"the keys of {names} have no field in common")
         if len(self.placed[number]) > 1:
-            raise Invalid(f"the inputs of {graph.label(number)} come from different shuffles")
+            raise InvalidPlan(f"the inputs of {graph.label(number)} come from different shuffles")
         self.routes |= dict.fromkeys(tied, tuple(sorted(shared)))
 
     def _ranges(self, exchange: Exchange) -> Ranges | None:
         first = self.plan.ranges.get(exchange.groups[0])
         for number in exchange.groups:
             if self.plan.ranges.get(number) != first:
-                raise Invalid("one shuffle would need two partition functions")
+                raise InvalidPlan("one shuffle would need two partition functions")
             if first and first.field not in self.routes.get(number, self._operators[number].key):
                 label = self.plan.graph.label(number)
-                raise Invalid(f"no annotation lets {label} be partitioned on {first.field}")
+                raise InvalidPlan(f"no annotation lets {label} be partitioned on {first.field}")
         return first
 
     def _kept(self, stage: Stage) -> list[int] | None:
-        feed, root = stage.feed, stage.root
-        if not isinstance(feed, Stage) or not isinstance(root, Exchange) or not root.ranges:
+        """Give the range partitions that a stage must read, or None if it reads no such ranges."""
+        source, root = stage.source, stage.root
+        if not isinstance(source, Stage) or not isinstance(root, Exchange) or not root.ranges:
             return None
         wanted: set[int] = set()
         for number, _ in self.entries(stage):
             keeps = self.plan.graph.jobs[self._operators[number].job].keeps
             wanted |= root.ranges.covering(*keeps.get(root.ranges.field, (None, None)))
-        return [n for n in _range_partitions(feed) if n in wanted]
+        return [n for n in _range_partitions(source) if n in wanted]
 
 
 def _range_partitions(stage: Stage) -> Sequence[int]:

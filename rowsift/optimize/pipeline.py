@@ -10,7 +10,7 @@ from pyspark import cloudpickle
 from rowsift.core.iterables import chunked
 from rowsift.core.text import summarize
 from rowsift.optimize.routing import WRONG_ANNOTATION
-from rowsift.optimize.sending import Grouping, PickledBatch, Sender
+from rowsift.optimize.sending import Grouping, PickledBatch, ShuffleSender
 from rowsift.rdd.plan import Branch
 from rowsift.rdd.stages.copies import private_copies, private_copy
 from rowsift.rdd.stages.memory import MemoryLimit
@@ -33,14 +33,16 @@ class FilterCheck(NamedTuple):
             raise ValueError(f"{WRONG_ANNOTATION}{self.mistake}: it gives {summarize(kept):.60}")
 
 
-class Program(NamedTuple):
+class TaskProgram(NamedTuple):
+    """What each task of a stage does. A grouping's pairs are received, stay local or are sent."""
+
     branches: dict[int, list[tuple[int, Branch]]]
     """For each origin: the operators that read it here, and through which steps."""
     received: dict[int, Grouping]
     local: dict[int, Grouping]
     sent: dict[int, Grouping]
-    handed_on: set[int]
-    """Where one of the user's jobs ends and the next begins."""
+    datasets: set[int]
+    """The operators that end one of the user's jobs here. The next job gets a copy."""
     outputs: set[int]
     unread: dict[int, set[int]]
     """For each output: the partitions in which nothing reads it."""
@@ -52,6 +54,7 @@ class Program(NamedTuple):
     memory_mb: int
 
     def over_batches(self, index: int, batches: Iterable[tuple[int, list[Any]]]) -> Iterator[Any]:
+        """Run a task on batches of records, each with its origin."""
         with rare_collections():
             task = _Task(self, index)
             for origin, batch in batches:
@@ -60,6 +63,7 @@ class Program(NamedTuple):
             yield from task.finish()
 
     def over_shuffle(self, index: int, pairs: Iterable[tuple[int, PickledBatch]]) -> Iterator[Any]:
+        """Run a task on a partition of a shuffle."""
         with rare_collections():
             task = _Task(self, index)
             for _, (number, _, data) in pairs:
@@ -72,17 +76,18 @@ class Program(NamedTuple):
 
 
 class _Task:
-    def __init__(self, program: Program, index: int) -> None:
+    def __init__(self, program: TaskProgram, index: int) -> None:
         self._program = program
         self._partition = partition = program.partitions[index] if program.partitions else index
         self._outputs = {n for n in program.outputs if partition not in program.unread[n]}
         self._checks = [check for check in program.checks if partition in check.partitions]
         self._limit = MemoryLimit(program.memory_mb * 0.9)
-        self._senders = {n: Sender(n, grouping) for n, grouping in program.sent.items()}
+        self._senders = {n: ShuffleSender(n, grouping) for n, grouping in program.sent.items()}
         held = program.received | program.local
         self.groups = {number: SpillingTable(held[number].combiner) for number in sorted(held)}
 
     def push(self, origin: int, batch: list[Any]) -> Iterator[Any]:
+        """Hand a batch to all that read its origin, and yield what leaves the stage."""
         program = self._program
         if origin in self._outputs:
             yield from batch if program.as_records else [(origin, 0, cloudpickle.dumps(batch))]
@@ -90,7 +95,7 @@ class _Task:
             if check.branch.origin == origin:
                 check.run(private_copy(batch))
         readers = program.branches.get(origin, [])
-        is_shared = len(readers) > 1 or (readers and origin in program.handed_on)
+        is_shared = len(readers) > 1 or (readers and origin in program.datasets)
         copies = private_copies(batch, len(readers)) if is_shared else [batch]
         for (number, branch), records in zip(readers, copies, strict=False):
             for chunk in chunked(branch.apply(records), BATCH):
@@ -112,7 +117,7 @@ class _Task:
             self._limit.note_spill()
 
     def finish(self) -> Iterator[Any]:
-        """A grouping is complete once all before it have been pushed on."""
+        """Complete the groupings in order, since each may feed a later one, and flush."""
         program = self._program
         for number in list(self.groups):
             for batch in self.groups.pop(number).results(self._limit, BATCH):

@@ -14,7 +14,7 @@ PackedJob = frozenset[str]
 
 
 class Settings(NamedTuple):
-    """Of one grouping. Those that share a shuffle differ in `combine` alone."""
+    """The configuration of one grouping. Those that share a shuffle differ in `combine` alone."""
 
     reducers: int | None = None
     """With none, the job's own number, or else as many as the tasks that feed the shuffle."""
@@ -26,6 +26,8 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class WorkflowPlan:
+    """Which jobs run as one, and how each grouping is partitioned and configured."""
+
     graph: Graph
     jobs: frozenset[PackedJob]
     local: frozenset[int] = frozenset()

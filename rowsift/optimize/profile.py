@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rowsift.dryrun.guard import intercepting
 from rowsift.inputs.records import RecordSource
 from rowsift.optimize.graph import Graph, WorkflowOperator
-from rowsift.optimize.rates import Handling, Wire, timed
+from rowsift.optimize.rates import PairCost, WireCost, timed
 from rowsift.optimize.routing import projected
 from rowsift.optimize.sampling import KeyCurve, Skew, sample
 from rowsift.optimize.workflow import Fields
@@ -23,14 +23,16 @@ _KEYS_FOR_BALANCE = 2000
 
 
 class BranchProfile(NamedTuple):
-    """One branch, on the whole input."""
+    """A branch's estimated time and number of results, on the whole input."""
 
     seconds: float
     records: float
 
 
 @dataclass
-class Grouped:
+class GroupingProfile:
+    """A grouping's pairs on the whole input: their number, their keys and their costs."""
+
     pairs: float
     keys: list[Any]
     """Of the sample's pairs."""
@@ -39,24 +41,26 @@ class Grouped:
     curve: KeyCurve
     matched: float
     """The share of the sample's pairs that met a pair of every other branch."""
-    key: Wire
-    value: Wire
-    partial: Wire
-    packed: Handling
-    plain: Handling
+    key: WireCost
+    value: WireCost
+    partial: WireCost
+    packed: PairCost
+    plain: PairCost
 
 
 @dataclass
-class Measured:
+class OperatorProfile:
+    """An operator's results on the sample, and their estimated number on the whole input."""
+
     sample: list[Any]
     records: float
-    flows: list[BranchProfile]
-    grouped: Grouped | None = None
+    branches: list[BranchProfile]
+    grouped: GroupingProfile | None = None
     read_s: float | None = None
-    wire: Wire = field(init=False)
+    wire: WireCost = field(init=False)
 
     def __post_init__(self) -> None:
-        self.wire = Wire.of([] if self.grouped else self.sample)
+        self.wire = WireCost.of([] if self.grouped else self.sample)
 
 
 class Profile:
@@ -65,7 +69,7 @@ class Profile:
         self.partitions = [source.partitions for source in sources]
         self.notes: list[str] = []
         self.operators = [
-            Measured(drawn.records, drawn.total, [], read_s=drawn.read_s)
+            OperatorProfile(drawn.records, drawn.total, [], read_s=drawn.read_s)
             for drawn in map(sample, sources)
         ]
         self._skews: dict[tuple[int, Fields], Skew] = {}
@@ -76,7 +80,7 @@ class Profile:
         for number in range(len(sources), len(graph.operators)):
             self.operators.append(self._measured(graph.operators[number], replica, number))
 
-    def grouped(self, number: int) -> Grouped:
+    def grouped(self, number: int) -> GroupingProfile:
         grouped = self.operators[number].grouped
         assert grouped
         return grouped
@@ -91,7 +95,7 @@ class Profile:
             self._skews[number, on] = Skew.of(self.routed(number, on), keys)
         return self._skews[number, on]
 
-    def _measured(self, operator: WorkflowOperator, replica: Plan, number: int) -> Measured:
+    def _measured(self, operator: WorkflowOperator, replica: Plan, number: int) -> OperatorProfile:
         stage = replica.shuffle(number)
         assert stage
         read = [self.operators[branch.origin] for branch in operator.branches]
@@ -101,7 +105,9 @@ class Profile:
             outputs, flows = zip(*map(self._flow, stage.branches), strict=True)
             if operator.kind == "group":
                 return _grouped(stage, outputs, list(flows))
-            return Measured([*chain(*outputs)], sum(flow.records for flow in flows), list(flows))
+            return OperatorProfile(
+                [*chain(*outputs)], sum(flow.records for flow in flows), list(flows)
+            )
         except Exception as error:  # A job may well count on whole groups, which a sample lacks.
             self.notes.append(
                 f"{operator.job} raised {type(error).__name__} on the sample, so its cost and that"
@@ -110,7 +116,7 @@ class Profile:
             flows = tuple(BranchProfile(0, own.records) for own in read)
             if operator.kind == "group":
                 return _grouped(stage, [[] for _ in flows], list(flows))
-            return Measured([], sum(flow.records for flow in flows), list(flows))
+            return OperatorProfile([], sum(flow.records for flow in flows), list(flows))
 
     def _flow(self, branch: Branch) -> tuple[list[Any], BranchProfile]:
         origin = self.operators[branch.origin]
@@ -132,7 +138,7 @@ class Profile:
         records = max(len(results) * by_values, min(joined, grouped.pairs))
         return results, BranchProfile(seconds * by_values, records)
 
-    def _on_spark(self, operator: WorkflowOperator, read: list[Measured]) -> Measured:
+    def _on_spark(self, operator: WorkflowOperator, read: list[OperatorProfile]) -> OperatorProfile:
         """Run an opaque job to sample its output. Its own cost is the same in every plan."""
         assert operator.function
         results = []
@@ -142,12 +148,14 @@ class Profile:
                 made.append(operator.function(*rdds))
                 results = made[0].take(_MOST_RECORDS)
         scale = max(own.records / max(len(own.sample), 1) for own in read)
-        return Measured(
+        return OperatorProfile(
             results, len(results) * scale, [BranchProfile(0, own.records) for own in read]
         )
 
 
-def _grouped(stage: Shuffle, outputs: Sequence[list[Any]], flows: list[BranchProfile]) -> Measured:
+def _grouped(
+    stage: Shuffle, outputs: Sequence[list[Any]], flows: list[BranchProfile]
+) -> OperatorProfile:
     pairs = [*chain(*outputs)]
     by_branch = [[key for key, _ in output] for output in outputs]
     keys = [*chain(*by_branch)]
@@ -160,16 +168,16 @@ def _grouped(stage: Shuffle, outputs: Sequence[list[Any]], flows: list[BranchPro
         counts = Counter(keys)
         matched = sum(counts[key] for key in everywhere) / max(len(keys), 1)
     sent = [key for key, _ in results] if stage.combiner else keys
-    grouped = Grouped(
+    grouped = GroupingProfile(
         sum(flow.records for flow in flows),
         keys,
         sent[:: len(sent) // _KEYS_FOR_BALANCE + 1],
         KeyCurve.of(by_branch),
         matched,
-        key=Wire.of(keys),
-        value=Wire.of([value for _, value in pairs]),
-        partial=Wire.of([value for _, value in results] if stage.combiner else []),
-        packed=Handling.packed(pairs, stage.combiner),
-        plain=Handling.plain(pairs, stage.combiner),
+        key=WireCost.of(keys),
+        value=WireCost.of([value for _, value in pairs]),
+        partial=WireCost.of([value for _, value in results] if stage.combiner else []),
+        packed=PairCost.packed(pairs, stage.combiner),
+        plain=PairCost.plain(pairs, stage.combiner),
     )
-    return Measured(results, grouped.curve.keys(grouped.pairs), flows, grouped)
+    return OperatorProfile(results, grouped.curve.keys(grouped.pairs), flows, grouped)

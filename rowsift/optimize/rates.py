@@ -27,8 +27,8 @@ def timed(action: Callable[[], T]) -> tuple[T, float]:
     return result, time.thread_time() - start
 
 
-class Wire(NamedTuple):
-    """For each record: seconds, or bytes."""
+class WireCost(NamedTuple):
+    """The seconds and bytes that it takes to serialise and compress one record."""
 
     dump: float
     load: float
@@ -39,26 +39,29 @@ class Wire(NamedTuple):
     """To let one more reader have it, without storing it."""
 
     @staticmethod
-    def of(records: list[Any]) -> "Wire":
+    def of(records: list[Any]) -> "WireCost":
         some = records[:_TIMED]
         if not some:
-            return Wire(0, 0, 0, 0, 0, 0)
+            return WireCost(0, 0, 0, 0, 0, 0)
         data, dump = timed(lambda: cloudpickle.dumps(some))
         _, load = timed(lambda: pickle.loads(data))
         zipped, zip_s = timed(lambda: zlib.compress(data, 1))
         zip_s += timed(lambda: zlib.decompress(zipped))[1]
         _, share = timed(lambda: private_copy(some))
-        return Wire(*(x / len(some) for x in (dump, load, len(data), zip_s, len(zipped), share)))
+        return WireCost(
+            *(x / len(some) for x in (dump, load, len(data), zip_s, len(zipped), share))
+        )
 
 
-class Handling(NamedTuple):
-    """Seconds for each pair."""
+class PairCost(NamedTuple):
+    """The seconds that it takes to fold one pair, and to route it to its partition."""
 
     fold: float
     route: float
 
     @staticmethod
-    def packed(pairs: list[Any], combiner: Combiner | None) -> "Handling":
+    def packed(pairs: list[Any], combiner: Combiner | None) -> "PairCost":
+        """Time the code of a packed job."""
         some = private_copy(pairs[:_TIMED])
         buckets: list[list[Any]] = [[], []]
 
@@ -67,11 +70,11 @@ class Handling(NamedTuple):
             for partition, pair in zip(partitions, some, strict=True):
                 buckets[partition] += pair
 
-        return Handling._timing(lambda: fold_pairs({}, some, combiner), route, len(some))
+        return PairCost._timing(lambda: fold_pairs({}, some, combiner), route, len(some))
 
     @staticmethod
-    def plain(pairs: list[Any], combiner: Combiner | None) -> "Handling":
-        """The same by PySpark's own code, for a job that is run as it was written."""
+    def plain(pairs: list[Any], combiner: Combiner | None) -> "PairCost":
+        """Time PySpark's own code, for a job that is run as it was written."""
         some = private_copy(pairs[:_TIMED])
         buckets: list[list[Any]] = [[], []]
         own = combiner or Combiner(lambda x: [x], lambda xs, x: xs.__iadd__([x]), list.__iadd__)
@@ -85,11 +88,11 @@ class Handling(NamedTuple):
         seed = os.environ.get("PYTHONHASHSEED")
         os.environ.setdefault("PYTHONHASHSEED", "0")
         try:
-            return Handling._timing(lambda: merger.mergeValues(some), route, len(some))
+            return PairCost._timing(lambda: merger.mergeValues(some), route, len(some))
         finally:
             if seed is None:
                 del os.environ["PYTHONHASHSEED"]
 
     @staticmethod
-    def _timing(fold: Callable[[], None], route: Callable[[], None], count: int) -> "Handling":
-        return Handling(*(timed(action)[1] / count if count else 0 for action in (fold, route)))
+    def _timing(fold: Callable[[], None], route: Callable[[], None], count: int) -> "PairCost":
+        return PairCost(*(timed(action)[1] / count if count else 0 for action in (fold, route)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, combinations
 from typing import Any, NamedTuple
 
-from rowsift.optimize.layout import Exchange, Invalid, Layout, Stage
+from rowsift.optimize.layout import Exchange, InvalidPlan, Layout, Stage
 from rowsift.optimize.plans import PackedJob, WorkflowPlan
 from rowsift.optimize.profile import Profile
 from rowsift.optimize.routing import Ranges
@@ -19,25 +19,28 @@ CONFIGURATION = "configuration"
 
 
 class Rewrite(NamedTuple):
+    """A changed plan, with the reason against it if one is known already."""
+
     kind: str
     summary: str
     plan: WorkflowPlan
     refusal: str | None = None
 
     def layout(self) -> Layout:
-        """Raises `Invalid` for a rewrite that must not be made."""
+        """Lay out the new plan. Raises `InvalidPlan` for a rewrite that must not be made."""
         if self.refusal:
-            raise Invalid(self.refusal)
+            raise InvalidPlan(self.refusal)
         return Layout(self.plan)
 
 
 def packings(plan: WorkflowPlan, unit: Collection[str]) -> Iterator[Rewrite]:
-    """Among the jobs that hold one of the user's jobs in `unit`."""
+    """List every packing among the jobs that hold one of the user's jobs in `unit`."""
     jobs = [job for job in plan.in_order() if not job.isdisjoint(unit)]
     return chain(intra_job(plan, unit), horizontal(plan, jobs), inter_job(plan, jobs))
 
 
 def intra_job(plan: WorkflowPlan, unit: Collection[str]) -> Iterator[Rewrite]:
+    """Drop a grouping's shuffle, where an earlier one can bring its keys together."""
     graph = plan.graph
     for number, operator in enumerate(graph.operators):
         if operator.kind == "group" and operator.job in unit and number not in plan.local:
@@ -49,6 +52,7 @@ def intra_job(plan: WorkflowPlan, unit: Collection[str]) -> Iterator[Rewrite]:
 
 
 def inter_job(plan: WorkflowPlan, jobs: list[PackedJob]) -> Iterator[Rewrite]:
+    """Merge a producer and its consumer, if one of them is map-only."""
     producers = plan.producers()
     for consumer in jobs:
         for producer in (job for job in jobs if job in producers[consumer]):
@@ -61,7 +65,7 @@ def inter_job(plan: WorkflowPlan, jobs: list[PackedJob]) -> Iterator[Rewrite]:
 
 
 def horizontal(plan: WorkflowPlan, jobs: list[PackedJob]) -> Iterator[Rewrite]:
-    """All the readers of a data set at once, and any two jobs of which neither needs the other."""
+    """Merge all the readers of a data set, or any two jobs of which neither needs the other."""
     producers, reads = plan.producers(), {job: plan.reads(job) for job in jobs}
     open_jobs = [job for job in jobs if not _opaque(plan, [job])]
     readers = [tuple(j for j in open_jobs if name in reads[j]) for name in plan.graph.datasets]
@@ -92,13 +96,13 @@ def _opaque(plan: WorkflowPlan, jobs: Collection[PackedJob]) -> str | None:
 def partition_function(
     layout: Layout, unit: Collection[str], profile: Profile, cores: int
 ) -> Iterator[Rewrite]:
-    """Ranges in place of hashing, cut at the filters of the jobs that read a shuffle's results."""
+    """Partition a shuffle by ranges, cut at the filters of the jobs that read its results."""
     plan = layout.plan
     for exchange in layout.exchanges:
         readers = [
             plan.graph.jobs[name]
             for stage in layout.stages
-            if stage.root is exchange and isinstance(stage.feed, Stage) and not exchange.ranges
+            if stage.root is exchange and isinstance(stage.source, Stage) and not exchange.ranges
             for name in plan.members(stage.job)
         ]
         for field in dict.fromkeys(f for job in readers if job.name in unit for f in job.keeps):

@@ -32,6 +32,7 @@ class Ranges(NamedTuple):
         return self.partitions - 1
 
     def covering(self, low: Any, high: Any) -> set[int]:
+        """Give the partitions that may hold a value within these inclusive bounds."""
         unordered = self.partitions - 1
         first = 0 if low is None else self.partition(low)
         last = unordered if high is None else self.partition(high)
@@ -39,13 +40,15 @@ class Ranges(NamedTuple):
 
 
 def projected(keys: Collection[Any], key: tuple[str, ...], on: tuple[str, ...]) -> Collection[Any]:
-    """The fields `on` of keys whose fields are `key`. One field is not wrapped in a tuple."""
+    """Pick the fields `on` from keys whose fields are `key`. One field is not put in a tuple."""
     if not on or len(key) == 1:
         return keys
     return list(map(itemgetter(*map(key.index, on)), keys))
 
 
 class Router(NamedTuple):
+    """The partition function of one grouping: by hash, or by ranges."""
+
     label: str
     key: tuple[str, ...]
     on: tuple[str, ...]
@@ -63,10 +66,10 @@ class Router(NamedTuple):
         if self.ranges:
             return list(map(self.ranges.partition, values))
         partitions = self.partitions
-        return [lineage_id % partitions for lineage_id in ids_of_keys(0, values)]
+        return [hashed % partitions for hashed in ids_of_keys(0, values)]
 
     def check(self, keys: Collection[Any], partition: int) -> None:
-        """Groups made without a shuffle are whole if every key is where a shuffle would put it."""
+        """Raise unless a shuffle would put every key here, as grouping without one requires."""
         if set(self.route(keys)) - {partition}:
             raise ValueError(
                 f"{WRONG_ANNOTATION}{', '.join(self.on)} does not reach the key of job"

@@ -16,7 +16,7 @@ from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.opening import travel_by_value
 from rowsift.inputs.records import RecordSource
 from rowsift.optimize.layout import Exchange, Layout, Stage
-from rowsift.optimize.pipeline import BATCH, FilterCheck, Program
+from rowsift.optimize.pipeline import BATCH, FilterCheck, TaskProgram
 from rowsift.optimize.plans import DEFAULTS, WorkflowPlan
 from rowsift.optimize.routing import WRONG_ANNOTATION, Router
 from rowsift.optimize.sending import Grouping, PickledBatch
@@ -47,6 +47,8 @@ def running(plan: WorkflowPlan, sources: Sequence[RecordSource]) -> Iterator[dic
 
 
 class _Builder:
+    """Builds the RDD of each stage of a layout once."""
+
     def __init__(
         self, layout: Layout, sources: Sequence[RecordSource], to_release: list[RDD[Any]]
     ) -> None:
@@ -83,10 +85,12 @@ class _Builder:
     def _pass(self, stage: Stage) -> RDD[Any]:
         if stage not in self._passes:
             program = self._program(stage)
-            if isinstance(stage.feed, Exchange):
-                rdd = self._shuffled(stage.feed).mapPartitionsWithIndex(program.over_shuffle)
+            if isinstance(stage.source, Exchange):
+                rdd = self._shuffled(stage.source).mapPartitionsWithIndex(program.over_shuffle)
             else:
-                rdd = self._batches(stage, stage.feed).mapPartitionsWithIndex(program.over_batches)
+                rdd = self._batches(stage, stage.source).mapPartitionsWithIndex(
+                    program.over_batches
+                )
             self._passes[stage] = rdd.persist(StorageLevel.DISK_ONLY) if stage.is_stored else rdd
             if skipped := {n for check in program.checks for n in check.partitions}:
                 # Spark computes only what is read, so these would otherwise never be checked.
@@ -100,13 +104,13 @@ class _Builder:
         numbers = stage.kept or range(rdd.getNumPartitions())
         return jvm.only_partitions(rdd, [numbers.index(n) for n in partitions])
 
-    def _batches(self, stage: Stage, feed: int | Stage) -> RDD[Any]:
-        if isinstance(feed, Stage):
-            stored = self._pass(feed) if stage.kept is None else self._only(feed, stage.kept)
-            return stored.mapPartitions(partial(_unpickled, stage.fed))
-        if feed < len(self._sources) and isinstance(self._sources[feed], DirectSource):
-            return self._sources[feed].blocks().map(_labelling(feed))
-        return self._plain_rdd(feed).mapPartitions(partial(_batched, feed))
+    def _batches(self, stage: Stage, source: int | Stage) -> RDD[Any]:
+        if isinstance(source, Stage):
+            stored = self._pass(source) if stage.kept is None else self._only(source, stage.kept)
+            return stored.mapPartitions(partial(_unpickled, stage.origins_read))
+        if source < len(self._sources) and isinstance(self._sources[source], DirectSource):
+            return self._sources[source].blocks().map(_labelling(source))
+        return self._plain_rdd(source).mapPartitions(partial(_batched, source))
 
     def _shuffled(self, exchange: Exchange) -> RDD[Any]:
         addressed = partial(_addressed, set(exchange.groups))
@@ -132,7 +136,7 @@ class _Builder:
             operator.combiner, router, settings.combine, settings.buffer, settings.compress
         )
 
-    def _program(self, stage: Stage) -> Program:
+    def _program(self, stage: Stage) -> TaskProgram:
         branches = defaultdict(list)
         received, local, sent = {}, {}, {}
         for number, position in stage.branches:
@@ -142,14 +146,16 @@ class _Builder:
                 sent[number] = self._grouping(number, self._exchanges[number])
             elif number in self._plan.local and isinstance(stage.root, Exchange):
                 local[number] = self._grouping(number, stage.root)
-        if isinstance(stage.feed, Exchange):
-            received = {number: self._grouping(number, stage.feed) for number in stage.fed}
-        return Program(
+        if isinstance(stage.source, Exchange):
+            received = {
+                number: self._grouping(number, stage.source) for number in stage.origins_read
+            }
+        return TaskProgram(
             dict(branches),
             received,
             local,
             sent,
-            handed_on=set(self._plan.graph.datasets.values()) - stage.fed,
+            datasets=set(self._plan.graph.datasets.values()) - stage.origins_read,
             outputs=stage.outputs,
             unread={origin: self._layout.unread(stage, origin) for origin in stage.outputs},
             checks=list(self._checks(stage)),

@@ -16,6 +16,8 @@ _RUNS = 8
 
 
 class InputSample(NamedTuple):
+    """Some records of an input, and the estimated number of all."""
+
     records: list[Any]
     total: float
     read_s: float | None
@@ -23,7 +25,7 @@ class InputSample(NamedTuple):
 
 
 def sample(source: RecordSource) -> InputSample:
-    """Runs of neighbours from all over the input, since keys often come in clusters."""
+    """Take runs of neighbouring records from all over the input, since keys often cluster."""
     if not isinstance(source, DirectSource):
         return _scanned(source)
     addresses = source.units()
@@ -64,7 +66,7 @@ class KeyCurve(NamedTuple):
 
     @staticmethod
     def of(branches: Sequence[Sequence[Any]]) -> "KeyCurve":
-        """A key counts once in each run of neighbours, so that a cluster counts once."""
+        """Fit the curve. A key counts once in each run of neighbours, so a cluster counts once."""
         occurrences: Counter[Any] = Counter()
         pairs = 0
         for keys in branches:
@@ -94,6 +96,8 @@ class KeyCurve(NamedTuple):
 
 
 class Skew(NamedTuple):
+    """How unevenly records are spread over the values of a key."""
+
     largest: float
     """The share of the commonest value."""
     collisions: float
@@ -101,7 +105,7 @@ class Skew(NamedTuple):
 
     @staticmethod
     def of(values: Iterable[Any], at_most: float) -> "Skew":
-        """A value that was seen once shows no skew, however small the sample."""
+        """Estimate it from a sample. A value seen once shows no skew, however small the sample."""
         counts = Counter(values).values()
         size, even = sum(counts), 1 / max(at_most, 1)
         if size < 2:

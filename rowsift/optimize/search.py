@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rowsift.optimize import rewrites
 from rowsift.optimize.configuration import Tuner
-from rowsift.optimize.cost import Machine, Model
-from rowsift.optimize.layout import Invalid, Layout
+from rowsift.optimize.cost import CostModel, Machine
+from rowsift.optimize.layout import InvalidPlan, Layout
 from rowsift.optimize.plans import WorkflowPlan
 from rowsift.optimize.profile import Profile
 from rowsift.optimize.rewrites import Rewrite
@@ -17,6 +17,8 @@ _LEAST_GAIN_S = 1e-6
 
 
 class Decision(NamedTuple):
+    """A rewrite that was made or declined."""
+
     kind: str
     summary: str
     gain_s: float | None
@@ -25,19 +27,23 @@ class Decision(NamedTuple):
     """Why it was declined."""
 
 
-class Costed(NamedTuple):
+class CostedPlan(NamedTuple):
+    """A plan, its predicted time, and the rewrites that led to it."""
+
     plan: WorkflowPlan
-    model: Model
+    model: CostModel
     seconds: float
     made: tuple[Decision, ...]
 
 
-class Search:
+class PlanSearch:
+    """Searches for the plan with the least predicted time."""
+
     def __init__(self, profile: Profile, machine: Machine, seed: int) -> None:
         self._profile, self._machine, self._tuner = profile, machine, Tuner(machine, seed)
 
-    def best(self, start: WorkflowPlan) -> Costed:
-        model = Model(Layout(start), self._profile, self._machine)
+    def best(self, start: WorkflowPlan) -> CostedPlan:
+        model = CostModel(Layout(start), self._profile, self._machine)
         untuned = model.seconds(start.settings)
         best = self._tuned(model, ())
         done: set[str] = set()
@@ -48,7 +54,7 @@ class Search:
         # A late rewrite may have made one possible in an earlier unit, or across two.
         while (better := self._best_in(start.graph.jobs, best, steps=1)) is not best:
             best = better
-        model = Model(Layout(best.plan), self._profile, self._machine)
+        model = CostModel(Layout(best.plan), self._profile, self._machine)
         best = self._tuned(model, best.made, thorough=True)
         gain = untuned - best.seconds - sum(decision.gain_s or 0 for decision in best.made)
         if abs(gain) < _LEAST_GAIN_S:
@@ -56,18 +62,18 @@ class Search:
         tuning = Decision(rewrites.CONFIGURATION, "tune the settings of each shuffle", gain)
         return best._replace(made=(*best.made, tuning))
 
-    def declined(self, best: Costed) -> Iterator[Decision]:
-        """The rewrites that are left, and why."""
+    def declined(self, best: CostedPlan) -> Iterator[Decision]:
+        """List the rewrites that were not made, each with its reason."""
         for rewrite in self._rewrites(best, best.plan.graph.jobs):
             try:
-                model = Model(rewrite.layout(), self._profile, self._machine)
-            except Invalid as reason:
+                model = CostModel(rewrite.layout(), self._profile, self._machine)
+            except InvalidPlan as reason:
                 yield Decision(rewrite.kind, rewrite.summary, None, str(reason))
             else:
                 gain = best.seconds - self._tuned(model, ()).seconds
                 yield Decision(rewrite.kind, rewrite.summary, gain, self._loss(best.model, model))
 
-    def _loss(self, before: Model, after: Model) -> str:
+    def _loss(self, before: CostModel, after: CostModel) -> str:
         for number, on in after.layout.routes.items():
             if number not in after.layout.plan.local and on != before.layout.routes.get(number):
                 share = self._profile.skew(number, on).largest
@@ -75,18 +81,22 @@ class Search:
                     return f"one value of {', '.join(on)} puts {share:.0%} of the work in one task"
         return "it is not predicted to save time"
 
-    def _rewrites(self, costed: Costed, unit: Collection[str]) -> Iterator[Rewrite]:
+    def _rewrites(self, costed: CostedPlan, unit: Collection[str]) -> Iterator[Rewrite]:
         yield from rewrites.packings(costed.plan, unit)
         layout, cores = Layout(costed.plan), self._machine.cores
         yield from rewrites.partition_function(layout, unit, self._profile, cores)
 
-    def _tuned(self, model: Model, made: tuple[Decision, ...], thorough: bool = False) -> Costed:
+    def _tuned(
+        self, model: CostModel, made: tuple[Decision, ...], thorough: bool = False
+    ) -> CostedPlan:
         plan = self._tuner.tuned(model, thorough)
-        return Costed(plan, model, model.seconds(plan.settings), made)
+        return CostedPlan(plan, model, model.seconds(plan.settings), made)
 
-    def _best_in(self, unit: Collection[str], start: Costed, steps: int = -1) -> Costed:
-        """All sequences of rewrites, so that one may lose if the next gains more. Where there are
-        too many of one length, only the cheapest go on."""
+    def _best_in(self, unit: Collection[str], start: CostedPlan, steps: int = -1) -> CostedPlan:
+        """Try sequences of rewrites within a unit, since one may lose and the next gain more.
+
+        Of the sequences of one length, only the cheapest few are extended.
+        """
         best, level, seen = start, [start], {start.plan.shape}
         while level and steps:
             found = []
@@ -94,8 +104,8 @@ class Search:
                 for rewrite in self._rewrites(parent, unit):
                     if not rewrite.refusal and rewrite.plan.shape not in seen:
                         seen.add(rewrite.plan.shape)
-                        with suppress(Invalid):
-                            model = Model(rewrite.layout(), self._profile, self._machine)
+                        with suppress(InvalidPlan):
+                            model = CostModel(rewrite.layout(), self._profile, self._machine)
                             found.append(
                                 (model.seconds(rewrite.plan.settings), model, parent, rewrite)
                             )
@@ -110,7 +120,7 @@ class Search:
 
 
 def _next_unit(plan: WorkflowPlan, done: set[str]) -> tuple[set[str], set[str]]:
-    """The jobs that wait for no other, and those together with their consumers."""
+    """Give the jobs that wait for no other, and those together with their consumers."""
     before = plan.producers()
     ready = {job for job in before if job - done and all(own <= done for own in before[job])}
     consumers = {job for job in before if before[job] & ready}
@@ -118,11 +128,11 @@ def _next_unit(plan: WorkflowPlan, done: set[str]) -> tuple[set[str], set[str]]:
 
 
 def by_rule(plan: WorkflowPlan) -> tuple[WorkflowPlan, list[Decision]]:
-    """Every valid packing, whatever it costs."""
+    """Make every valid packing, whatever it costs."""
     made: list[Decision] = []
     while True:
         for rewrite in rewrites.packings(plan, plan.graph.jobs):
-            with suppress(Invalid):
+            with suppress(InvalidPlan):
                 plan = rewrite.layout().plan
                 made.append(Decision(rewrite.kind, rewrite.summary, None))
                 break

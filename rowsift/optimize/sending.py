@@ -24,8 +24,8 @@ class Grouping(NamedTuple):
     compress: bool
 
 
-class Sender:
-    """The map side of one grouping. It never spills: it hands what it holds to Spark early."""
+class ShuffleSender:
+    """Buffers one grouping's pairs for a shuffle. It never spills: it flushes to Spark early."""
 
     def __init__(self, number: int, grouping: Grouping) -> None:
         self._number, self._grouping = number, grouping

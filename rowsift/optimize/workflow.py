@@ -75,7 +75,7 @@ class Job:
 
 
 class Workflow:
-    """Jobs in any order. Its results are by default the data sets that no job reads."""
+    """A set of jobs, given in any order. Its results are by default what no job reads."""
 
     def __init__(
         self, jobs: Iterable[Job | Callable[..., Any]], results: Sequence[str] | None = None

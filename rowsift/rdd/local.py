@@ -18,6 +18,7 @@ Given = Mapping[int, list[Any]]
 def outcome(
     plan: Plan, given: Given, oracle: RddOracle, known: frozenset[Identity], survey: bool = False
 ) -> Outcome:
+    """Run the plan, and tell which of the known failures it shows."""
     try:
         return oracle.outcome_among(run(plan, given), known, survey)
     except Exception as error:
@@ -25,7 +26,7 @@ def outcome(
 
 
 def run(plan: Plan, given: Given, results: dict[int, list[Any]] | None = None) -> Iterator[Any]:
-    """The plan's outputs. `results` is filled with those of each stage."""
+    """Run the plan, and give its outputs. `results` is filled with those of each stage."""
     results = {} if results is None else results
     readers = Counter(b.origin for stage in plan.stages.values() for b in stage.branches)
     readers.update(branch.origin for branch in plan.output)

@@ -63,6 +63,7 @@ class RddOracle(Oracle):
         return _merged(parts.collect())
 
     def identify(self, out: Any) -> tuple[Identity, Any]:
+        """Give an output's identity across runs, and its key."""
         if self.key is not None:
             key = self.key(out)
         elif isinstance(out, tuple) and len(out) == 2:
@@ -85,7 +86,7 @@ class RddOracle(Oracle):
     def failures_among(
         self, outputs: Iterable[Any], limit: int, lineage: Callable[[], Any] = lambda: None
     ) -> list[ObservedFailure]:
-        """Up to `limit` failures of the full run. All outputs are computed: one may crash."""
+        """Find up to `limit` failures of the full run. All outputs are computed: one may crash."""
         found: list[ObservedFailure] = []
         faulty = self.faulty or (lambda out: False)
         for out in outputs:
@@ -100,7 +101,7 @@ class RddOracle(Oracle):
     def outcome_among(
         self, outputs: Iterable[Any], known: frozenset[Identity], survey: bool
     ) -> Outcome:
-        """What some outputs show. Only a survey looks at the keys of those that pass."""
+        """Tell which known failures the outputs show. A survey also notes those that pass."""
         shown, present = set(), set()
         count = failing = 0
         faulty = self.faulty or (lambda out: False)

@@ -13,6 +13,8 @@ from rowsift.rdd.plan.calls import operator_name
 
 
 def plan_steps(plans: Replicas, records: local.Given) -> Iterator[OperatorOutputs]:
+    """Give each operator's name, and what it makes of the records."""
+
     def outputs(position: int) -> Iterator[str]:
         _, prefix = list(_prefixes(plans()))[position]
         yield from (summarize(_plain(out)) for out in local.run(prefix, records))

@@ -18,10 +18,12 @@ _VALUES = 24
 
 
 class NotAssociative(Exception):
-    pass
+    """The combiner gave two results for the same three values."""
 
 
 def checking(combiner: Combiner, pairs: Iterator[Any]) -> Iterator[Any]:
+    """Pass the pairs on. Raise `NotAssociative` if the first few show that the combiner is not."""
+
     def first_few() -> Iterator[Any]:
         values = []
         for pair in islice(pairs, _VALUES):

@@ -27,7 +27,7 @@ def trace(
     pushdown: RddOracle | None = None,
     visited: set[int] | None = None,
 ) -> list[Subset]:
-    """For each failure, the lineage IDs of all input that fed it, in one Spark job per shuffle.
+    """Find the lineage IDs of all input that fed each failure, in one Spark job per shuffle.
 
     With `pushdown`, a last combiner's partial results are tested, and where some fail only their
     partitions are traced. `visited` is filled with the lineage IDs of the keys on the way.
@@ -75,6 +75,7 @@ def _packed(lineage_ids: "array[int]") -> bytes:
 
 
 def _all_sources(owners: FailuresByKey, table: Iterable[Batch]) -> Iterator[tuple[int, bytes]]:
+    """Give each failure's number, with the packed lineage IDs that fed its keys."""
     for batch in table:
         found: dict[int, array[int]] = defaultdict(lambda: array("Q"))
         for key, lineage_ids in batches.ids_by_key(batch, owners):
@@ -91,6 +92,7 @@ def _failing_sources(
     owners: FailuresByKey,
     table: Iterable[Batch],
 ) -> Iterator[tuple[int, bytes]]:
+    """Do as `_all_sources`, but only for the map tasks whose partial aggregates fail, if any do."""
     partials: dict[int, dict[int, list[PartialAggregate]]] = defaultdict(lambda: defaultdict(list))
     for writer, aggregate in batches.aggregates(table, owners, split=False):
         partials[aggregate.key_id][writer].append(aggregate)
@@ -108,7 +110,7 @@ def _failing_sources(
 
 
 def given(aggregates: Iterable[PartialAggregate]) -> local.Given:
-    """Partial aggregates as `local.run` takes them, in input order."""
+    """Arrange partial aggregates as `local.run` takes them, in input order."""
     by_origin: dict[int, list[Any]] = defaultdict(list)
     for aggregate in sorted(aggregates, key=lambda aggregate: aggregate.lineage_ids[0]):
         by_origin[origin_of(aggregate.key_id)].append((aggregate.key, aggregate.parts))

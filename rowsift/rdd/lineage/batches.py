@@ -149,7 +149,7 @@ def merged(
 
 
 def _folded(merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
-    """Merge in pairs. From the left, a merge that copies, as set union does, is quadratic."""
+    """Merge parts pairwise. From the left, a merge that copies, as set union does, is quadratic."""
     while len(parts) > 4:
         parts = [*map(merge, parts[0::2], parts[1::2]), *parts[len(parts) & ~1 :]]
     return reduce(merge, parts)
@@ -171,11 +171,13 @@ def _spans(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, slice, 
 
 
 def ids_by_key(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, "array[int]"]]:
+    """Give the ID of each wanted key in the batch, with the lineage IDs that fed it."""
     for position, _, id_span in _spans(batch, wanted):
         yield batch[1][position], batch[4][id_span]
 
 
 def weights(batch: Batch, wanted: Collection[int]) -> Iterator[tuple[int, int]]:
+    """Give the ID of each wanted key in the batch, with its rough size in bytes."""
     for key, lineage_ids in ids_by_key(batch, wanted):
         yield key, len(lineage_ids) * _bytes_per_id(batch)
 

@@ -18,19 +18,25 @@ from rowsift.search import Reducer, TooMany, focus
 from rowsift.search.ranking import ranked
 
 _WINDOW_BYTES = 4 << 20
-_SPARES = 64
+_PEER_SOURCES = 64
+
+PeerSources = list[tuple[int, Any, int]]
+"""Where a group's ordinary records are: (key's ID, key, lineage ID) of its other aggregates."""
 
 
 class Narrowed(NamedTuple):
+    """The result of a narrowing, and how many probes it took."""
+
     aggregates: list[PartialAggregate] | None
     """None if no few partial aggregates fail."""
-    spares: list[tuple[int, Any, int]]
-    """Where ordinary records of the group are: (key's ID, key, source's ID) of other aggregates."""
+    peer_sources: PeerSources
     probes: int
 
 
 @dataclass
 class Narrowing:
+    """Reduces a key's partial aggregates to a few that show the failure."""
+
     plan: Plan
     oracle: RddOracle
     failure: Identity
@@ -41,6 +47,7 @@ class Narrowing:
     probes: int = 0
 
     def of_table(self, key_id: int, table: Iterable[Batch]) -> list[Narrowed]:
+        """Narrow one key of a shuffle's partition, on its executor."""
         batches_left = iter(table)
         narrowed = self.of(aggregate for _, aggregate in batches.aggregates(batches_left, {key_id}))
         for _ in batches_left:
@@ -51,8 +58,8 @@ class Narrowing:
         """Search in windows, to bound memory. Each window's likeliest go on to the next."""
         carried: list[PartialAggregate] = []
         for window in _windows(aggregates):
-            step = -(-len(window) // _SPARES)
-            spares = [
+            step = -(-len(window) // _PEER_SOURCES)
+            peer_sources = [
                 (aggregate.key_id, aggregate.key, aggregate.lineage_ids[0])
                 for aggregate in window[::step]
             ]
@@ -62,7 +69,7 @@ class Narrowing:
                 likely = focus(candidates, self._fails)
             if len(likely) < len(candidates) or self._fails(likely):
                 try:
-                    return Narrowed(self.reduce(likely, self._fails), spares, self.probes)
+                    return Narrowed(self.reduce(likely, self._fails), peer_sources, self.probes)
                 except TooMany:
                     break
             carried = candidates[:8]

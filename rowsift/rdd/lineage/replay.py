@@ -24,7 +24,7 @@ class ReplayedRecord(NamedTuple):
     values: list[Any]
 
 
-def suspects(
+def replay_block(
     plan: Plan, block: int, records: list[Any], is_watched: Callable[[int, Any], bool]
 ) -> list[ReplayedRecord]:
     """Replay a block, and give those of its records that feed a watched key."""
@@ -44,20 +44,23 @@ def suspects(
     ]
 
 
-def by_values(found: list[ReplayedRecord]) -> list[ReplayedRecord]:
+def most_unusual_first(found: list[ReplayedRecord]) -> list[ReplayedRecord]:
     return ranked(found, lambda suspect: suspect.values)
 
 
 def refine(
     plan: Plan, key_ids: Collection[int], blocks: Iterable[tuple[int, list[Any]]]
 ) -> Iterator[tuple[bytes, list[ReplayedRecord]]]:
-    """On an executor: the packed addresses of all that fed the keys, and some to rank."""
+    """Replay blocks on an executor.
+
+    Gives the packed addresses of all records that fed the keys, and some of the records to rank.
+    """
     addresses = array("Q")
     notable: list[ReplayedRecord] = []
     ordinary: list[ReplayedRecord] = []
     for block, records in blocks:
-        found = suspects(plan, block, records, lambda at, key: key_id(at, key) in key_ids)
+        found = replay_block(plan, block, records, lambda at, key: key_id(at, key) in key_ids)
         addresses.extend(suspect.address for suspect in found)
-        notable = by_values(notable + found)[:_UNUSUAL]
+        notable = most_unusual_first(notable + found)[:_UNUSUAL]
         ordinary += found[: 2 * _UNUSUAL - len(ordinary)]
     yield zlib.compress(addresses, 1), notable + ordinary

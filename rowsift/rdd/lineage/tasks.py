@@ -32,6 +32,7 @@ class FailureLineage(NamedTuple):
 
 
 def crash_lineage(traceback: str) -> FailureLineage | None:
+    """Read the lineage ID that a crashed task left in its traceback."""
     lineage_id = re.search(rf"{CRASH_NOTE} (\d+)", traceback)
     return FailureLineage(int(lineage_id[1])) if lineage_id else None
 

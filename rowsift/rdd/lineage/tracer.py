@@ -18,17 +18,17 @@ from rowsift.rdd.lineage import replay
 from rowsift.rdd.lineage.backward import read_table, trace
 from rowsift.rdd.lineage.batches import PartialAggregate
 from rowsift.rdd.lineage.capture import Capture
-from rowsift.rdd.lineage.narrowing import Narrowing
+from rowsift.rdd.lineage.narrowing import Narrowing, PeerSources
 from rowsift.rdd.lineage.replay import ReplayedRecord
 from rowsift.rdd.oracle import RddOracle
 from rowsift.rdd.plan import Replicas
 from rowsift.search import Reducer
 
-_Spares = list[tuple[int, Any, int]]
-
 
 @dataclass(frozen=True)
 class BlockTracer:
+    """Turns the lineage ID of a failure into candidate sets, the smallest first."""
+
     capture: Capture
     plans: Replicas
     oracle: RddOracle
@@ -51,6 +51,7 @@ class BlockTracer:
         yield self._whole_trace(failure)
 
     def _from_input(self, lineage_id: int, failure: ObservedFailure) -> CandidateSet:
+        """Trace a failure that no shuffle separates from its input record."""
         candidates = Subset([lineage_id])
         if failure.is_crash:
             block = block_of(lineage_id)
@@ -59,12 +60,14 @@ class BlockTracer:
             candidates - self.capture.excluded, peers=peers_within(Subset()), complete=True
         )
 
-    def _narrowed(self, failure: ObservedFailure) -> tuple[list[PartialAggregate], _Spares] | None:
+    def _narrowed(
+        self, failure: ObservedFailure
+    ) -> tuple[list[PartialAggregate], PeerSources] | None:
         """Narrow shuffle by shuffle: replace each aggregate by the few that matter upstream."""
         capture = self.capture
         start = Narrowing(self.plans(), self.oracle, failure.identity, self.reduce, self.ranking)
         aggregates: list[PartialAggregate] = []
-        spares: _Spares = []
+        peer_sources: PeerSources = []
         pending = {failure.lineage.lineage_id}
         while pending:
             lineage_id = max(pending)
@@ -80,34 +83,38 @@ class BlockTracer:
             self.meter.probed(found.probes)
             if found.aggregates is None:
                 return None
-            aggregates, spares = context + found.aggregates, spares + found.spares
+            aggregates, peer_sources = context + found.aggregates, peer_sources + found.peer_sources
             pending = {
                 t
                 for aggregate in aggregates
                 for t in aggregate.lineage_ids
                 if origin_of(t) in capture.tables
             }
-        return aggregates, spares
+        return aggregates, peer_sources
 
-    def _from_aggregates(self, aggregates: list[PartialAggregate], spares: _Spares) -> CandidateSet:
+    def _from_aggregates(
+        self, aggregates: list[PartialAggregate], peer_sources: PeerSources
+    ) -> CandidateSet:
+        """Find the input records behind partial aggregates, by replaying their blocks."""
         if self.capture.granularity.per_record:
             candidates = Subset(
                 [lineage_id for aggregate in aggregates for lineage_id in aggregate.lineage_ids]
             )
-            others = Subset([lineage_id for _, _, lineage_id in spares])
+            others = Subset([lineage_id for _, _, lineage_id in peer_sources])
             return CandidateSet(candidates, peers=peers_within(candidates + others))
         groups = {(origin_of(aggregate.key_id), aggregate.key) for aggregate in aggregates}
         blocks = sorted({block_of(aggregate.lineage_ids[0]) for aggregate in aggregates})
         found = list(self._replayed(blocks, groups))
         if self.ranking:
-            found = replay.by_values(found)
+            found = replay.most_unusual_first(found)
         ranked = [[suspect.address] for suspect in found] if self.ranking else []
         candidates = Subset([suspect.address for suspect in found])
-        return CandidateSet(candidates, ranked, partial(self._peers, found, spares))
+        return CandidateSet(candidates, ranked, partial(self._peers, found, peer_sources))
 
     def _peers(
-        self, found: list[ReplayedRecord], spares: _Spares, cause: Subset, address: int
+        self, found: list[ReplayedRecord], peer_sources: PeerSources, cause: Subset, address: int
     ) -> Iterator[Subset] | None:
+        """Give ordinary records of the same group and input, to try in a record's place."""
         sides: dict[tuple[Any, int], list[int]] = defaultdict(list)
         for suspect in found:
             sides[suspect.group, origin_of(suspect.address)].append(suspect.address)
@@ -116,7 +123,7 @@ class BlockTracer:
         (group, origin), near = next(side for side in sides.items() if address in side[1])
         further = {
             block_of(lineage_id)
-            for key_id, key, lineage_id in spares
+            for key_id, key, lineage_id in peer_sources
             if (origin_of(key_id), key) == group and origin_of(lineage_id) == origin
         }.difference(block_of(suspect.address) for suspect in found)
         replayed = (suspect.address for suspect in self._replayed(sorted(further), {group}))
@@ -137,7 +144,7 @@ class BlockTracer:
         self, blocks: Iterable[int], groups: set[tuple[int, Any]]
     ) -> Iterator[ReplayedRecord]:
         for block in blocks:
-            found = replay.suspects(
+            found = replay.replay_block(
                 self.plans(), block, self._records(block), lambda *group: group in groups
             )
             yield from (s for s in found if s.address not in self.capture.excluded)
@@ -146,6 +153,7 @@ class BlockTracer:
         return self.capture.sources[origin_of(block)].block(block)
 
     def _whole_trace(self, failure: ObservedFailure) -> CandidateSet:
+        """Find every input record that fed the failure."""
         capture = self.capture
         key_ids: set[int] = set()
         (lineage_ids,) = trace(capture, [failure], visited=key_ids)
@@ -162,7 +170,7 @@ class BlockTracer:
         candidates -= capture.excluded
         unusual = [
             suspect.address
-            for suspect in replay.by_values(list(notable.values()))
+            for suspect in replay.most_unusual_first(list(notable.values()))
             if suspect.address in candidates
         ]
         ranked = [[address] for address in unusual] if self.ranking else []

@@ -9,6 +9,8 @@ _RECORDERS = {__name__, "rowsift.rdd.plan.recording", "pyspark.join"}
 
 
 class Call(NamedTuple):
+    """A call of an RDD method in the user's code."""
+
     method: str
     arguments: dict[str, Any]
     file: str
@@ -20,6 +22,8 @@ class Call(NamedTuple):
 
 
 class CallLog:
+    """Numbers the operators of a plan as it is recorded, and keeps the call behind each."""
+
     def __init__(self, first_number: int) -> None:
         self.calls: dict[int, Call] = {}
         """By the operator's number."""
@@ -27,7 +31,7 @@ class CallLog:
         self._last: FrameType | None = None
 
     def note(self, origin: int | None = None) -> int:
-        """Called from within a stand-in's method. Gives the new operator's number."""
+        """Log the stand-in's method that is being called, and give the new operator's number."""
         called: Any = sys._getframe()
         while called.f_back.f_globals.get("__name__") in _RECORDERS:
             called = called.f_back
@@ -41,7 +45,7 @@ class CallLog:
 
 
 def operator_name(method: str, functions: Iterable[Any]) -> str:
-    """Such as `map(parse)`. Functions without a name are left out."""
+    """Name an operator, such as `map(parse)`. Functions without a name are left out."""
     names = (getattr(function, "__name__", "<lambda>") for function in functions)
     listed = ", ".join(dict.fromkeys(name for name in names if name != "<lambda>"))
     return f"{method}({listed})" if listed else method

@@ -12,6 +12,8 @@ StepKind = Literal["map", "flatMap", "filter", "mapValues", "flatMapValues"]
 
 @dataclass(frozen=True)
 class Step:
+    """A transformation that works on one record at a time."""
+
     kind: StepKind
     function: Function
     mark: tuple[int, int] = field(default=(0, 0), compare=False)
@@ -19,7 +21,7 @@ class Step:
     has the same mark in each."""
 
     def apply(self, records: Iterable[Any]) -> Iterator[Any]:
-        """Lazily, one record at a time: lineage relies on nothing being read ahead.
+        """Apply the step lazily, one record at a time: lineage relies on nothing being read ahead.
 
         Generators, unlike `map`, turn a stray StopIteration into an error, as Spark does.
         """
@@ -52,6 +54,8 @@ class Branch:
 
 @dataclass(frozen=True)
 class Combiner:
+    """The three functions of `combineByKey`."""
+
     create: Function
     add: Function
     merge: Function
@@ -68,6 +72,8 @@ class Shuffle:
 
 @dataclass(frozen=True)
 class Sort:
+    """The records of some branches, ordered by a key function."""
+
     branches: tuple[Branch, ...]
     partitions: int | None
     key: Function
@@ -76,7 +82,7 @@ class Sort:
 
 @dataclass(frozen=True)
 class Plan:
-    """`stages` is ordered so that each comes after those it reads."""
+    """A job's stages, each after those that it reads, and the branches that give its output."""
 
     stages: dict[int, Shuffle | Sort]
     output: tuple[Branch, ...]

@@ -28,28 +28,33 @@ class NotUnderstood(Exception):
 def record(
     job: Function, inputs: Sequence[str], context: Any = None, log: CallLog | None = None
 ) -> Plan:
-    """The plan of `job`, whose inputs become origins 0, 1, ... `context` is its SparkContext.
+    """Record the plan of `job`, whose inputs become origins 0, 1, ...
 
-    With a `log`, the operators are numbered, and it is told the call behind each.
+    `context` is its SparkContext. With a `log`, the operators are numbered, and it is told the call
+    behind each.
     """
-    tape = _Tape(len(inputs), context, log=log)
-    stand_ins = {name: _StandIn(tape, (Branch(origin),)) for origin, name in enumerate(inputs)}
+    recording = _Recording(len(inputs), context, log=log)
+    stand_ins = {name: _StandIn(recording, (Branch(origin),)) for origin, name in enumerate(inputs)}
     try:
         result = job(**stand_ins)
     except Exception as error:
         # If the error is the job's own, the plain run that follows shows it.
-        raise NotUnderstood(tape.refusal or f"needs real RDDs ({error!r})") from error
-    if tape.refusal or not isinstance(result, _StandIn):
-        raise NotUnderstood(tape.refusal or "returns something other than an RDD of its inputs")
+        raise NotUnderstood(recording.refusal or f"needs real RDDs ({error!r})") from error
+    if recording.refusal or not isinstance(result, _StandIn):
+        raise NotUnderstood(
+            recording.refusal or "returns something other than an RDD of its inputs"
+        )
     used = {branch.origin for branch in result.branches}
-    for origin in reversed(tape.stages):
+    for origin in reversed(recording.stages):
         if origin in used:
-            used.update(branch.origin for branch in tape.stages[origin].branches)
-    return Plan({n: stage for n, stage in tape.stages.items() if n in used}, result.branches)
+            used.update(branch.origin for branch in recording.stages[origin].branches)
+    return Plan({n: stage for n, stage in recording.stages.items() if n in used}, result.branches)
 
 
 @dataclass
-class _Tape:
+class _Recording:
+    """The stages that the job has made so far."""
+
     inputs: int
     context: Any
     stages: dict[int, Shuffle | Sort] = field(default_factory=dict)
@@ -71,8 +76,8 @@ class _Tape:
         return _StandIn(self, (Branch(origin),))
 
 
-def _as_of_now(function: Function) -> Function:
-    """The function with its closure's present values.
+def _with_closure_frozen(function: Function) -> Function:
+    """Copy a function with the present values of its closure.
 
     PySpark pickles a stage's functions when the stage ends, so a loop variable that changes later
     must not reach them.
@@ -88,7 +93,10 @@ def _as_of_now(function: Function) -> Function:
 
 
 def _copier(value: Any) -> Callable[[], Any]:
-    """`deepcopy` takes microseconds, and each key needs a zero in every block."""
+    """Give a function that copies the value.
+
+    `deepcopy` takes microseconds, and each key needs a zero in every block.
+    """
     if type(value) in (dict, list, set) and not value:
         return type(value)
     if copy.deepcopy(value) is value:
@@ -97,31 +105,36 @@ def _copier(value: Any) -> Callable[[], Any]:
 
 
 class _StandIn:
-    def __init__(self, tape: _Tape, branches: tuple[Branch, ...]) -> None:
-        self._tape = tape
+    """Takes an RDD's place in the job, and records the operators that are called on it."""
+
+    def __init__(self, recording: _Recording, branches: tuple[Branch, ...]) -> None:
+        self._recording = recording
         self.branches = branches
-        self.context = self.ctx = tape.context
+        self.context = self.ctx = recording.context
 
     def __getattr__(self, name: str) -> NoReturn:
-        self._tape.refuse(f"uses {name}")
+        self._recording.refuse(f"uses {name}")
 
     def _then(self, kind: StepKind, function: Function) -> _StandIn:
-        number = self._tape.log.note() if self._tape.log else 0
+        number = self._recording.log.note() if self._recording.log else 0
         longer = (
             replace(branch, steps=(*branch.steps, Step(kind, function, (number, lane))))
             for lane, branch in enumerate(self.branches)
         )
-        return _StandIn(self._tape, tuple(longer))
+        return _StandIn(self._recording, tuple(longer))
 
     def _ended(self) -> tuple[Branch, ...]:
         return tuple(
-            Branch(b.origin, tuple(replace(s, function=_as_of_now(s.function)) for s in b.steps))
+            Branch(
+                b.origin,
+                tuple(replace(s, function=_with_closure_frozen(s.function)) for s in b.steps),
+            )
             for b in self.branches
         )
 
     def _other(self, other: Any) -> _StandIn:
         if not isinstance(other, _StandIn):
-            self._tape.refuse("uses an RDD that is not one of its inputs")
+            self._recording.refuse("uses an RDD that is not one of its inputs")
         return other
 
     def map(self, f: Function, preservesPartitioning: bool = False) -> _StandIn:
@@ -161,12 +174,12 @@ class _StandIn:
         return self
 
     def union(self, other: Any) -> _StandIn:
-        return _StandIn(self._tape, self._ended() + self._other(other)._ended())
+        return _StandIn(self._recording, self._ended() + self._other(other)._ended())
 
     __add__ = union
 
     def groupByKey(self, numPartitions: int | None = None) -> _StandIn:
-        return self._tape.add(Shuffle(self._ended(), numPartitions, None))
+        return self._recording.add(Shuffle(self._ended(), numPartitions, None))
 
     def groupBy(self, f: Function, numPartitions: int | None = None) -> _StandIn:
         return self.keyBy(f).groupByKey(numPartitions)
@@ -178,8 +191,10 @@ class _StandIn:
         mergeCombiners: Function,
         numPartitions: int | None = None,
     ) -> _StandIn:
-        combiner = Combiner(*map(_as_of_now, (createCombiner, mergeValue, mergeCombiners)))
-        return self._tape.add(Shuffle(self._ended(), numPartitions, combiner))
+        combiner = Combiner(
+            *map(_with_closure_frozen, (createCombiner, mergeValue, mergeCombiners))
+        )
+        return self._recording.add(Shuffle(self._ended(), numPartitions, combiner))
 
     def reduceByKey(self, func: Function, numPartitions: int | None = None) -> _StandIn:
         return self.combineByKey(lambda value: value, func, func, numPartitions)
@@ -208,7 +223,9 @@ class _StandIn:
     def sortBy(
         self, keyfunc: Function, ascending: bool = True, numPartitions: int | None = None
     ) -> _StandIn:
-        return self._tape.add(Sort(self._ended(), numPartitions, _as_of_now(keyfunc), ascending))
+        return self._recording.add(
+            Sort(self._ended(), numPartitions, _with_closure_frozen(keyfunc), ascending)
+        )
 
     def sortByKey(
         self,

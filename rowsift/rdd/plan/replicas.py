@@ -15,6 +15,8 @@ from rowsift.rdd.plan.model import Plan
 
 
 class Replicas:
+    """Each call gives a fresh copy of the plan, with its functions' closures and globals."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._shared: dict[int, Any] = {}

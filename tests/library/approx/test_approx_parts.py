@@ -18,7 +18,7 @@ from scipy import stats
 from rowsift import UsageError
 from rowsift.approx import gev, twostage, waves
 from rowsift.approx.design import Design
-from rowsift.approx.mapper import MISFIT, Mapper
+from rowsift.approx.mapper import WRONG_AGGREGATE, Mapper
 from rowsift.approx.shape import aggregation_of
 from rowsift.approx.tallies import Extremes, Ratios, Totals, tallier_of
 from rowsift.inputs.opening import travel_by_value
@@ -33,7 +33,7 @@ def mapper_of(job, aggregate, sample=1.0):
 
 def refusal(job, aggregate, pairs=PAIRS):
     try:
-        return dict(mapper_of(job, aggregate)([(0, 0, 1.0, [pairs])])).get(MISFIT)
+        return dict(mapper_of(job, aggregate)([(0, 0, 1.0, [pairs])])).get(WRONG_AGGREGATE)
     except UsageError as error:
         return str(error)
 

@@ -15,7 +15,7 @@ from summing import pair, sums
 import rowsift
 from rowsift import UsageError
 from rowsift.interactive import Excerpt, JobCrashed, Session
-from rowsift.interactive.channel import Address, Channel
+from rowsift.interactive.channel import Channel, ChannelAddress
 
 LINES = [f"k{n % 3},{n}" for n in range(30)]
 
@@ -192,7 +192,7 @@ def test_the_channel_serves_only_those_with_its_secret(spark):
             garbling.sendall(b"\xff" * 64)
             with pytest.raises(AuthenticationError):
                 Client(place, authkey=b"wrong")
-            with pytest.raises(AuthenticationError), Address(*place, b"wrong").connect():
+            with pytest.raises(AuthenticationError), ChannelAddress(*place, b"wrong").connect():
                 pass
             with channel.address.connect() as ask:
                 assert ask("request") == "reply"

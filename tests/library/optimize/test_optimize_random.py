@@ -11,7 +11,7 @@ import pytest
 from harness.experiments.workflows.plain import as_written
 from rowsift import UsageError
 from rowsift.optimize import Job, Workflow, optimize, rewrites, rrs
-from rowsift.optimize.layout import Invalid, Layout
+from rowsift.optimize.layout import InvalidPlan, Layout
 from rowsift.optimize.plans import Settings
 from rowsift.optimize.sampling import KeyCurve
 from rowsift.rdd import local
@@ -78,7 +78,7 @@ def randomly_rewritten(chosen, random):
         options = [*ranged, *rewrites.intra_job(plan, names)] * 4 + [
             *rewrites.packings(plan, names)
         ]
-        with suppress(Invalid, IndexError):
+        with suppress(InvalidPlan, IndexError):
             plan = random.choice(options).layout().plan
     settings = {
         n: Settings(random.randint(1, 3), random.random() < 0.5, 16, random.random() < 0.5)
