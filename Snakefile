@@ -46,6 +46,13 @@ include: "harness/rules/present.smk"
 include: "harness/rules/verify.smk"
 
 
+# Under Snakemake's limit on jobs per second, each job that ends wakes the scheduler once more in
+# every later second. That takes processor time from the timed jobs, and no option turns it off.
+onstart:
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
+
+
 # Again, since the first time has scrolled out of sight by now.
 onsuccess:
     sys.stderr.write(LEFT_OUT)

@@ -26,8 +26,10 @@ def run(options: argparse.Namespace) -> NoReturn:
         raise UsageError("the study needs more packages: install rowsift with its extra, [harness]")
     if not study.is_in(Path()):
         write_workflow(Path())
-    # With threads, Snakemake does not start a copy of itself for each rule.
-    flags = ["--rerun-incomplete", "--force-use-threads", "--cores", options.cores]
+    # With threads, Snakemake does not start a copy of itself for each rule. The default scheduler
+    # starts a solver each time that a job ends.
+    flags = ["--rerun-incomplete", "--force-use-threads", "--scheduler", "greedy"]
+    flags += ["--cores", options.cores]
     command = [*flags, "--config", f"size={options.size}", "--", *options.targets]
     # In our place, so that signals reach Snakemake, which then stops its jobs in order.
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *command])
