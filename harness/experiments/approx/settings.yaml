@@ -7,7 +7,7 @@ smoke:
   sizes:
     subjects: [log_processing]
     scales: [0.025]
-    variants: [{blocks: 1}, {blocks: 0.5}, {error: 0.2}, {cheaper: true}]
+    variants: [{blocks: 1}, {blocks: 0.5}, {error: 0.2}, {error: 0.01}, {cheaper: true}]
   clusters:
     subjects: [college_student]
     clusters: [local, single, standalone]
