@@ -1,7 +1,13 @@
+import signal
 import time
 from contextlib import suppress
 
 import psutil
+
+
+def heed_interrupts():
+    """For `preexec_fn`. A shell ignores SIGINT in what it runs in the background, as it may us."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_until(condition, seconds=120):

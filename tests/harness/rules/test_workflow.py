@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from processes import alive, jvms, wait_until
+from processes import alive, heed_interrupts, jvms, wait_until
 from project_copy import ROOT, SNAKEMAKE, copy_project, count, jobs_in, planned, snakemake
 
 import rowsift
@@ -165,7 +165,9 @@ def test_an_interrupted_run_leaves_nothing_behind_and_resumes(project, flags):
         "size=smoke",
         "experiments={debugging: {methods: [original]}}",
     ]
-    with subprocess.Popen([*SNAKEMAKE, *arguments], cwd=project, start_new_session=True) as run:
+    with subprocess.Popen(
+        [*SNAKEMAKE, *arguments], cwd=project, start_new_session=True, preexec_fn=heed_interrupts
+    ) as run:
         children = psutil.Process(run.pid).children
         assert wait_until(lambda: jvms(children(recursive=True)))
         started = children(recursive=True)
