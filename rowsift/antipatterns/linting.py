@@ -1,15 +1,13 @@
 """`rowsift.lint`: run a job on a sample, and report on what it did."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from rowsift.antipatterns import readonly
 from rowsift.antipatterns.findings import Finding, LintReport
 from rowsift.antipatterns.places import Coverage
 from rowsift.antipatterns.roundtrips import Edit, growing_closures, round_trips
@@ -18,13 +16,14 @@ from rowsift.antipatterns.sampling import Sampler
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.core.meter import Meter
 from rowsift.core.tracebacks import python_crash, raised_here
+from rowsift.dryrun.refusal import Refused
+from rowsift.dryrun.run import Allow, DryRun, current, dry_run
 from rowsift.inputs.opening import JobLike, as_function, opened, session_of, travel_by_value
 from rowsift.inputs.spec import Input
 from rowsift.inputs.table import TableSource
 from rowsift.spark import jvm
 from rowsift.spark.crashes import first_line
 from rowsift.spark.metering import enforcing, meter_for
-from rowsift.spark.state import sql_state_restored
 
 SAMPLE = 50_000
 CLOSURE_BYTES = 1000 << 10  # From this size on, Spark warns of a task.
@@ -41,6 +40,7 @@ def lint(
     sample: int = SAMPLE,
     closure_bytes: int = CLOSURE_BYTES,
     timeout: float | None = TIMEOUT_S,
+    allow: Allow = (),
 ) -> LintReport:
     """Find round trips through the driver, casts that block pushdown, and oversized closures.
 
@@ -48,16 +48,31 @@ def lint(
     sample: the job's actions see this many records from the start of each input.
     closure_bytes: the most that a function may capture, pickled.
     timeout: seconds in all, after which the findings so far are reported.
+    allow: kinds of effect to let happen, which the dry run would refuse: see docs/dry-run.md.
     """
     check_limits(sample, closure_bytes)
-    spark = spark or session_of(job, inputs)
+    session = spark or session_of(job, inputs)
+    return dry_run(
+        session, allow, lambda dry: _lint(dry, session, job, inputs, sample, closure_bytes, timeout)
+    )
+
+
+def _lint(
+    dry: DryRun,
+    spark: SparkSession,
+    job: JobLike,
+    inputs: Mapping[str, Input] | None,
+    sample: int,
+    closure_bytes: int,
+    timeout: float | None,
+) -> LintReport:
     function, inputs = as_function(spark, job, inputs)
     meter, sampler = meter_for(spark.sparkContext, timeout), Sampler(spark, sample)
     first = SampleRun(spark, sampler)
     remarks: list[Finding | str] = []
     try:
         with (
-            _session_kept(spark),
+            jvm.releasing(spark.sparkContext),
             enforcing(spark.sparkContext, meter),
             opened(spark, inputs, meter) as sources,
         ):
@@ -70,13 +85,13 @@ def lint(
             def replay(call: ActionCall, edit: Edit) -> SampleRun:
                 again = SampleRun(spark, sampler, first.answers, {call: edit})
                 # The edit may well break the job. What it did until then still counts.
-                with suppress(Exception, SystemExit), sql_state_restored(spark):
+                with suppress(Exception, Refused):
                     again.run(function, samples)
+                dry.forgive()
                 meter.check()
                 return again
 
-            with sql_state_restored(spark):
-                remarks += _run_on_sample(first, function, samples, meter, isinstance(job, str))
+            remarks += _run_on_sample(first, function, samples, meter, isinstance(job, str))
             for found in (
                 round_trips(first, replay),
                 growing_closures(first, replay, closure_bytes),
@@ -99,7 +114,7 @@ def load(
     """Import a job under the guards of a sample run. Also gives what that leaves unexamined."""
     travel_by_value()
     sample_run = SampleRun(spark, Sampler(spark, sample))
-    with _session_kept(spark), sample_run.watching():
+    with jvm.releasing(spark.sparkContext), sample_run.watching():
         job = loader()
     gap = "The job's file runs Spark actions as it loads. Only its function was examined."
     return job, [gap] if sample_run.used_spark else []
@@ -123,11 +138,12 @@ def _run_on_sample(
     coverage = Coverage()
     try:
         first.run(coverage.watching()(function), samples)
-    except (Exception, SystemExit) as error:
+    except (Exception, Refused) as error:
+        current().forgive()
         meter.check()
         if is_query and isinstance(error, PySparkException):
             raise UsageError(f"the query cannot be planned: {first_line(error)}") from None
-        if is_query:
+        if is_query and isinstance(error, Exception):
             raise
         yield f"The job stopped, and the rest of it was not examined: {_reason(error)}"
     else:
@@ -145,16 +161,6 @@ def _run_on_sample(
 def _reason(error: BaseException) -> str:
     if isinstance(error, UsageError):
         return str(error)
-    if refusal := re.search(f"{readonly.REFUSAL}[a-z ]+", str(error)):
-        return refusal[0]
+    if isinstance(error, Refused):
+        return error.message
     return " ".join((python_crash(str(error)) or raised_here(error)).summary.split())
-
-
-@contextmanager
-def _session_kept(spark: SparkSession) -> Iterator[None]:
-    context = spark.sparkContext
-    with ExitStack() as cleanup:
-        cleanup.enter_context(jvm.releasing(context))
-        context.setLocalProperty(readonly.PROPERTY, "true")
-        cleanup.callback(context.setLocalProperty, readonly.PROPERTY, None)  # type: ignore[arg-type]
-        yield

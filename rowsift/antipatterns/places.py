@@ -39,12 +39,10 @@ def here() -> CodeLine | None:
     return CodeLine(frame.f_code.co_filename, frame.f_lineno) if frame else None
 
 
-def is_called_by_user(through: tuple[str, ...] = ()) -> bool:
+def is_called_by_user() -> bool:
     """Whether the job made this call. PySpark calls its own methods too, as when it sorts."""
     packages = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe()))
-    return is_users(
-        next(names for names in packages if _package(names) not in ("rowsift", *through))
-    )
+    return is_users(next(names for names in packages if _package(names) != "rowsift"))
 
 
 class Coverage:

@@ -1,7 +1,6 @@
 """Run a job on a sample, without its writes, and note what passes through the driver."""
 
 import hashlib
-import os
 import pickle
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sized
@@ -10,15 +9,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pyspark import RDD, SparkContext, cloudpickle
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrameReader, SparkSession
 
 from rowsift.antipatterns import places
 from rowsift.antipatterns.closures import Closure, Site, closures
 from rowsift.antipatterns.findings import CodeLine
 from rowsift.antipatterns.plans import Plans, leaf_columns
-from rowsift.antipatterns.readonly import ReadOnly, on_the_driver
 from rowsift.antipatterns.sampling import Sampler, whole
-from rowsift.dryrun.guard import READERS, handled, intercepting, replaced
+from rowsift.dryrun.patching import replaced
+from rowsift.dryrun.run import current
 from rowsift.spark import hooks
 from rowsift.spark.catalyst import Node
 from rowsift.spark.hooks import ClassicDataFrame as DataFrame
@@ -40,6 +39,11 @@ _SUMMARIES = {
     | {"count", "countApproxDistinct", "first", "isEmpty", "mean", "stdev", "variance"}
     | {"treeAggregate", "treeReduce"},
     DataFrame: {"approxQuantile", "corr", "count", "cov", "first", "isEmpty", "show"},
+}
+_READERS = {
+    DataFrameReader: ["csv", "json", "load", "orc", "parquet", "table", "text", "xml"],
+    SparkSession: ["table"],
+    SparkContext: ["pickleFile", "sequenceFile", "textFile", "wholeTextFiles"],
 }
 _STORING = {"cache", "checkpoint", "localCheckpoint", "persist"}
 
@@ -98,38 +102,40 @@ class SampleRun:
         self._is_busy = False
 
     def run(self, job: Callable[..., Any], inputs: Mapping[str, Any]) -> None:
-        with intercepting() as written, self.watching():
-            result = None
+        dry, returned = current(), None
+        with self.watching():
             try:
-                result = job(**inputs)
+                run = dry.run(job, inputs, defers_writes=True)
+                returned = run.returned
+                if run.crash:
+                    raise run.crash
             finally:
-                for output in _data_in([written, result]):
+                for output in _data_in([[written.data for written in dry.outputs], returned]):
                     self._examine(output)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         handlers: list[tuple[Mapping[Any, Any], Callable[..., Any]]] = [
             *((actions, self._action) for actions in (_ALL_ROWS, _SOME_ROWS, _SUMMARIES)),
-            (READERS, self._read),
+            (_READERS, self._read),
             ({SparkContext: ["parallelize"], SparkSession: ["createDataFrame"]}, self._ship),
             ({DataFrame: ["filter", "join", "where"], SparkSession: ["sql"]}, self._filter),
             ({DataFrame: _STORING, RDD: _STORING | {"unpersist"}}, self._store),
-            ({RDD: ["foreach", "foreachPartition"]}, self._for_each),
+            (dict.fromkeys([DataFrame, RDD], ("foreach", "foreachPartition")), self._for_each),
             ({RDD: ["mapPartitionsWithIndex"]}, self._map),
             (hooks.TASK_PICKLING, self._pickle),
-            ({os: ["mkdir"]}, _make_folder),
         ]
         with ExitStack() as patches:
             for targets, handler in handlers:
                 for owner, names in targets.items():
                     for name in names:
-                        patches.enter_context(handled(owner, name, _told(name, handler)))
+                        watched = _watched(name, getattr(owner, name), handler)
+                        patches.enter_context(replaced(owner, name, watched))
             to_rdd = hooks.rdd_conversion()
             as_rdd = property(lambda frame: to_rdd(self._converted(frame)))
             patches.enter_context(replaced(DataFrame, "rdd", as_rdd))
             # A UDF keeps its pickle, which would hide it from us, or ours from a later real run.
             patches.enter_context(replaced(*hooks.UDF_PICKLE, property(self._udf)))
-            patches.enter_context(on_the_driver())
             yield
 
     @contextmanager
@@ -205,16 +211,16 @@ class SampleRun:
             self.plans.note_stored(data, places.here())
         return data
 
-    def _for_each(self, _: str, __: Any, rdd: RDD[Any], /, f: Any) -> None:
+    def _for_each(self, _: str, __: Any, data: Any, /, f: Any) -> None:
         """Weigh the function of a `foreach` and never run it, since it is there for its effects."""
-        self._examine(rdd.mapPartitions(f))
+        self._examine((data if isinstance(data, RDD) else data.rdd).mapPartitions(f))
 
     def _map(self, _: str, original: Any, rdd: RDD[Any], /, f: Any, *args: Any, **kw: Any) -> Any:
         self._sites[f] = Site.here()
         return original(rdd, f, *args, **kw)
 
     def _pickle(self, _: str, original: Any, context: SparkContext, command: Any) -> Any:
-        prepared = original(context, ReadOnly(command))
+        prepared = original(context, command)
         for closure in closures(command, self._sites):
             known = self.closures.get(closure.place, closure)
             self.closures[closure.place] = max(known, closure, key=lambda each: each.size)
@@ -230,14 +236,8 @@ class SampleRun:
         return self._sampler.sample(frame)
 
 
-def _make_folder(_: str, original: Any, /, *args: Any, **kwargs: Any) -> None:
-    """Skip the job's own `mkdir`, since the write that it prepares will not happen."""
-    if not places.is_called_by_user(through=("os", "pathlib")):
-        original(*args, **kwargs)
-
-
-def _told(name: str, handler: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *args, **kwargs: handler(name, *args, **kwargs)
+def _watched(name: str, original: Any, handler: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, **kwargs: handler(name, original, *args, **kwargs)
 
 
 def _may_be_many(data: Any, method: str, arguments: list[Any]) -> bool:

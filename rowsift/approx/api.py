@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
+from functools import partial
 from math import ceil
 from time import perf_counter
 from typing import Any
@@ -20,7 +21,7 @@ from rowsift.approx.shape import aggregation_of
 from rowsift.approx.survey import Survey, largest
 from rowsift.approx.tallies import Corrections, tallier_of
 from rowsift.core.errors import UsageError
-from rowsift.dryrun.guard import guarded
+from rowsift.dryrun.run import Allow, DryRun, dry_run
 from rowsift.inputs.opening import as_function, opened_records, session_of
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
@@ -47,6 +48,7 @@ def approximate(
     cheaper: JobFunction | None = None,
     audit: float | None = None,
     seed: int = 0,
+    allow: Allow = (),
     spark: SparkSession | None = None,
 ) -> Approximation:
     """Estimate the result of an RDD job for each key, with an interval, from part of the work.
@@ -59,6 +61,7 @@ def approximate(
     limit: how many keys to return at most, beside the named ones.
     cheaper: a job to run in place of `job`, with the same inputs and aggregate.
     audit: the share of the blocks on which `job` runs too, to correct a cheaper sum or count.
+    allow: kinds of effect to let happen, which the dry run would refuse: see docs/dry-run.md.
     """
     started = perf_counter()
     options = confidence, keys, top, limit, cheaper is not None, audit, seed
@@ -66,15 +69,20 @@ def approximate(
     jobs = [job] if cheaper is None else [job, cheaper]
     if not all(map(callable, jobs)):
         raise UsageError("only a function from RDDs to an RDD can be approximated")
-    spark = spark or session_of(job, inputs)
+    session = spark or session_of(job, inputs)
     for each in jobs:
-        as_function(spark, each, inputs)
-    with (
-        jvm.releasing(spark.sparkContext) as to_release,
-        opened_records(spark, inputs) as sources,
-        crashes_explained(),
-    ):
-        result = _ApproximateRun(request, job, cheaper, sources, to_release).result()
+        as_function(session, each, inputs)
+
+    def estimate(dry: DryRun) -> Approximation:
+        precise, rough = partial(dry.result, job), cheaper and partial(dry.result, cheaper)
+        with (
+            jvm.releasing(session.sparkContext) as to_release,
+            opened_records(session, inputs) as sources,
+            crashes_explained(),
+        ):
+            return _ApproximateRun(request, precise, rough, sources, to_release).result()
+
+    result = dry_run(session, allow, estimate)
     result.seconds = perf_counter() - started
     if hidden := max(result.keys_seen - len(result.estimates), 0):
         result.notes.append(f"{hidden:,} smaller keys are left out: raise limit to get them.")
@@ -148,7 +156,7 @@ class _ApproximateRun:
         request = self.request
         if not self.looks:
             self.survey.check_fit()
-        outputs = guarded(self.job)(**{source.name: all_records(source) for source in self.sources})
+        outputs = self.job(**{source.name: all_records(source) for source in self.sources})
         self.to_release.append(outputs)
         found = largest(outputs, _magnitude, request.keys_to_fetch, max(request.limit, request.top))
         watched = watched_keys(request, found.found)

@@ -8,7 +8,6 @@ from pyspark import SparkContext
 from pyspark.resultiterable import ResultIterable
 
 from rowsift.core.errors import UsageError
-from rowsift.dryrun.guard import guarded
 from rowsift.rdd.plan import Branch, Combiner, NotUnderstood, Shuffle, record
 
 
@@ -44,7 +43,7 @@ def aggregation_of(
         raise UsageError(f"{name} cannot be approximated: it {reason}") from None
 
     try:
-        plan = record(guarded(job), inputs, context)
+        plan = record(job, inputs, context)
     except NotUnderstood as error:
         if isinstance(error.__cause__, UsageError):
             raise error.__cause__ from None

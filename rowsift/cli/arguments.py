@@ -8,6 +8,7 @@ from threading import TIMEOUT_MAX
 import rowsift
 from rowsift.cli.jobfile import JobFile
 from rowsift.core.errors import UsageError
+from rowsift.dryrun.refusal import KINDS
 from rowsift.inputs.spec import Lines, Table
 
 
@@ -26,6 +27,18 @@ def add_job(parser: argparse.ArgumentParser, sql: bool = False, tables: bool = F
     for option, shape, text in kinds:
         add(option, action="append", default=[], type=pair, metavar=shape, help=text)
     parser.set_defaults(sql=None, table=[], option=[])
+
+
+def add_dry_run(parser: argparse.ArgumentParser) -> None:
+    text = "The job changes nothing: its writes go to an overlay, and other effects are refused."
+    parser.add_argument_group("the dry run", text).add_argument(
+        "--allow",
+        action="append",
+        default=[],
+        choices=KINDS,
+        metavar="KIND",
+        help=f"let one kind of effect happen, each time that the job is run: {', '.join(KINDS)}",
+    )
 
 
 def add_cluster(parser: argparse.ArgumentParser) -> None:

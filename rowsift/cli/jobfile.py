@@ -10,7 +10,7 @@ from pyspark import cloudpickle
 
 from rowsift.core.errors import UsageError
 from rowsift.core.tracebacks import raised_here
-from rowsift.dryrun.guard import intercepting
+from rowsift.dryrun.run import current
 
 
 class JobFile(NamedTuple):
@@ -27,12 +27,11 @@ class JobFile(NamedTuple):
         return JobFile(Path(path).resolve(), function)
 
     def load(self) -> Callable[..., Any]:
-        """Its functions, and those of modules beside it, travel to the executors by value."""
+        """Run the file within the dry run. Its and its neighbours' functions travel by value."""
         sys.path.insert(0, str(self.path.parent))
         imported = set(sys.modules)
         try:
-            with intercepting():
-                names = runpy.run_path(str(self.path))
+            names = current().load(lambda: runpy.run_path(str(self.path)))
         except UsageError:
             raise
         except (Exception, SystemExit) as error:

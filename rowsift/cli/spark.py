@@ -4,24 +4,29 @@ import argparse
 import logging
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from typing import TypeVar
 
 from pyspark.sql import SparkSession
 
 from rowsift.cli.jobfile import JobFile
 from rowsift.core.errors import UsageError
+from rowsift.dryrun.run import dry_run
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.session import local_session, session
 
+T = TypeVar("T")
 
-@contextmanager
-def quiet_session(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSession]:
-    """Standard output is dropped within, so print afterwards."""
+
+def in_dry_run(
+    options: argparse.Namespace, job: JobFile | str, work: Callable[[SparkSession], T]
+) -> T:
+    """Start Spark, and do the work as one dry run. Standard output is dropped meanwhile."""
     with _prints_dropped(), _spark(options, job) as spark:
-        yield spark
+        return dry_run(spark, options.allow, lambda _: work(spark))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome
@@ -27,11 +27,17 @@ class Granularity:
     """Bring the partial aggregates of failing keys back with the failures."""
 
 
+class Traceable(NamedTuple):
+    """The output that fails, with what the job wrote in place of the files that it read back."""
+
+    result: Any
+    is_whole_job: bool
+    """False if the job ran actions to make it: on other records, it might make another."""
+
+
 class Runner(Protocol):
     """Runs the user's own function as a black box. The debugger gives one to its backend."""
 
-    job: Callable[..., Any]
-    """The function, guarded so that it changes nothing."""
     faulty: Test | str | None
     key: Test | str | None
     oracle: Oracle | None
@@ -41,8 +47,11 @@ class Runner(Protocol):
     def sources(self) -> Sequence[object]:
         """The open inputs, by origin. A backend picks out the kinds that it knows."""
 
-    def call(self, subset: Subset | None) -> Any:
-        """The job's result on some records, or with None on its inputs as they are."""
+    def job(self, /, **inputs: Any) -> Any:
+        """Call the function as a dry run, and give its main output."""
+
+    def traceable(self, subset: Subset | None) -> Traceable:
+        """From a run on some records, or with None on the inputs as they are."""
 
     def first_run(self, excluded: Subset) -> list[ObservedFailure]:
         """Run the job on all records but the excluded ones, and give its failures."""

@@ -7,3 +7,7 @@ class UsageError(Exception):
 
 class OutOfTime(Exception):
     """The time that the user allowed has run out."""
+
+
+class OracleDoesNotApply(UsageError):
+    """The oracle names columns that an output lacks. It may fit another output of the job."""

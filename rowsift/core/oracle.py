@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rowsift.core.errors import UsageError
+from rowsift.core.errors import OracleDoesNotApply
 from rowsift.core.failures import Identity, ObservedFailure, Outcome
 
 Test = Callable[[Any], Any]
@@ -47,6 +47,7 @@ def compile_test(test: Test | str, option: str) -> Test:
     try:
         compile(test.strip(), option, "eval")
     except SyntaxError as error:
-        raise UsageError(f"{option} is not a Python expression: {error.msg} in {test!r}") from None
+        problem = f"{option} is not a Python expression: {error.msg} in {test!r}"
+        raise OracleDoesNotApply(problem) from None
     function: Test = eval(f"lambda out: (\n{test}\n)", {"math": math})
     return function

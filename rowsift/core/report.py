@@ -78,6 +78,8 @@ class Cause:
     by_removal: bool = False
     """The evidence is that the failure goes when these records are taken out of its group."""
     steps: list[StepValues] = field(default_factory=list)
+    to_drop: list[Record] = field(default_factory=list, repr=False)
+    """What a quarantine leaves out: the culprits, but one of those that fail only together."""
 
 
 @dataclass(frozen=True)

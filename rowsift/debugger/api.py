@@ -18,12 +18,13 @@ from rowsift.debugger.methods import SAMPLING, Method, discover
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Results
 from rowsift.debugger.runner import JobRunner
+from rowsift.dryrun.run import Allow, DryRun, dry_run
 from rowsift.inputs.misreading import misreadings
 from rowsift.inputs.opening import JobLike, as_function, opened, session_of
 from rowsift.inputs.spec import Input
 from rowsift.spark import jvm
+from rowsift.spark.logs import query_errors_unlogged
 from rowsift.spark.metering import enforcing, meter_for
-from rowsift.spark.state import query_errors_unlogged
 
 _MOST_ROUNDS = 100
 
@@ -43,6 +44,7 @@ def debug(
     budget: float | None = None,
     seed: int = 0,
     steps: bool = True,
+    allow: Allow = (),
     progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Find the few input records that make a job crash or give a wrong output.
@@ -56,36 +58,42 @@ def debug(
     timeout: seconds in all, after which the best set so far is reported.
     budget, seed: for a sampling method, the fraction of the input to read at most, and its order.
     steps: also report what each operator makes of a cause's records.
+    allow: kinds of effect to let happen, which the dry run would refuse: see docs/dry-run.md.
     """
     chosen = _method_named(method, without, until_clean)
-    spark = spark or session_of(job, inputs)
-    function, inputs = as_function(spark, job, inputs)
     options = Options(frozenset(without), explain_all or until_clean, budget, seed)
-    meter = meter_for(spark.sparkContext, timeout, progress)
-    with ExitStack() as cleanup:
-        to_release = cleanup.enter_context(jvm.releasing(spark.sparkContext))
-        runner, results = JobRunner(spark, function, key, meter), Results()
-        backend = choose_backend(inputs, runner, options, results.note, to_release)
-        _check_sampling(method, chosen, options, faulty, backend)
-        cleanup.enter_context(query_errors_unlogged())
-        cleanup.enter_context(backend.isolated())
-        rounds = [Problem(options, runner, backend, results)]
-        stopped = False
-        try:
-            with enforcing(spark.sparkContext, meter):
-                meter.enter("open inputs")
-                may_seek = options.uses("direct_reads")
-                runner.sources = cleanup.enter_context(opened(spark, inputs, meter, may_seek))
-                meter.enter("first run")
-                runner.judge_by(faulty)
-                chosen.solve(rounds[0])
-                stopped = until_clean and not _until_clean(rounds, chosen)
-                for warning in misreadings(spark, runner.sources, bool(results.explanations)):
-                    results.note(warning)
-        except (OutOfTime, KeyboardInterrupt):
-            stopped = True
-        meter.enter("report")
-        return reporting.report(rounds, method, stopped, steps)
+    session = spark or session_of(job, inputs)
+    context = session.sparkContext
+
+    def search(dry: DryRun) -> Report:
+        function, given = as_function(session, job, inputs)
+        meter = meter_for(context, timeout, progress and dry.outside(progress))
+        with jvm.releasing(context) as to_release, query_errors_unlogged(), ExitStack() as cleanup:
+            runner, results = JobRunner(session, dry, function, key, meter), Results()
+            backend = choose_backend(given, runner, options, results.note, to_release)
+            _check_sampling(method, chosen, options, faulty, backend)
+            cleanup.enter_context(backend.isolated())
+            rounds = [Problem(options, runner, backend, results)]
+            stopped = False
+            try:
+                with enforcing(context, meter):
+                    meter.enter("open inputs")
+                    may_seek = options.uses("direct_reads")
+                    runner.sources = cleanup.enter_context(opened(session, given, meter, may_seek))
+                    meter.enter("first run")
+                    runner.judge_by(faulty)
+                    chosen.solve(rounds[0])
+                    stopped = until_clean and not _until_clean(rounds, chosen)
+                    for warning in misreadings(session, runner.sources, bool(results.explanations)):
+                        results.note(warning)
+            except (OutOfTime, KeyboardInterrupt):
+                stopped = True
+            meter.enter("report")
+            report = reporting.report(rounds, method, stopped, steps)
+        report.notes.extend(dry.notes)
+        return report
+
+    return dry_run(session, allow, search)
 
 
 def _until_clean(rounds: list[Problem], method: Method) -> bool:

@@ -46,7 +46,7 @@ class Problem:
 
     def without_culprits(self) -> Problem:
         """The next round: the same job, without the culprits that this round found."""
-        return replace(self, results=Results(), excluded=self.excluded + self.results.culprits())
+        return replace(self, results=Results(), excluded=self.excluded + self.results.to_drop())
 
     def on(self, sources: list[Source], options: Options) -> Problem:
         """The same job on other inputs of the same kind, such as a sample."""

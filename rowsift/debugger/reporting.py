@@ -103,16 +103,21 @@ def _failure(failure: ObservedFailure) -> Failure:
 
 def _cause(problem: Problem, explanation: Explanation, minimal: bool, with_steps: bool) -> Cause:
     listed, roles = explanation.records[:_MOST_RECORDS], explanation.roles or {}
-    records = [
-        Record(source.name, *place, roles.get(address))
+    records = {
+        address: Record(source.name, *place, roles.get(address))
         for source in problem.sources
         if (own := listed.of_origin(source.origin))
         for address, place in zip(own, source.places(own), strict=True)
-    ]
+    }
     steps = _steps(problem, listed) if with_steps else []
-    size = len(explanation.records)
     return Cause(
-        _failure(explanation.failure), minimal, records, size, explanation.by_removal, steps
+        _failure(explanation.failure),
+        minimal,
+        list(records.values()),
+        len(explanation.records),
+        explanation.by_removal,
+        steps,
+        [records[address] for address in explanation.to_drop if address in records],
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.report import Role, Sampling
 from rowsift.core.subset import Subset
@@ -17,6 +18,13 @@ class Explanation(NamedTuple):
     roles: Mapping[int, Role] | None = None
     by_removal: bool = False
     """The evidence is that the failure goes without the records, and not that they show it."""
+
+    @property
+    def to_drop(self) -> list[int]:
+        """The culprits, but for the first of several that fail only together, as copies do."""
+        culprits = sorted(a for a, role in (self.roles or {}).items() if role == "culprit")
+        is_joint = len(culprits) > 1 and len(set(map(origin_of, culprits))) == 1
+        return culprits[1:] if is_joint and not self.by_removal else culprits
 
 
 @dataclass
@@ -39,6 +47,5 @@ class Results:
         if text not in self.notes:
             self.notes.append(text)
 
-    def culprits(self) -> Subset:
-        roles = (pair for found in self.explanations for pair in (found.roles or {}).items())
-        return Subset([address for address, role in roles if role == "culprit"])
+    def to_drop(self) -> Subset:
+        return Subset([address for found in self.explanations for address in found.to_drop])

@@ -6,42 +6,57 @@ from copy import copy
 from typing import Any
 
 from pyspark import RDD
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
+from rowsift.core.backend import Traceable
 from rowsift.core.builtin_oracles import BuiltinOracle
-from rowsift.core.errors import UsageError
+from rowsift.core.errors import OracleDoesNotApply, UsageError
 from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome
 from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import OracleText
 from rowsift.core.subset import Subset
 from rowsift.debugger.oracles import freeze, oracle_for
-from rowsift.dryrun.guard import guarded
+from rowsift.debugger.outputs import OutputName, label, outputs_of
+from rowsift.dryrun.run import DryRun, Run
+from rowsift.dryrun.writes import Output
 from rowsift.inputs.source import SMALL, Source
 from rowsift.spark import jvm, settings
 from rowsift.spark.crashes import crash_of
+from rowsift.spark.errors import SPARK_ERRORS
 
 
 class JobRunner:
     """The `Runner` of `core.backend`, on a session with a Spark context."""
 
     def __init__(
-        self, spark: SparkSession, job: Callable[..., Any], key: Test | str | None, meter: Meter
+        self,
+        spark: SparkSession,
+        dry: DryRun,
+        function: Callable[..., Any],
+        key: Test | str | None,
+        meter: Meter,
     ) -> None:
         self.spark, self.key, self.meter = spark, key, meter
-        self.job = guarded(job)
+        self._dry, self._function = dry, function
         self.sources: list[Source] = []
         self.faulty: Test | str | None = None
         self.oracle: Oracle | None = None
         self.oracle_text = OracleText()
         self.counted: Subset | None = None
         """All records, once something has needed them. For a table, that takes a scan."""
+        self._before_test: Callable[[Any], Any] = lambda result: result
+        self._failing: OutputName | None = None
+        self._whole_run: Run | None = None
 
     def on(self, sources: list[Source]) -> "JobRunner":
         """The same job and oracle on other inputs."""
         runner = copy(self)
-        runner.sources, runner.counted = sources, None
+        runner.sources, runner.counted, runner._whole_run = sources, None, None
         return runner
+
+    def job(self, /, **inputs: Any) -> Any:
+        return self._before_test(self._dry.result(self._function, **inputs))
 
     def judge_by(self, faulty: Test | BuiltinOracle | str | None) -> None:
         """Set the test of outputs. A built-in oracle takes a run to find its thresholds."""
@@ -49,46 +64,51 @@ class JobRunner:
             self.faulty = faulty
             self.oracle_text = OracleText(faulty if isinstance(faulty, str) else None)
             return
-        job = self.job
-        try:
-            with self._result(None) as result:
-                frozen = freeze(faulty, result)
-        except Exception as error:
-            crash = self.crash(error)
-            if not self.first_run(Subset()):
-                raise UsageError(f"the oracle raised {crash.summary.splitlines()[0]}") from error
-            return  # The job itself crashes, which needs no oracle.
-        self.oracle_text = frozen.text
-        self.faulty, self.job = frozen.faulty, lambda **inputs: frozen.then(job(**inputs))
+        errors: list[Exception] = []
+        with self._running(None, tries_writes=False) as run:
+            for output in [] if run.crash else outputs_of(run):
+                try:
+                    self.faulty, self.oracle_text, self._before_test = freeze(faulty, output.data)
+                    return
+                except Exception as error:
+                    self.meter.check()
+                    errors.append(error)
+        # If the job itself crashes, it needs no oracle.
+        if not self.first_run(Subset()) and errors:
+            summary = self.crash(errors[0]).summary.splitlines()[0]
+            raise UsageError(f"the oracle raised {summary}") from errors[0]
 
     def everything(self) -> Subset:
         if self.counted is None:
             self.counted = sum((source.everything() for source in self.sources), Subset())
         return self.counted
 
-    def call(self, subset: Subset | None) -> Any:
-        return self.job(
-            **{
-                source.name: source.whole()
-                if subset is None
-                else source.select(subset.of_origin(source.origin))
-                for source in self.sources
-            }
-        )
-
     def first_run(self, excluded: Subset) -> list[ObservedFailure]:
         subset = self.everything() - excluded if excluded else None
+        self.oracle = self._failing = self._whole_run = None
         try:
-            with self._result(subset) as result:
-                self.oracle = oracle_for(result, self.faulty, self.key, self.meter)
-                return self.oracle.failures(result)
+            with self._running(subset, tries_writes=True, keep=subset is None) as run:
+                # A job that only computes for itself may have stored RDDs, which are released.
+                if subset is None and (run.outputs or not run.own_actions):
+                    self._whole_run = run
+                if run.crash is None:
+                    return self._failures(run)
+                if run.crashed_in_write:
+                    self._test_only(run.outputs[-1], run, None)
+                raise run.crash
         except Exception as error:
             return [self.crash(error)]
 
     def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
+        seeks_crash = not known or any(identity[0] == "crash" for identity in known)
         try:
-            with self._result(subset) as result:
-                oracle = self.oracle
+            with self._running(subset, tries_writes=seeks_crash) as run:
+                if run.crash:
+                    raise run.crash
+                output = self._tested(run)
+                if output is None or (seeks_crash and known and output.data is not run.returned):
+                    return Outcome()  # A write has been tried, and did not crash.
+                result, oracle = self._before_test(output.data), self.oracle
                 if oracle is None or not oracle.accepts(result):
                     # The first run gave no such result, so only a crash can be the same failure.
                     oracle = oracle_for(result, None, None, self.meter)
@@ -97,14 +117,81 @@ class JobRunner:
         except Exception as error:
             return self.crash(error).as_outcome(known)
 
+    def traceable(self, subset: Subset | None) -> Traceable:
+        run = self._whole_run if subset is None else None
+        run = run or self._run(subset, tries_writes=False, keep=subset is None)
+        if (output := self._tested(run)) is None:
+            return Traceable(None, is_whole_job=False)
+        result, is_complete = output.data, True
+        if isinstance(result, DataFrame):
+            result, is_complete = run.traced(result)
+        result = result if run.crash else self._before_test(result)
+        return Traceable(result, is_complete and not run.own_actions)
+
     def crash(self, error: Exception) -> ObservedCrash:
         self.meter.check()
+        self._dry.check(error)
         if isinstance(error, UsageError) or jvm.is_stopped(self.spark.sparkContext):
             raise error
         return crash_of(error)
 
+    def _failures(self, run: Run) -> list[ObservedFailure]:
+        """Those of the first output that has any. The oracle sees each output that it fits."""
+        outputs, misfits = outputs_of(run), list[tuple[Output, UsageError]]()
+        distinct = {id(output.data): output for output in outputs[::-1]}
+        outputs = [output for output in outputs if distinct[id(output.data)] is output]
+        for output in outputs:
+            is_returned = output.data is run.returned
+            try:
+                oracle, result = self._test_only(output, run, self.faulty)
+                if self.faulty is None and not is_returned:
+                    continue  # Its write has computed it.
+                if failures := oracle.failures(result):
+                    if len(outputs) > 1:
+                        self._dry.note(f"The wrong outputs are in {label(output)}.")
+                    return failures
+            except UsageError as error:
+                misfits.append((output, error))
+                if is_returned and run.outputs:  # It may still crash.
+                    self._test_only(output, run, None)[0].failures(output.data)
+        for output, misfit in misfits:
+            is_elsewhere = isinstance(misfit, OracleDoesNotApply)
+            if len(misfits) == len(outputs) or (output is outputs[0] and not is_elsewhere):
+                raise misfit
+            if not is_elsewhere:
+                self._dry.note(f"On {label(output)}, {misfit}")
+        return []
+
+    def _test_only(self, output: Output, run: Run, faulty: Test | str | None) -> tuple[Oracle, Any]:
+        """Make this the output that probes test. Gives its oracle, and what that is to test."""
+        self._failing, result = OutputName.of(output, outputs_of(run)), output.data
+        if faulty is not None:
+            try:
+                result = self._before_test(result)
+            except (*SPARK_ERRORS, AttributeError) as error:
+                raise OracleDoesNotApply(f"the oracle raised {error}") from None
+        key = self.key if faulty is not None else None
+        self.oracle = oracle_for(result, faulty, key, self.meter)
+        return self.oracle, result
+
+    def _tested(self, run: Run) -> Output | None:
+        outputs = outputs_of(run)
+        return self._failing.among(outputs) if self._failing else next(iter(outputs), None)
+
+    def _run(self, subset: Subset | None, tries_writes: bool, keep: bool) -> Run:
+        """Unless `tries_writes`, a write takes place only if the job looks at stored data again."""
+        inputs = {
+            source.name: source.whole()
+            if subset is None
+            else source.select(subset.of_origin(source.origin))
+            for source in self.sources
+        }
+        return self._dry.run(self._function, inputs, keep, defers_writes=not tries_writes)
+
     @contextmanager
-    def _result(self, subset: Subset | None) -> Iterator[Any]:
+    def _running(
+        self, subset: Subset | None, tries_writes: bool, keep: bool = False
+    ) -> Iterator[Run]:
         """Call the job. What it caches and shuffles is released on exit."""
         tuning: Mapping[str, str] = {}
         if subset is not None:
@@ -117,7 +204,7 @@ class JobRunner:
             jvm.releasing(self.spark.sparkContext) as to_release,
             settings.using(self.spark, tuning),
         ):
-            result = self.call(subset)
-            if isinstance(result, RDD):
-                to_release.append(result)
-            yield result
+            run = self._run(subset, tries_writes, keep)
+            given = [run.returned, *(output.data for output in run.outputs)]
+            to_release += [data for data in given if isinstance(data, RDD)]
+            yield run

@@ -1,1 +1,1 @@
-"""Run users' code so that it changes nothing."""
+"""Run users' code so that it changes nothing: docs/dry-run.md says what that means for a job."""

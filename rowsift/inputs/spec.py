@@ -21,6 +21,7 @@ from rowsift.core.errors import UsageError
 from rowsift.core.meter import Meter
 from rowsift.inputs import csvcheck
 from rowsift.inputs.direct import DirectSource, can_seek
+from rowsift.inputs.globs import OUTSIDE_BRACES
 from rowsift.inputs.linefinder import encoding, is_on
 from rowsift.inputs.scanned import ScannedSource
 from rowsift.inputs.source import Source
@@ -44,7 +45,6 @@ _FORMATS = {
     ".log": "text",
 }
 _CORRUPT = "_corrupt_record"
-_OUTSIDE_BRACES = re.compile(r",(?![^{]*})")  # textFile takes several paths, and {a,b} in one.
 _KEEP_BYTES = "surrogateescape"
 _WHOLE_DIGITS = 18
 
@@ -90,7 +90,7 @@ class Opener:
     def open(self, name: str, origin: int, given: Input) -> Source:
         with _reading(name):
             if isinstance(given, Lines):
-                paths = ",".join(map(self._anchored, _OUTSIDE_BRACES.split(given.path)))
+                paths = ",".join(map(self._anchored, OUTSIDE_BRACES.split(given.path)))
                 return self._lines(name, origin, replace(given, path=paths))
             if isinstance(given, Table):
                 return self._table(name, origin, replace(given, path=self._anchored(given.path)))

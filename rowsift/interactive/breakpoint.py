@@ -16,6 +16,7 @@ from rowsift.interactive.operators import Operator, Outline, Which
 from rowsift.interactive.replay import blaming
 from rowsift.interactive.views import SHOWN, Records, check_limit, overview
 from rowsift.rdd.plan.model import Function
+from rowsift.spark.bridge import sealed
 
 
 class _Owner(Protocol):
@@ -41,8 +42,8 @@ class Breakpoint:
     @property
     def rdd(self) -> RDD[Any]:
         """All the records, as an RDD that is valid for as long as the session is open."""
-        with self._session._working() as flow:
-            return flow.records(flow.outline.branches(self._number))
+        with self._session._working():
+            return sealed(self._chosen(None))
 
     def look(self, where: Test | str | None = None, limit: int = SHOWN) -> Records:
         """Fetch the first records that `where` is true of. The replay stops once it has them."""
@@ -88,5 +89,6 @@ class Breakpoint:
         return f"Breakpoint after {self.operator} ({self.operator.site})"
 
     def _chosen(self, where: Test | str | None) -> RDD[Any]:
-        test = None if where is None else blaming(where)
-        return self.rdd if test is None else self.rdd.filter(test)
+        with self._session._working() as flow:
+            records = flow.records(flow.outline.branches(self._number))
+        return records if where is None else records.filter(blaming(where))

@@ -7,7 +7,6 @@ from pathlib import PurePath
 from typing import Any
 
 from rowsift.core.errors import UsageError
-from rowsift.dryrun.guard import guarded
 from rowsift.rdd.plan import Branch, NotUnderstood, Plan, record
 from rowsift.rdd.plan.calls import Call, CallLog, operator_name
 from rowsift.rdd.plan.model import Function, Step
@@ -39,7 +38,7 @@ class Outline:
     def __init__(self, job: Callable[..., Any], inputs: Sequence[str], context: Any) -> None:
         log = CallLog(len(inputs) + 1)
         try:
-            self.plan = record(guarded(job), inputs, context, log)
+            self.plan = record(job, inputs, context, log)
         except NotUnderstood as reason:
             if isinstance(reason.__cause__, UsageError):
                 raise reason.__cause__ from None

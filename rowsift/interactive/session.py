@@ -16,6 +16,7 @@ from pyspark.sql import SparkSession
 
 from rowsift.core.errors import UsageError
 from rowsift.core.oracle import Test
+from rowsift.dryrun.run import Allow, joined_or_new
 from rowsift.inputs.opening import as_function, opened_records, session_of
 from rowsift.inputs.spec import Input
 from rowsift.interactive.breakpoint import Breakpoint
@@ -31,6 +32,7 @@ from rowsift.interactive.views import Trace, check_limit, overview
 from rowsift.interactive.watchpoint import Watchpoint
 from rowsift.rdd.lineage.tasks import crash_lineage
 from rowsift.spark import jvm
+from rowsift.spark.bridge import sealed
 from rowsift.spark.errors import Py4JJavaError
 
 Action = Callable[[RDD[Any]], Any]
@@ -46,7 +48,10 @@ class Session:
         job: Callable[..., Any],
         inputs: Mapping[str, Input],
         spark: SparkSession | None = None,
+        *,
+        allow: Allow = (),
     ) -> None:
+        """`allow`: kinds of effect to let happen, which the dry run would refuse."""
         if not callable(job):
             raise UsageError("the job must be a function of RDDs")
         spark = spark or session_of(job, inputs)
@@ -56,8 +61,11 @@ class Session:
         self._running: Future[Any] | None = None
         self._is_open = True
         with ExitStack() as cleanup:
+            dry = self._dry = cleanup.enter_context(joined_or_new(spark, allow))
             sources = cleanup.enter_context(opened_records(spark, inputs))
-            self._outline = Outline(job, list(inputs), self._context)
+            self._outline = dry.confined(
+                partial(Outline, partial(dry.result, job), list(inputs), self._context)
+            )
             self._flow = Flow(self._outline, sources)
             cleanup.callback(self._flow.close)
             self._cleanup = cleanup.pop_all()
@@ -71,7 +79,7 @@ class Session:
     def output(self) -> RDD[Any]:
         """The job's result, while the session is open. An action reruns only its last stage."""
         with self._working() as flow:
-            return flow.records(self._outline.plan.output, watched=True)
+            return sealed(flow.records(self._outline.plan.output, watched=True))
 
     @property
     def crashes(self) -> Crashes:
@@ -196,11 +204,16 @@ class Session:
 
     @contextmanager
     def _working(self) -> Iterator[Flow]:
+        with self._explaining_errors(), self._dry.guarding():
+            yield self._flow
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
         if not self._is_open:
             raise UsageError("the session is closed")
         try:
-            with self._flow.desk.naming_culprits():
-                yield self._flow
+            with self._flow.desk.naming_culprits(), self._dry.refusals_explained():
+                yield
         except (Py4JJavaError, PySparkException) as error:
             if found := re.search(rf"RuntimeError: ({TEST_RAISED} .*)", str(error)):
                 raise UsageError(found[1]) from None
@@ -245,11 +258,12 @@ class Session:
             watchpoint.expect(more)
 
     def _finish(self, action: Action, lineage: bool = False) -> Any:
-        with self._working() as flow, ExitStack() as ending:
+        flow = self._flow
+        with self._explaining_errors(), ExitStack() as ending:
             ending.callback(self._expect, False)
             if lineage:
                 # A crash, or a combiner that lineage would change, is left to the run without.
-                with suppress(Py4JJavaError, PySparkException):
+                with self._dry.guarding(), suppress(Py4JJavaError, PySparkException):
                     flow.capture()
             result = action(self.output)
         if (crashes := flow.desk.counted()).skipped:

@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -12,6 +12,7 @@ from pyspark import RDD
 from pyspark.sql import SparkSession
 
 from rowsift.core.errors import UsageError
+from rowsift.dryrun.run import Allow, DryRun, dry_run, joined_or_new
 from rowsift.inputs.opening import opened_records, session_of
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
@@ -26,6 +27,7 @@ from rowsift.optimize.running import running
 from rowsift.optimize.search import Decision, PlanSearch, by_rule
 from rowsift.optimize.workflow import Workflow
 from rowsift.spark import jvm
+from rowsift.spark.bridge import sealed
 from rowsift.spark.tasks import rare_collections
 
 Strategy = Literal["cost", "rules", "none"]
@@ -42,10 +44,12 @@ def optimize(
     strategy: Strategy = "cost",
     machine: Machine | None = None,
     seed: int = 0,
+    allow: Allow = (),
 ) -> "Optimized":
     """Choose a plan, without running it. Each input is `rowsift.lines(path)` or an RDD.
 
     The strategy `rules` makes every valid packing, with no profile, and `none` makes no rewrite.
+    `allow` names kinds of effect to let happen, which the dry run would refuse.
     """
     if not isinstance(workflow, Workflow):
         raise UsageError(f"optimize needs a Workflow, not {type(workflow).__name__}")
@@ -56,13 +60,15 @@ def optimize(
     if machine and min(machine.cores, machine.memory_mb, machine.bytes_per_s) <= 0:
         raise UsageError("a machine needs cores, memory and bandwidth above zero")
     workflow.check_inputs(inputs)
-    spark = spark or session_of(workflow.jobs[0].function, inputs)
-    with opened_records(spark, {name: inputs[name] for name in workflow.inputs}) as sources:
-        cores, memory = (
-            spark.sparkContext.defaultParallelism,
-            jvm.worker_memory_mb(sources[0].whole()),
-        )
-        return Optimized(workflow, sources, strategy, machine or Machine(cores, memory), seed)
+    session = spark or session_of(workflow.jobs[0].function, inputs)
+
+    def choose(_: DryRun) -> Optimized:
+        with opened_records(session, {name: inputs[name] for name in workflow.inputs}) as sources:
+            cores = session.sparkContext.defaultParallelism
+            assumed = machine or Machine(cores, jvm.worker_memory_mb(sources[0].whole()))
+            return Optimized(workflow, sources, strategy, assumed, seed, session, allow)
+
+    return dry_run(session, allow, choose)
 
 
 class Optimized:
@@ -73,8 +79,13 @@ class Optimized:
         strategy: Strategy,
         machine: Machine,
         seed: int,
+        spark: SparkSession,
+        allow: Allow,
     ) -> None:
         start = time.perf_counter()
+        self._spark, self._allow = spark, allow
+        self.not_written: list[str] = []
+        """What the jobs themselves wrote in the latest run of the plan. A dry run discards it."""
         self.sources, self.machine = sources, machine
         self.before = self.plan = WorkflowPlan.unpacked(Graph(workflow, sources[0].context))
         self.rewrites: list[Decision] = []
@@ -91,32 +102,56 @@ class Optimized:
 
     @cached_property
     def profile(self) -> Profile:
-        with rare_collections():
-            profile = Profile(self.before.graph, self.sources)
-            annotations.check(profile)
-        return profile
+        def measure(_: DryRun) -> Profile:
+            with rare_collections():
+                profile = Profile(self.before.graph, self.sources)
+                annotations.check(profile)
+            return profile
+
+        return dry_run(self._spark, self._allow, measure)
 
     def predict(self, plan: WorkflowPlan | None = None, plain: bool = False) -> float:
         """Seconds for a plan, by default the chosen one. With `plain`, by PySpark's operators."""
         plan = plan or self.plan
         return CostModel(Layout(plan), self.profile, self.machine, plain).seconds(plan.settings)
 
-    def run(self) -> AbstractContextManager[dict[str, RDD[Any]]]:
+    @contextmanager
+    def run(self) -> Iterator[dict[str, RDD[Any]]]:
         """Gives the results as RDDs, to be used within the `with` block."""
-        return running(self.plan, self.sources)
+        with joined_or_new(self._spark, self._allow) as dry, ExitStack() as cleanup:
+
+            def build() -> dict[str, RDD[Any]]:
+                results = self._build(dry, cleanup)
+                return {name: sealed(rdd) for name, rdd in results.items()}
+
+            results = dry.confined(build)
+            with dry.refusals_explained():
+                yield results
 
     def write(self, folder: str | os.PathLike[str], format: Format = "pickle") -> list[str]:
         """Run the plan, and save each result in a new folder of its name. Nothing is replaced."""
         if format not in get_args(Format):
             raise UsageError(f"the format is pickle or text, not {format!r}")
         places = result_places(folder, list(self.plan.graph.results))
-        with self.run() as results:
-            for rdd, place in zip(results.values(), places, strict=True):
-                if format == "text":
-                    rdd.saveAsTextFile(place)
-                else:
-                    rdd.saveAsPickleFile(place, PICKLE_BATCH)
+
+        def save(dry: DryRun) -> None:
+            with ExitStack() as cleanup:
+                for rdd, place in zip(self._build(dry, cleanup).values(), places, strict=True):
+                    with dry.for_real():
+                        if format == "text":
+                            rdd.saveAsTextFile(place)
+                        else:
+                            rdd.saveAsPickleFile(place, PICKLE_BATCH)
+
+        dry_run(self._spark, self._allow, save)
         return places
+
+    def _build(self, dry: DryRun, cleanup: ExitStack) -> dict[str, RDD[Any]]:
+        run = dry.run(lambda: cleanup.enter_context(running(self.plan, self.sources)), {})
+        if run.crash:
+            raise run.crash
+        self.not_written = [output.target for output in run.outputs]
+        return dict(run.returned)
 
     def to_json(self) -> dict[str, Any]:
         before, after = (

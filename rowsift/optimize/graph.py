@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from pyspark import RDD, SparkContext
 
 from rowsift.core.errors import UsageError
-from rowsift.dryrun.guard import intercepting
+from rowsift.dryrun.run import current
 from rowsift.optimize.workflow import Fields, Job, Workflow
 from rowsift.rdd.plan import Branch, Combiner, NotUnderstood, Plan, Shuffle, Sort, record
 
@@ -101,12 +102,9 @@ class Graph:
 
 
 def _recorded(job: Job, context: SparkContext) -> Plan:
-    try:
-        with intercepting() as written:
-            plan = record(job.function, list(job.reads), context)
-    except UsageError as refusal:
-        raise NotUnderstood("changes stored data") from refusal
-    if written:
+    dry = current()
+    plan = record(partial(dry.result, job.function), list(job.reads), context)
+    if dry.outputs:
         raise NotUnderstood("writes data of its own")
     return plan
 

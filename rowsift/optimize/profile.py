@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from rowsift.dryrun.guard import intercepting
 from rowsift.inputs.records import RecordSource
 from rowsift.optimize.graph import Graph, WorkflowOperator
 from rowsift.optimize.rates import PairCost, WireCost, timed
@@ -143,7 +142,7 @@ class Profile:
         assert operator.function
         results = []
         if any(b.origin == len(self.operators) for o in self.graph.operators for b in o.branches):
-            with jvm.releasing(self._context) as made, intercepting():
+            with jvm.releasing(self._context) as made:
                 rdds = (self._context.parallelize(own.sample, 1) for own in read)
                 made.append(operator.function(*rdds))
                 results = made[0].take(_MOST_RECORDS)

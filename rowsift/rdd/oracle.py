@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from pyspark import RDD
 from pyspark.sql import DataFrame
 
-from rowsift.core.errors import UsageError
+from rowsift.core.errors import OracleDoesNotApply, UsageError
 from rowsift.core.failures import (
     MAX_FAILURES,
     UNKEYED,
@@ -139,5 +139,7 @@ def checked(failures: Iterable[ObservedFailure]) -> Iterator[ObservedFailure]:
     """Pass the failures on, and raise if one is the oracle's own error from an executor."""
     for failure in failures:
         if failure.identity == ORACLE_RAISED:
-            raise UsageError(f"the oracle raised {failure.summary}")
+            # A column's name in SQL is an unknown name to Python.
+            kind = OracleDoesNotApply if failure.summary.startswith("NameError") else UsageError
+            raise kind(f"the oracle raised {failure.summary}")
         yield failure

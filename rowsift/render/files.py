@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import pprint
+from collections.abc import Collection
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
@@ -12,10 +13,12 @@ from string import Template
 from pyspark.sql.types import StructType
 
 from rowsift.core.report import Cause, Reader, Report
+from rowsift.dryrun import bundle
 from rowsift.inputs.linefinder import delimiter, is_on
 from rowsift.spark.expressions import EXACT_JSON
 
 _SUFFIXES = {"lines": ".txt", "text": ".txt", "csv": ".csv", "json": ".json", "rows": ".json"}
+_GUARD = "dry_run.zip"
 _ABOUT_THE_ORIGINAL = {"charset", "encoding", "inferschema", "pathglobfilter", "skiprows"}
 
 
@@ -33,8 +36,7 @@ def write_quarantine(report: Report, path: Path) -> list[Path]:
     culprits = {
         (record.input, record.file, record.line, record.row): asdict(record)
         for cause in report.causes
-        for record in cause.records
-        if record.role == "culprit"
+        for record in cause.to_drop
     }
     path.write_text("".join(json.dumps(culprit) + "\n" for culprit in culprits.values()))
     code = _filled("filter.py.txt", quarantine=path.name, json_options=EXACT_JSON)
@@ -42,7 +44,9 @@ def write_quarantine(report: Report, path: Path) -> list[Path]:
     return [path, filter_beside(path)]
 
 
-def write_reproduction(report: Report, job: tuple[Path, str] | str, folder: Path) -> list[Path]:
+def write_reproduction(
+    report: Report, job: tuple[Path, str] | str, allow: Collection[str], folder: Path
+) -> list[Path]:
     """Write the first cause as input files, and a test that fails on them.
 
     `job` is a query, or a file and its function. A cause found by removal makes no failing input.
@@ -73,9 +77,12 @@ def write_reproduction(report: Report, job: tuple[Path, str] | str, folder: Path
         faulty=report.oracle.faulty,
         unique_key=report.oracle.unique_key,
         inputs=inputs,
+        allow=sorted(allow),
+        guard=_GUARD,
     )
     test.write_text(code, "utf-8")
-    return [*written, test]
+    bundle.write_archive(folder / _GUARD)
+    return [*written, test, folder / _GUARD]
 
 
 def _minimal_input(cause: Cause, name: str, reader: Reader) -> str:

@@ -334,26 +334,6 @@ def parse(texts: DataFrame, files: Files, schema: StructType) -> DataFrame:
     return DataFrame(getattr(reader._jreader, files.format)(strings), spark)
 
 
-def changes_data(spark: SparkSession, statement: str) -> bool:
-    plan = spark._jsparkSession.sessionState().sqlParser().parsePlan(statement)
-    harmless = re.compile(r"(Show|Describe|Explain|SetCommand|ResetCommand|DropView)")
-    writes = re.compile(r"Insert|Merge|Update|Delete|Execute|Compound|Call")
-    command = _sql(_PLANS + "Command")._java_lang_class
-    parsed = _sql(_PLANS + "ParsedStatement")._java_lang_class
-
-    def changes(node: Any) -> bool:
-        kind = node.nodeName()
-        if harmless.match(kind) or (
-            kind == "CreateViewCommand" and "TempView" in str(node.viewType())
-        ):
-            return False
-        if command.isInstance(node) or parsed.isInstance(node) or writes.search(kind):
-            return True
-        return any(map(changes, listed(node.children())))
-
-    return changes(plan)
-
-
 @contextmanager
 def views_restored(spark: SparkSession, hidden: Iterable[str] = ()) -> Iterator[None]:
     """Temporary views are put back as they were. Unlike Spark's public calls, this keeps caches."""

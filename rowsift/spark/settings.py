@@ -25,17 +25,6 @@ def using(spark: SparkSession, values: Mapping[str, str]) -> Iterator[None]:
         _apply(spark, saved)
 
 
-@contextmanager
-def restored(spark: SparkSession) -> Iterator[None]:
-    """Put all settings back on exit, including those that the job itself sets."""
-    before = spark.conf.getAll
-    try:
-        yield
-    finally:
-        after = spark.conf.getAll
-        _apply(spark, {k: before.get(k) for k in before | after if before.get(k) != after.get(k)})
-
-
 def _apply(spark: SparkSession, values: Mapping[str, str | None]) -> None:
     for key, value in values.items():
         if value is None:

@@ -12,10 +12,9 @@ from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.inputs.table import TableSource
-from rowsift.spark import jvm, settings
+from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.errors import SPARK_ERRORS
-from rowsift.spark.state import sql_state_restored
 from rowsift.sql.batching import Batched
 from rowsift.sql.oracle import FrameOracle
 from rowsift.sql.query import Query
@@ -38,7 +37,7 @@ class SqlBackend(Backend):
             yield from QueryTracer(self._query, self.runner).candidate_sets(failure)
 
     def steps(self, cause: Subset) -> Iterator[OperatorOutputs]:
-        result = self.runner.call(cause)
+        result = self.runner.traceable(cause).result
         if isinstance(result, DataFrame):
             yield from query_steps(result)
 
@@ -47,7 +46,7 @@ class SqlBackend(Backend):
         # Rows are numbered by partition, and the partitions must not change with the executors.
         spark, splits = self.spark, "spark.sql.files.minPartitionNum"
         pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
-        with sql_state_restored(spark), settings.using(spark, {splits: pinned}):
+        with settings.using(spark, {splits: pinned}):
             yield
 
     def batched_probes(self, failures: Sequence[ObservedFailure]) -> Batched | None:
@@ -65,18 +64,18 @@ class SqlBackend(Backend):
         sources, oracle = self.runner.sources, self.runner.oracle
         tables = {source.origin: source for source in sources if isinstance(source, TableSource)}
         if isinstance(oracle, FrameOracle) and len(tables) == len(sources):
-            context = self.spark.sparkContext
-            jobs_before = jvm.jobs_started(context)
             with suppress(*SPARK_ERRORS):
-                return Query(
-                    self.spark,
-                    Node.of(self.runner.call(None)),
-                    tables,
-                    oracle,
-                    self.meter,
-                    self.note,
-                    self._excluded,
-                    is_whole_job=jvm.jobs_started(context) == jobs_before,
-                )
+                result, is_whole_job = self.runner.traceable(None)
+                if isinstance(result, DataFrame):
+                    return Query(
+                        self.spark,
+                        Node.of(result),
+                        tables,
+                        oracle,
+                        self.meter,
+                        self.note,
+                        self._excluded,
+                        is_whole_job,
+                    )
         self.note("The job is not one query over its tables, so it was searched as a black box.")
         return None

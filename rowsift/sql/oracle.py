@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 from pyspark.sql.types import BooleanType
 
-from rowsift.core.errors import UsageError
+from rowsift.core.errors import OracleDoesNotApply, UsageError
 from rowsift.core.failures import (
     MAX_FAILURES,
     UNKEYED,
@@ -157,7 +157,8 @@ def _condition(result: DataFrame, faulty: Test | str) -> Column:
             condition = test(F.struct(*map(named, result.columns)))
         tested = result.select("*", condition)
     except (AnalysisException, PySparkException) as error:
-        raise UsageError(f"faulty cannot be tested on an output: {first_line(error)}") from None
+        problem = f"faulty cannot be tested on an output: {first_line(error)}"
+        raise OracleDoesNotApply(problem) from None
     if tested.schema.fields[-1].dataType != BooleanType():
         raise UsageError(f"faulty must be true or false of an output, which {faulty!r} is not")
     return condition
@@ -174,5 +175,6 @@ def _positions(result: DataFrame, key: Test | str) -> list[int]:
     names = [name.strip() for name in key.split(",")]
     for name in names:
         if name.lower() not in columns:
-            raise UsageError(f"key {name!r} is not among the outputs: {', '.join(result.columns)}")
+            names_given = ", ".join(result.columns)
+            raise OracleDoesNotApply(f"key {name!r} is not among the outputs: {names_given}")
     return [columns.index(name.lower()) for name in names]

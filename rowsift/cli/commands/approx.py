@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pyspark.sql import SparkSession
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
@@ -16,7 +17,7 @@ from rowsift.approx import AGGREGATES, Approximation, Estimate
 from rowsift.approx.request import CONFIDENCE, LIMIT, TOP, Request
 from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
-from rowsift.cli.spark import quiet_session
+from rowsift.cli.spark import in_dry_run
 from rowsift.cli.targets import check_targets
 from rowsift.core.keys import TypedKey
 from rowsift.core.text import summarize
@@ -62,6 +63,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--cheaper", metavar="JOB.py[:FUNCTION]", help="a job to run in place of the real one")
     add("--audit", **share, help="of the blocks, where both run to correct a sum or a count")
     add("--seed", type=int, default=0, help="of the random choices (default: 0)")
+    arguments.add_dry_run(parser)
     arguments.add_cluster(parser)
 
 
@@ -71,8 +73,9 @@ def run(options: argparse.Namespace) -> int:
     settings = {name: getattr(options, name) for name in _OPTIONS}
     Request(options.aggregate, has_cheaper=cheaper is not None, **settings)  # Fails before Spark.
     check_targets(inputs.values(), options.json)
-    with quiet_session(options, job) as spark:
-        result = rowsift.approximate(
+
+    def approximate(spark: SparkSession) -> Approximation:
+        return rowsift.approximate(
             job.load(),
             inputs,
             options.aggregate,
@@ -80,7 +83,8 @@ def run(options: argparse.Namespace) -> int:
             spark=spark,
             **settings,
         )
-    _show(result)
+
+    _show(result := in_dry_run(options, job, approximate))
     if options.json:
         files.write_json(result.to_json(), options.json)
         print(f"Wrote {inert(str(options.json))}")

@@ -3,13 +3,16 @@
 import argparse
 from pathlib import Path
 
+from pyspark.sql import SparkSession
+
 import rowsift
 from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
-from rowsift.cli.spark import quiet_session
+from rowsift.cli.spark import in_dry_run
 from rowsift.cli.targets import check_targets
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
+from rowsift.core.report import Report
 from rowsift.debugger.methods import discover
 from rowsift.render import files, terminal
 
@@ -52,6 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=methods, default="rowsift")
     add("--budget", type=float, metavar="FRACTION", help="how much a sampling method may read")
     add("--seed", type=int, default=0, help="of a sampling method's order (default: 0)")
+    arguments.add_dry_run(parser)
     arguments.add_cluster(parser)
 
     add = parser.add_argument_group("what to write").add_argument
@@ -65,8 +69,9 @@ def run(options: argparse.Namespace) -> int:
     inputs, faulty = arguments.inputs(options), _oracle(options)
     job = arguments.job(options)
     check_targets(inputs.values(), options.json, options.html, options.out, options.quarantine)
-    with terminal.watching() as watcher, quiet_session(options, job) as spark:
-        report = rowsift.debug(
+
+    def debug(spark: SparkSession) -> Report:
+        return rowsift.debug(
             job.load() if isinstance(job, JobFile) else job,
             inputs,
             faulty,
@@ -79,6 +84,9 @@ def run(options: argparse.Namespace) -> int:
             seed=options.seed,
             progress=watcher,
         )
+
+    with terminal.watching() as watcher:
+        report = in_dry_run(options, job, debug)
     written: list[Path] = []
     try:
         if options.json:
@@ -86,7 +94,8 @@ def run(options: argparse.Namespace) -> int:
         if options.html:
             written += files.write_page(report, options.html)
         if options.out:
-            written += (reproduction := files.write_reproduction(report, job, options.out))
+            reproduction = files.write_reproduction(report, job, options.allow, options.out)
+            written += reproduction
             if not reproduction:
                 report.notes.append(f"There is no small failing input to write to {options.out}.")
         if options.quarantine:

@@ -4,11 +4,13 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
+from pyspark.sql import SparkSession
+
 from rowsift import antipatterns
 from rowsift.antipatterns.linting import check_limits, load
 from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
-from rowsift.cli.spark import quiet_session
+from rowsift.cli.spark import in_dry_run
 from rowsift.cli.targets import check_targets
 from rowsift.core.text import short_path
 from rowsift.render import files
@@ -31,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("--timeout", arguments.positive, antipatterns.TIMEOUT_S, "SECONDS", "in all"),
     ):
         add(option, type=kind, default=default, metavar=unit, help=f"{text} (default: %(default)d)")
+    arguments.add_dry_run(parser)
     arguments.add_cluster(parser)
     add = parser.add_argument_group("what to write").add_argument
     add("--json", type=Path, metavar="PATH", help="the report")
@@ -40,7 +43,8 @@ def run(options: argparse.Namespace) -> int:
     inputs, job = arguments.inputs(options), arguments.job(options)
     check_limits(options.sample, options.closure_bytes)
     check_targets(inputs.values(), options.json)
-    with quiet_session(options, job) as spark:
+
+    def lint(spark: SparkSession) -> antipatterns.LintReport:
         loaded, gaps = (
             load(job.load, spark, options.sample) if isinstance(job, JobFile) else (job, [])
         )
@@ -52,7 +56,10 @@ def run(options: argparse.Namespace) -> int:
             closure_bytes=options.closure_bytes,
             timeout=options.timeout,
         )
-    report.unexamined.extend(gaps)
+        report.unexamined.extend(gaps)
+        return report
+
+    report = in_dry_run(options, job, lint)
     for line in _lines(report):
         print(inert(line))
     if options.json:

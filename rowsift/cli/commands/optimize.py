@@ -2,14 +2,17 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
+
+from pyspark.sql import SparkSession
 
 from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
-from rowsift.cli.spark import quiet_session
+from rowsift.cli.spark import in_dry_run
 from rowsift.cli.targets import check_targets
 from rowsift.core.errors import UsageError
 from rowsift.core.tracebacks import raised_here
-from rowsift.dryrun.guard import intercepting
+from rowsift.dryrun.run import current
 from rowsift.optimize import Workflow, optimize
 from rowsift.render import files, plantext
 from rowsift.render.wording import inert
@@ -26,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     text = "an input that its jobs get as an RDD of lines"
     add("--lines", action="append", default=[], type=arguments.pair, metavar="NAME=PATH", help=text)
     parser.set_defaults(table=[], option=[])
+    arguments.add_dry_run(parser)
     arguments.add_cluster(parser)
 
     add = parser.add_argument_group("what to write").add_argument
@@ -39,11 +43,19 @@ def run(options: argparse.Namespace) -> int:
     if not options.job.endswith(f":{file.function}"):
         file = file._replace(function="workflow")
     check_targets(inputs.values(), options.json, out=options.out)
-    with quiet_session(options, file) as spark:
+
+    def choose(spark: SparkSession) -> tuple[dict[str, Any], list[str]]:
         chosen = optimize(_workflow(file), inputs, spark=spark)
         report = chosen.to_json()
         with crashes_explained():
             written = chosen.write(options.out, options.format) if options.out else []
+        report["notes"] += [
+            f"A job's own write to {target} was discarded: return that data as a result to save it."
+            for target in chosen.not_written
+        ]
+        return report, written
+
+    report, written = in_dry_run(options, file, choose)
     print("\n".join(map(inert, plantext.lines(report))))
     if options.json:
         files.write_json(report, options.json)
@@ -56,8 +68,7 @@ def run(options: argparse.Namespace) -> int:
 def _workflow(file: JobFile) -> Workflow:
     build = file.load()
     try:
-        with intercepting():
-            workflow = build()
+        workflow = current().load(build)
     except UsageError:
         raise
     except (Exception, SystemExit) as error:

@@ -6,16 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
 
 from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
-from rowsift.cli.spark import quiet_session
+from rowsift.cli.spark import in_dry_run
 from rowsift.cli.targets import check_targets
 from rowsift.core.errors import UsageError
 from rowsift.core.keys import TypedKey
 from rowsift.core.oracle import compile_test
 from rowsift.core.tracebacks import python_crash
 from rowsift.interactive import SKIP, JobCrashed, Session, Trace
+from rowsift.interactive.crashes import Crashes
+from rowsift.interactive.operators import Operators
 from rowsift.render import files
 from rowsift.render.wording import inert
 from rowsift.spark.errors import Py4JJavaError
@@ -39,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = record.add_argument
     add("--at", metavar="OPERATOR", help="go back from this operator's records, not the outputs")
     add("--skip-crashes", action="store_true", help="leave out records that crash, and list them")
+    arguments.add_dry_run(parser)
     arguments.add_cluster(parser)
     add = parser.add_argument_group("what to write").add_argument
     add("--limit", type=_count, default=5, metavar="N", help="records for each step (default: 5)")
@@ -54,12 +58,16 @@ def run(options: argparse.Namespace) -> int:
     if options.operators and options.json:
         raise UsageError("--operators makes no trace for --json")
     check_targets(inputs.values(), options.json)
-    try:
-        with quiet_session(options, job) as spark, Session(job.load(), inputs, spark) as session:
+
+    def follow(spark: SparkSession) -> tuple[Trace | None, Operators, Crashes]:
+        with Session(job.load(), inputs, spark) as session:
             if options.skip_crashes:
                 session.on_crash(SKIP)
             trace = None if options.operators else _trace(session, options)
-            operators, crashes = session.operators, session.crashes
+            return trace, session.operators, session.crashes
+
+    try:
+        trace, operators, crashes = in_dry_run(options, job, follow)
     except JobCrashed as crashed:
         _show(f"rowsift: {crashed}\n--skip-crashes leaves such records out.", sys.stderr)
         return _CRASHED

@@ -225,10 +225,11 @@ def test_writes_are_examined_and_never_performed(spark, lint, tmp_path):
         t.rdd.saveAsTextFile(str(tmp_path / "text"))
         t.foreach(lambda row: (tmp_path / "each").write_text("x"))
         t.rdd.map(lambda row: (tmp_path / "mapped").write_text("x")).count()
+        t.rdd.pipe(f"touch {tmp_path}/piped").count()
 
     report = lint(job)
     assert [finding.kind for finding in report.findings] == ["blocked_pushdown"]
-    assert "does not let a task write a file" in report.unexamined[0]
+    assert "--allow subprocess" in report.unexamined[0]
     assert not list(tmp_path.iterdir())
     later = spark.sparkContext.parallelize(range(4), 4)
     assert later.map(lambda n: (tmp_path / str(n)).write_text("x")).sum() == 4
@@ -238,8 +239,9 @@ def test_the_driver_writes_nothing_through_a_library(lint, tmp_path):
     def job(lines):
         (tmp_path / "out" / "today").mkdir(parents=True)
         gzip.open(tmp_path / "rows.gz", "wb").close()
+        return lines
 
-    assert "does not let the job write a file" in lint(job).unexamined[0]
+    assert lint(job).status == "clean"
     assert not list(tmp_path.iterdir())
     gzip.open(tmp_path / "later.gz", "wb").close()
 

@@ -23,16 +23,17 @@ def job(lines):
 """
 # A black box that stalls on few records, so that it is always stopped in mid-search.
 STALLS = """
+import logging
 import pathlib
 import time
 
 def stall(_):
-    pathlib.Path(__file__).with_name("stalled").touch()
+    logging.FileHandler(pathlib.Path(__file__).with_name("stalled"))
     time.sleep(600)
 
 def job(lines):
     if lines.count() < 10:
-        lines.foreach(stall)
+        lines.map(stall).count()
     return lines.map(int)
 """
 STALLS_INPUT = [*range(20), "x", *range(19)]
@@ -164,6 +165,19 @@ def test_the_query_passes_without_the_quarantined_rows(command, spark, write):
     table = spark.read.csv(str(path), header=True, inferSchema=True)
     kept = runpy.run_path("bad_filter.py")["without_culprits"]("t", table)
     assert sorted(kept.collect()) == [("a", 1, None), ("a", 1, None), ("b", 3, None)]
+
+
+@pytest.mark.parametrize(
+    ("query", "oracle"),
+    [("SELECT * FROM t", "--duplicates"), ("SELECT sum(n) AS s FROM t", "--faulty 's > 20'")],
+)
+def test_a_quarantine_keeps_one_copy_of_a_row(command, spark, write, query, oracle):
+    path = write("t.csv", ["k,n,_row", "a,1,x", "b,15,y", "c,1,z", "b,15,y"])
+    run = command(f"--sql '{query}' --table t=t.csv {oracle} --all --quarantine bad.jsonl")
+    assert (run.status, run.culprits) == (0, ["t.csv:3", "t.csv:5"])
+    table = spark.read.csv(str(path), header=True, inferSchema=True)
+    kept = runpy.run_path("bad_filter.py")["without_culprits"]("t", table)
+    assert sorted(kept.collect()) == [("a", 1, "x"), ("b", 15, "y"), ("c", 1, "z")]
 
 
 def test_generated_tests_fail_in_the_same_way_without_rowsift(command, write, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 LIBRARY = Path(__file__).parents[3] / "rowsift"
 
 # A guard replaces PySpark's own methods, whatever their names.
-EXEMPT = ("spark/", "dryrun/", "antipatterns/readonly.py")
+EXEMPT = ("spark/", "dryrun/")
 PUBLIC_MODULES = {
     "pyspark",
     "pyspark.errors",

@@ -1,19 +1,9 @@
-"""Leave a session as it was found, whatever the job and the search do to it."""
+"""PySpark's own logs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyspark.logger import PySparkLogger
-from pyspark.sql import SparkSession
-
-from rowsift.spark import catalyst, settings
-
-
-@contextmanager
-def sql_state_restored(spark: SparkSession) -> Iterator[None]:
-    """Put the settings and the temporary views back on exit."""
-    with settings.restored(spark), catalyst.views_restored(spark):
-        yield
 
 
 @contextmanager

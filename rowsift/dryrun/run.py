@@ -1,0 +1,348 @@
+"""A dry run: the scratch folder, the guard, and a fresh overlay for each run of the job."""
+
+import os
+import shutil
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from functools import cache, partial
+from itertools import count
+from threading import RLock
+from typing import Any, NamedTuple, Self, TypeVar
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+
+from rowsift.core.errors import UsageError
+from rowsift.dryrun import actions, audit, confinement, filecalls, gateway, kernel, libraries
+from rowsift.dryrun.overlay import Overlay, without_scratch
+from rowsift.dryrun.patching import Patches
+from rowsift.dryrun.refusal import Refused, checked_kinds, refusal, refusal_in
+from rowsift.dryrun.shipping import Shipping
+from rowsift.dryrun.state import Guard, thread, under
+from rowsift.dryrun.storage import Storage
+from rowsift.dryrun.worker import CURRENT
+from rowsift.dryrun.writes import Output, Writes
+from rowsift.spark import bridge
+from rowsift.spark.metastore import MARK
+
+T = TypeVar("T")
+Allow = str | Collection[str]
+
+SCRATCH_SETTING = "spark.rowsift.scratch"
+
+
+class Run(NamedTuple):
+    """One call of the job."""
+
+    returned: Any
+    outputs: list[Output]
+    """What it wrote, in order. If a write crashed, that is the last."""
+    crash: Exception | None
+    crashed_in_write: bool
+    own_actions: int
+    """The Spark jobs that it started for other ends than reading and writing."""
+    writes: Writes
+
+    def traced(self, frame: DataFrame) -> tuple[DataFrame, bool]:
+        """See `Writes.traced`."""
+        with under(thread.guard, is_trusted=True), suppress(Py4JError, PySparkException):
+            return self.writes.traced(frame)
+        return frame, False
+
+
+class _Shared:
+    """The patches serve all guarded threads, and are there for as long as any of them is."""
+
+    lock = RLock()
+    users = 0
+    patches: Patches
+
+
+@contextmanager
+def _patched() -> Iterator[Patches]:
+    with _Shared.lock:
+        if not _Shared.users:
+            _Shared.patches = patches = Patches()
+            for part in (filecalls, libraries, audit, confinement, gateway, actions):
+                part.install(patches)
+            audit.watch_open_connections(patches)
+            patches.callback(setattr, sys, "dont_write_bytecode", sys.dont_write_bytecode)
+            sys.dont_write_bytecode = True
+        _Shared.users += 1
+    try:
+        yield _Shared.patches
+    finally:
+        with _Shared.lock:
+            _Shared.users -= 1
+            if not _Shared.users:
+                _Shared.patches.close()
+
+
+class DryRun:
+    """Within `confined` or `guarding`, users' code changes nothing. Close it, or use `with`."""
+
+    def __init__(self, spark: SparkSession, allow: Allow = ()) -> None:
+        allowed, context = checked_kinds(allow), spark.sparkContext
+        self._spark, self.notes = spark, list[str]()
+        own = os.path.realpath(bridge.temporary_folder(context))
+        home = os.path.realpath(context.getConf().get(SCRATCH_SETTING) or own)
+        self._scratch = tempfile.mkdtemp(prefix="rowsift-dry-", dir=home)
+        self._cleanup = ExitStack()
+        self._cleanup.callback(shutil.rmtree, self._scratch, ignore_errors=True)
+        self._free, self._numbers = (self._scratch, own), count()
+        self._base = self._new_overlay(None)
+        self._guard = Guard(allowed, self._base, os.path.join(self._scratch, "tmp"))
+        os.mkdir(self._guard.temporary)
+        self._shipping = Shipping(self._scratch, home, allowed)
+        self._calls = gateway.SparkCalls(spark, self._guard, self._shipping)
+        self._guard.spark_calls, self._guard.dry_run = self._calls, self
+        self._is_shared = cache(self._executors_see_scratch)
+        self._loaded = self._calls.storage = self._new_storage(self._base, defers_writes=False)
+        self._kept = {self._base.folder}
+        self._folder = os.getcwd()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        # With Spark gone, there is no session to put back.
+        with under(None), self._cleanup, suppress(Py4JError, ConnectionError, AttributeError):
+            self._loaded.tables.close()
+            self._shipping.close()
+            self._calls.session.close()
+
+    def confined(self, body: Callable[[], T]) -> T:
+        """Under the whole guard, the kernel's part included. A refusal becomes a `UsageError`."""
+        if thread.guard is self._guard:
+            return body()
+        return confinement.confined(
+            self._guard, self._spark.sparkContext, partial(self._run_guarded, body)
+        )
+
+    def _run_guarded(self, body: Callable[[], T]) -> T:
+        with (
+            self.guarding(),
+            _temporary_files_in(self._guard.temporary),
+            confinement.process_state_kept(self._guard),
+        ):
+            return body()
+
+    @contextmanager
+    def guarding(self) -> Iterator[None]:
+        """For code that only hands users' functions to Spark: the driver's kernel is left out."""
+        if thread.guard is self._guard:
+            yield
+            return
+        context, folder = self._spark.sparkContext, os.getcwd()
+        context.setLocalProperty(MARK, "true")
+        try:
+            with _patched(), under(self._guard):
+                try:
+                    yield
+                except Exception as error:
+                    self.check(error)
+                    raise
+                self.check()
+        except Refused as refused:
+            raise UsageError(without_scratch(refused.message)) from None
+        except UsageError as error:
+            error.args = (without_scratch(str(error)),)
+            raise
+        finally:
+            self._guard.refused = None
+            os.chdir(folder)
+            with suppress(Py4JError, ConnectionError, AttributeError):
+                context.setLocalProperty(MARK, None)  # type: ignore[arg-type]
+
+    def check(self, error: BaseException | None = None) -> None:
+        """Raise the refusal that the job has swallowed, or that `error` stands for."""
+        self._guard.check()
+        if error is None or isinstance(error, Py4JError | PySparkException | UsageError):
+            return
+        text = "".join(traceback.format_exception(error))
+        if refused := refusal_in(text, kernel.denied_kinds(self._guard.allowed)):
+            self._guard.raise_refusal(refused)
+        frames = [
+            (frame.filename, frame.lineno or 0)
+            for frame in traceback.extract_tb(error.__traceback__)
+        ]
+        if "SQLite objects created in a thread" in text:
+            what = "uses a database connection from before the dry run"
+            self._guard.raise_refusal(refusal(what, "connect within the job", frames[::-1]))
+
+    def forgive(self) -> None:
+        """Go on after a refusal, which has been reported."""
+        self._guard.refused = None
+
+    def outside(self, function: Callable[..., T]) -> Callable[..., T]:
+        """For the caller's own callbacks, which are no part of the job."""
+
+        def call(*args: Any) -> Any:
+            with under(None):
+                return self._guard.outside(lambda: function(*args))
+
+        return call
+
+    @contextmanager
+    def for_real(self) -> Iterator[None]:
+        """For a write that the user has asked rowsift for. The functions behind it stay guarded."""
+        with under(self._guard, is_trusted=True):
+            yield
+
+    @contextmanager
+    def refusals_explained(self) -> Iterator[None]:
+        """For the caller's own actions on sealed RDDs. A refusal in a task is a `UsageError`."""
+        try:
+            yield
+        except (Py4JError, PySparkException) as error:
+            if refused := refusal_in(str(error), kernel.denied_kinds(self._guard.allowed)):
+                raise UsageError(without_scratch(refused.message)) from None
+            raise
+
+    def load(self, loader: Callable[[], T]) -> T:
+        """For code that runs once, as a job's file does. Every run begins with what it changed."""
+        with self._in_job():
+            loaded = loader()
+        with under(self._guard, is_trusted=True):
+            self._calls.session.keep_what_is_loaded()
+        self._folder = os.getcwd()
+        return loaded
+
+    def run(
+        self,
+        job: Callable[..., Any],
+        inputs: Mapping[str, Any],
+        keep: bool = False,
+        defers_writes: bool = False,
+    ) -> Run:
+        """Call the job on a fresh overlay. Unless `keep`, its files last until the next run.
+
+        With `defers_writes`, a write takes place only if the job looks at stored data again.
+        """
+        calls, context = self._calls, bridge.scala_context(self._spark.sparkContext)
+        with under(self._guard, is_trusted=True):
+            storage = self._begin_run(keep, defers_writes)
+            jobs_before = context.dagScheduler().numTotalJobs() - calls.own_jobs
+        returned = crash = None
+        try:
+            with self._in_job():
+                returned = job(**inputs)
+        except SystemExit as stop:  # Its status would pass for ours.
+            raise UsageError(
+                f"the job calls exit({stop.code!r}): return or raise instead"
+            ) from None
+        except Exception as error:
+            crash = error
+        finally:
+            with under(self._guard, is_trusted=True):
+                storage.writes.abandon_deferred()
+                try:
+                    returned = storage.writes.pinned(returned)
+                finally:
+                    storage.tables.close()
+        with under(self._guard, is_trusted=True):
+            actions = context.dagScheduler().numTotalJobs() - calls.own_jobs - jobs_before
+        error_of_write, output = storage.writes.crashed or (None, None)
+        in_write = crash is not None and crash is error_of_write
+        outputs = storage.writes.outputs + ([output] if in_write and output else [])
+        return Run(returned, outputs, crash, in_write, actions, storage.writes)
+
+    def result(self, job: Callable[..., Any], /, **inputs: Any) -> Any:
+        """What the job returns, or else what it writes last."""
+        run = self.run(job, inputs)
+        if run.crash:
+            raise run.crash
+        if run.returned is None and not run.outputs:
+            raise UsageError("the job neither returns nor writes an RDD or a DataFrame")
+        return run.outputs[-1].data if run.returned is None else run.returned
+
+    @property
+    def outputs(self) -> list[Output]:
+        """Of the run under way."""
+        return self._calls.storage.writes.outputs
+
+    @contextmanager
+    def _in_job(self) -> Iterator[None]:
+        was_in_job, self._calls.is_in_job = self._calls.is_in_job, True
+        try:
+            yield
+        except Exception as error:
+            self.check(error)
+            raise
+        finally:
+            self._calls.is_in_job = was_in_job
+        self.check()
+
+    def _begin_run(self, keep: bool, defers_writes: bool) -> Storage:
+        self._calls.session.reset()
+        os.chdir(self._folder)
+        overlay = self._guard.overlay
+        if overlay.folder in self._kept or overlay.has_changes():
+            if overlay.folder not in self._kept:
+                shutil.rmtree(overlay.folder, ignore_errors=True)
+            overlay = self._guard.overlay = self._new_overlay(self._base)
+        self._kept |= {overlay.folder} if keep else set()
+        storage = self._calls.storage = self._new_storage(overlay, defers_writes)
+        storage.places.partial |= self._loaded.places.partial
+        return storage
+
+    def _new_overlay(self, base: Overlay | None) -> Overlay:
+        name, link = f"run-{next(self._numbers)}", os.path.join(self._scratch, CURRENT)
+        overlay = Overlay.create(os.path.join(self._scratch, name), self._free, base)
+        os.symlink(name, f"{link}.new")
+        os.replace(f"{link}.new", link)
+        return overlay
+
+    def _new_storage(self, overlay: Overlay, defers_writes: bool) -> Storage:
+        return Storage(self._spark, self._guard, overlay, self.note, self._is_shared, defers_writes)
+
+    def note(self, text: str) -> None:
+        if (text := without_scratch(text)) not in self.notes:
+            self.notes.append(text)
+
+    def _executors_see_scratch(self) -> bool:
+        context, folder = self._spark.sparkContext, self._scratch
+        if str(context.master).startswith("local"):
+            return True
+        tasks = context.parallelize([folder] * (many := 4 * context.defaultParallelism), many)
+        return all(tasks.map(os.path.isdir).collect())
+
+
+@contextmanager
+def _temporary_files_in(folder: str) -> Iterator[None]:
+    """For native code. Python's own are led there for guarded threads alone."""
+    with under(None):
+        tempfile.gettempdir()  # It reads the variable once, and remembers.
+    earlier, os.environ["TMPDIR"] = os.environ.get("TMPDIR"), folder
+    try:
+        yield
+    finally:
+        if earlier is None:
+            os.environ.pop("TMPDIR", None)
+        else:
+            os.environ["TMPDIR"] = earlier
+
+
+def current() -> DryRun:
+    """The dry run that this thread is in."""
+    assert thread.guard is not None
+    dry: DryRun = thread.guard.dry_run
+    return dry
+
+
+def joined_or_new(spark: SparkSession, allow: Allow) -> AbstractContextManager[DryRun]:
+    """The dry run under way, or else a new one, which ends on exit."""
+    return DryRun(spark, allow) if thread.guard is None else nullcontext(current())
+
+
+def dry_run(spark: SparkSession, allow: Allow, body: Callable[[DryRun], T]) -> T:
+    """Call `body` within a dry run: the one under way, or else a new one."""
+    with joined_or_new(spark, allow) as dry:
+        return dry.confined(lambda: body(dry))

@@ -1,0 +1,150 @@
+"""Private calls on Py4J, and on the JVM objects behind a session."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from py4j.java_gateway import JavaClass, JavaMember, JavaObject
+from pyspark import RDD, SparkContext
+from pyspark.sql import SparkSession
+from pyspark.sql.classic.dataframe import DataFrame
+
+ClassicFrame = DataFrame
+"""The class that has the methods. `pyspark.sql.DataFrame` only declares them."""
+
+
+def java(name: str) -> Any:
+    """A class, by its full name."""
+    return _java(SparkContext._jvm, name)
+
+
+@cache
+def _java(jvm: Any, name: str) -> Any:
+    return getattr(jvm, name)
+
+
+def helper() -> Any:
+    """An instance of Helper.java."""
+    return _helper(SparkContext._jvm)
+
+
+@cache
+def _helper(jvm: Any) -> Any:
+    compiler = java("org.codehaus.janino.SimpleCompiler")()
+    compiler.cook((files(__package__) / "Helper.java").read_text("utf-8"))
+    return compiler.getClassLoader().loadClass("Helper").newInstance()
+
+
+def find(root: Any, class_name: str) -> list[Any]:
+    """The instances of `org.apache.spark.CLASS_NAME` within a plan, a Dataset, an RDD and so on."""
+    return list(helper().find(root, f"org.apache.spark.{class_name}"))
+
+
+def changed(case: Any, **fields: Any) -> Any:
+    """A copy of an instance of a Scala case class."""
+    for name, value in fields.items():
+        case = getattr(helper(), "with")(case, name, value)
+    return case
+
+
+def scala_map(entries: dict[str, str]) -> Any:
+    return java("org.apache.spark.api.python.PythonUtils").toScalaMap(entries)
+
+
+def python_dict(scala: Any) -> dict[str, Any]:
+    return dict(java("scala.jdk.javaapi.CollectionConverters").asJava(scala))
+
+
+def class_of(target: JavaObject | JavaClass | JavaMember) -> str:
+    """For a method: the class of its object, or that it is a static method of."""
+    if isinstance(target, JavaClass):
+        return str(target._fqn)
+    if isinstance(target, JavaMember):
+        is_static = target.container is None
+        return str(target.target_id).removeprefix("z:") if is_static else class_of(target.container)
+    return str(target.getClass().getName())
+
+
+def serial_of(target: JavaObject) -> int:
+    """Objects are numbered in the order in which they reach Python."""
+    number = target._target_id[1:]
+    return int(number) if number.isdigit() else -1
+
+
+def next_serial() -> int:
+    return serial_of(java("java.lang.Object")())
+
+
+def frame_of(dataset: Any, spark: SparkSession) -> DataFrame:
+    return DataFrame(dataset, spark)
+
+
+def dataset_of(frame: Any) -> Any:
+    return frame._jdf
+
+
+def java_session(spark: SparkSession) -> Any:
+    return spark._jsparkSession
+
+
+def shares_catalog(owner: Any, spark: SparkSession) -> bool:
+    """Whether a JVM session, or that of a Dataset or a catalog, has this session's tables."""
+    kind = class_of(owner).rpartition(".")[2]
+    if kind == "Catalog":
+        owner = owner.listCatalogs()  # It has no public way to its session, but its results do.
+    session = owner if kind == "SparkSession" else owner.sparkSession()
+    return bool(session.sharedState().equals(java_session(spark).sharedState()))
+
+
+def scala_context(context: SparkContext) -> Any:
+    return context._jsc.sc()
+
+
+def temporary_folder(context: SparkContext) -> str:
+    """Spark removes it as the JVM ends, which it does even if Python is killed."""
+    return str(context._temp_dir)
+
+
+def sealed(rdd: RDD[Any]) -> RDD[Any]:
+    """The same records, with its functions pickled now, and not together with later ones."""
+    same: RDD[Any] = RDD(rdd._jrdd, rdd.context, rdd._jrdd_deserializer)
+    same.partitioner = rdd.partitioner
+    return same
+
+
+def has_pinned_threads(context: SparkContext) -> bool:
+    """Whether each Python thread has a JVM thread of its own, as it has by default."""
+    return hasattr(_client(context), "thread_connection")
+
+
+def _client(context: SparkContext) -> Any:
+    gateway: Any = context._gateway
+    return gateway._gateway_client
+
+
+@contextmanager
+def connection_lent(
+    context: SparkContext, is_returned: Callable[[], bool]
+) -> Iterator[Callable[[], None]]:
+    """Gives a function by which another thread takes over this one's JVM thread.
+
+    The job group, the job tags and the active session belong to that JVM thread.
+    """
+    client = _client(context)
+    connection = client.get_thread_connection() if has_pinned_threads(context) else None
+    if connection is None:
+        yield lambda: None
+        return
+
+    def take_over() -> None:
+        client.thread_connection.connection = weakref.ref(connection)
+
+    client.thread_connection.connection = None
+    try:
+        yield take_over
+    finally:
+        if is_returned() and client.get_thread_connection() is None:
+            take_over()

@@ -1,0 +1,61 @@
+"""Private calls within a Python worker."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from pyspark import TaskContext
+from pyspark.serializers import CloudPickleSerializer
+
+
+def spill_folders() -> list[str]:
+    """Where the worker itself writes. Spark removes them."""
+    listed = (os.environ.get(name, "") for name in ("SPARK_LOCAL_DIRS", "PYTHON_FAULTHANDLER_DIR"))
+    return [folder for folders in listed for folder in folders.split(",") if folder]
+
+
+def after_each_task(function: Callable[[], None]) -> None:
+    """For the rest of the worker's life. What the function raises is the task's error."""
+    worker = (
+        vars(sys.modules["pyspark.worker"])
+        if "pyspark.worker" in sys.modules
+        else vars(sys.modules["__main__"])
+    )
+    report_error = worker.get("handle_worker_exception")
+
+    def handle_error(error: BaseException, /, *args: Any) -> None:
+        assert report_error
+        try:
+            function()
+        except BaseException as own:
+            report_error(own, *args)
+        else:
+            report_error(error, *args)
+
+    if report_error:
+        worker["handle_worker_exception"] = handle_error
+    original = vars(TaskContext)["_setTaskContext"].__func__
+
+    def set_context(cls: type, context: Any) -> None:
+        original(cls, context)
+        if context is None:
+            function()
+
+    TaskContext._setTaskContext = classmethod(set_context)  # type: ignore[assignment,method-assign]
+
+
+def wrap_planned_reads(wrap: Callable[[bytes], bytes]) -> None:
+    """The worker that plans a Python data source pickles the function that is to read it."""
+    for name in ("pyspark.sql.worker.plan_data_source_read", "__main__"):
+        names = vars(sys.modules.get(name, sys))
+        if "write_read_func_and_partitions" in names:
+            names["pickleSer"] = _Wrapping(wrap)
+
+
+class _Wrapping(CloudPickleSerializer):
+    def __init__(self, wrap: Callable[[bytes], bytes]) -> None:
+        self._wrap = wrap
+
+    def dumps(self, obj: Any) -> bytes:
+        return self._wrap(super().dumps(obj))  # type: ignore[no-untyped-call]
