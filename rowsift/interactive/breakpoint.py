@@ -11,9 +11,9 @@ from pyspark import RDD
 from rowsift.core.errors import UsageError
 from rowsift.core.oracle import Test
 from rowsift.interactive.excerpts import pack, unpack
-from rowsift.interactive.flow import Flow
-from rowsift.interactive.operators import Operator, Outline, Which
-from rowsift.interactive.replay import blaming
+from rowsift.interactive.operators import Operator, OperatorGraph, Which
+from rowsift.interactive.replay import marking_errors
+from rowsift.interactive.runner import SessionRunner
 from rowsift.interactive.views import SHOWN, Records, check_limit, overview
 from rowsift.rdd.plan.model import Function
 from rowsift.spark.bridge import sealed
@@ -22,9 +22,9 @@ from rowsift.spark.bridge import sealed
 class _Owner(Protocol):
     """What a breakpoint needs of its session."""
 
-    _outline: Outline
+    _graph: OperatorGraph
 
-    def _working(self) -> AbstractContextManager[Flow]: ...
+    def _working(self) -> AbstractContextManager[SessionRunner]: ...
 
     def _resume(self, number: int, corrected: Any, action: Callable[[RDD[Any]], Any]) -> Any: ...
 
@@ -37,7 +37,7 @@ class Breakpoint:
 
     @property
     def operator(self) -> Operator:
-        return self._session._outline.operator(self._number)
+        return self._session._graph.operator(self._number)
 
     @property
     def rdd(self) -> RDD[Any]:
@@ -57,13 +57,13 @@ class Breakpoint:
 
     def step(self, to: Which | None = None) -> Breakpoint:
         """The breakpoint at the next operator. `to` chooses, where the records go several ways."""
-        outline = self._session._outline
-        following = outline.next_after(self._number)
+        graph = self._session._graph
+        following = graph.next_after(self._number)
         if not following:
             raise UsageError(f"{self.operator} is the last operator")
-        chosen = following if to is None else [n for n in following if n == outline.find(to)]
+        chosen = following if to is None else [n for n in following if n == graph.find(to)]
         if len(chosen) != 1:
-            choices = " or ".join(str(outline.operator(number)) for number in following)
+            choices = " or ".join(str(graph.operator(number)) for number in following)
             raise UsageError(f"from {self.operator}, step to {choices}")
         return Breakpoint(self._session, chosen[0])
 
@@ -79,16 +79,16 @@ class Breakpoint:
         corrected: replaces the function of this operator, or of the later one `at`, for good.
         Where a call has several, name them as PySpark does: `{"seqFunc": f}`.
         """
-        outline = self._session._outline
-        number = self._number if at is None else outline.find(at)
-        if number not in outline.from_here_on(self._number):
-            raise UsageError(f"{outline.operator(number)} does not follow {self.operator}")
+        graph = self._session._graph
+        number = self._number if at is None else graph.find(at)
+        if number not in graph.from_here_on(self._number):
+            raise UsageError(f"{graph.operator(number)} does not follow {self.operator}")
         return self._session._resume(number, corrected, action)
 
     def __repr__(self) -> str:
         return f"Breakpoint after {self.operator} ({self.operator.site})"
 
     def _chosen(self, where: Test | str | None) -> RDD[Any]:
-        with self._session._working() as flow:
-            records = flow.records(flow.outline.branches(self._number))
-        return records if where is None else records.filter(blaming(where))
+        with self._session._working() as runner:
+            records = runner.records(runner.graph.branches(self._number))
+        return records if where is None else records.filter(marking_errors(where))

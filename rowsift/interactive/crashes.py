@@ -18,7 +18,7 @@ from rowsift.inputs.source import Place
 from rowsift.interactive.channel import ChannelAddress
 from rowsift.interactive.crash_policy import ASK, CrashPolicy, CrashReport, CrashTallyParam
 from rowsift.interactive.excerpts import shown, unpack
-from rowsift.interactive.operators import Operator, Outline
+from rowsift.interactive.operators import Operator, OperatorGraph
 from rowsift.interactive.places import LineLocator
 from rowsift.interactive.views import more, place_name, printable
 from rowsift.spark import jvm
@@ -86,8 +86,8 @@ class JobCrashed(Exception):
 class CrashDecider:
     """Keeps the remedies that the user chose, asks the user about crashes, and lists them."""
 
-    def __init__(self, context: SparkContext, outline: Outline, places: LineLocator) -> None:
-        self._outline, self._places = outline, places
+    def __init__(self, context: SparkContext, graph: OperatorGraph, places: LineLocator) -> None:
+        self._graph, self._places = graph, places
         self._token = secrets.token_hex(16)
         self._tallies: Any = context.accumulator({}, CrashTallyParam())
         self._remedies: dict[int | None, Any] = {}
@@ -171,11 +171,11 @@ class CrashDecider:
             failure, is_key = python_crash(traceback), isinstance(lineage_id, tuple)
             crash = Crash(
                 record=unpack(record),
-                operator=self._outline.operator(number),
+                operator=self._graph.operator(number),
                 error=failure.summary if failure else traceback,
                 traceback=traceback,
                 place=places.get(lineage_id),
-                shuffle=self._outline.operator(lineage_id[0]) if is_key else None,
+                shuffle=self._graph.operator(lineage_id[0]) if is_key else None,
                 key=unpack(lineage_id[1]) if is_key else None,
                 note=note,
                 outcome=outcome,

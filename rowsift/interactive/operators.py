@@ -32,7 +32,7 @@ class Operators(tuple[Operator, ...]):
         return "\n".join(f"{each.number:>2} {each.name:<{width}}  {each.site}" for each in self)
 
 
-class Outline:
+class OperatorGraph:
     """The plan with its numbers: first the inputs, from 1, then the job's calls in their order."""
 
     def __init__(self, job: Callable[..., Any], inputs: Sequence[str], context: Any) -> None:

@@ -21,7 +21,7 @@ TraceInput = tuple[Any, Any, Collection[ShuffleKey]]
 """A record's address or key, the record, and keys that are wanted besides those that all know."""
 
 
-def blaming(test: Test | str) -> Test:
+def marking_errors(test: Test | str) -> Test:
     """Wrap a user's test, so that its errors can be told from the job's."""
     function = as_test(test, "the test")
 

@@ -23,9 +23,9 @@ from rowsift.interactive.breakpoint import Breakpoint
 from rowsift.interactive.channel import Channel
 from rowsift.interactive.crash_policy import SKIP
 from rowsift.interactive.crashes import Crash, Crashes
-from rowsift.interactive.flow import Flow
-from rowsift.interactive.operators import Operators, Outline, Which
-from rowsift.interactive.replay import TEST_RAISED, blaming
+from rowsift.interactive.operators import OperatorGraph, Operators, Which
+from rowsift.interactive.replay import TEST_RAISED, marking_errors
+from rowsift.interactive.runner import SessionRunner
 from rowsift.interactive.tap import WatchReport
 from rowsift.interactive.tracing import Tracer
 from rowsift.interactive.views import Trace, check_limit, overview
@@ -63,29 +63,29 @@ class Session:
         with ExitStack() as cleanup:
             dry = self._dry = cleanup.enter_context(joined_or_new(spark, allow))
             sources = cleanup.enter_context(opened_records(spark, inputs))
-            self._outline = dry.confined(
-                partial(Outline, partial(dry.result, job), list(inputs), self._context)
+            self._graph = dry.confined(
+                partial(OperatorGraph, partial(dry.result, job), list(inputs), self._context)
             )
-            self._flow = Flow(self._outline, sources)
-            cleanup.callback(self._flow.close)
+            self._runner = SessionRunner(self._graph, sources)
+            cleanup.callback(self._runner.close)
             self._cleanup = cleanup.pop_all()
 
     @property
     def operators(self) -> Operators:
         """The job's operators. Refer to one by number, name, or method's or function's name."""
-        return self._outline.operators
+        return self._graph.operators
 
     @property
     def output(self) -> RDD[Any]:
         """The job's result, while the session is open. An action reruns only its last stage."""
-        with self._working() as flow:
-            return sealed(flow.records(self._outline.plan.output, watched=True))
+        with self._working() as runner:
+            return sealed(runner.records(self._graph.plan.output, watched=True))
 
     @property
     def crashes(self) -> Crashes:
         """The records that were skipped or repaired."""
-        with self._working() as flow:
-            return flow.desk.listed()
+        with self._working() as runner:
+            return runner.crashes.listed()
 
     def run(self, action: Action = overview, *, lineage: bool = False) -> Any:
         """Run the whole job, and give what `action` makes of its output.
@@ -112,15 +112,15 @@ class Session:
 
     def breakpoint(self, operator: Which) -> Breakpoint:
         """Set a breakpoint, before, during or after a run. It costs the job nothing."""
-        return Breakpoint(self, self._outline.find(operator))
+        return Breakpoint(self, self._graph.find(operator))
 
     def watch(self, operator: Which, guard: Test | str, limit: int = 100) -> Watchpoint:
         """In the runs that follow, fetch up to `limit` of its records that match the guard."""
-        number, name = self._outline.find(operator), uuid4().hex
-        watchpoint = Watchpoint(self._outline.operator(number), guard, check_limit(limit))
+        number, name = self._graph.find(operator), uuid4().hex
+        watchpoint = Watchpoint(self._graph.operator(number), guard, check_limit(limit))
         self._invalidate(number)
         self._watchpoints[name] = watchpoint
-        self._flow.taps.setdefault(number, []).append((self._channel.address, name))
+        self._runner.taps.setdefault(number, []).append((self._channel.address, name))
         return watchpoint
 
     def on_crash(
@@ -140,12 +140,12 @@ class Session:
             raise UsageError("ask must be a function, and goes without repair")
         if repair is not None and repair is not SKIP and not callable(repair):
             raise UsageError("repair must be a function or SKIP")
-        number = None if at is None else self._outline.find(at)
+        number = None if at is None else self._graph.find(at)
         self._invalidate(number)
         if ask is None:
-            self._flow.desk.set_remedy(number, repair)
+            self._runner.crashes.set_remedy(number, repair)
         else:
-            self._flow.desk.set_decider(number, ask, self._channel.address)
+            self._runner.crashes.set_decider(number, ask, self._channel.address)
 
     def backward(
         self,
@@ -162,16 +162,16 @@ class Session:
         """
         if (where is None) == (key is _NO_KEY):
             raise UsageError("choose the record either by a test or by its key")
-        test = blaming(partial(_has_key, key) if where is None else where)
-        outline = self._outline
-        last = outline.plan.output if at is None else outline.branches(outline.find(at))
-        with self._working() as flow:
-            return Tracer(flow, check_limit(limit)).backward(last, test)
+        test = marking_errors(partial(_has_key, key) if where is None else where)
+        graph = self._graph
+        last = graph.plan.output if at is None else graph.branches(graph.find(at))
+        with self._working() as runner:
+            return Tracer(runner, check_limit(limit)).backward(last, test)
 
     def forward(self, file: str | os.PathLike[str], line: int, *, limit: int = 5) -> Trace:
         """From an input line, counted from 1, to the outputs that it feeds."""
-        with self._working() as flow:
-            return Tracer(flow, check_limit(limit)).forward(flow.places.addresses(file, line))
+        with self._working() as runner:
+            return Tracer(runner, check_limit(limit)).forward(runner.places.addresses(file, line))
 
     def close(self) -> None:
         """Free the shuffles and the port, and cancel a run in the background."""
@@ -198,29 +198,29 @@ class Session:
 
     def _answer(self, request: tuple[Any, ...]) -> Any:
         if request[0] == "crash":
-            return self._flow.desk.decide(*request[1:])
+            return self._runner.crashes.decide(*request[1:])
         report = WatchReport(*request[1:])
         return self._watchpoints[report.watchpoint].receive(report)
 
     @contextmanager
-    def _working(self) -> Iterator[Flow]:
+    def _working(self) -> Iterator[SessionRunner]:
         with self._explaining_errors(), self._dry.guarding():
-            yield self._flow
+            yield self._runner
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
         if not self._is_open:
             raise UsageError("the session is closed")
         try:
-            with self._flow.desk.naming_culprits(), self._dry.refusals_explained():
+            with self._runner.crashes.naming_culprits(), self._dry.refusals_explained():
                 yield
         except (Py4JJavaError, PySparkException) as error:
             if found := re.search(rf"RuntimeError: ({TEST_RAISED} .*)", str(error)):
                 raise UsageError(found[1]) from None
-            if self._flow.captured and crash_lineage(str(error)):
+            if self._runner.captured and crash_lineage(str(error)):
                 # A merge crashed in a shuffle with lineage. Only one without can name the culprit.
-                self._flow.forget(set(self._outline.numbers.values()))
-                with self._flow.desk.naming_culprits():
+                self._runner.forget(set(self._graph.numbers.values()))
+                with self._runner.crashes.naming_culprits():
                     self.output.count()
             raise
 
@@ -233,14 +233,14 @@ class Session:
         """Have the records computed anew, from this operator on or everywhere."""
         self._check_idle()
         everything = {operator.number for operator in self.operators}
-        numbers = everything if number is None else self._outline.from_here_on(number)
-        self._flow.forget(numbers)
+        numbers = everything if number is None else self._graph.from_here_on(number)
+        self._runner.forget(numbers)
         for watchpoint in self._watchpoints.values():
             if watchpoint.operator.number in numbers:
                 watchpoint.restart()
 
     def _begin(self, action: Action, lineage: bool) -> Callable[[], Any]:
-        if lineage and (self._watchpoints or self._flow.desk.has_remedies):
+        if lineage and (self._watchpoints or self._runner.crashes.has_remedies):
             raise UsageError("lineage goes without watchpoints and on_crash; traces do not need it")
         self._invalidate(None)
         self._expect(True)
@@ -249,7 +249,7 @@ class Session:
     def _resume(self, number: int, corrected: Any, action: Action) -> Any:
         self._check_idle()
         if corrected is not None:
-            self._invalidate(self._outline.correct(number, corrected))
+            self._invalidate(self._graph.correct(number, corrected))
         self._expect(True)
         return self._finish(action)
 
@@ -258,15 +258,15 @@ class Session:
             watchpoint.expect(more)
 
     def _finish(self, action: Action, lineage: bool = False) -> Any:
-        flow = self._flow
+        runner = self._runner
         with self._explaining_errors(), ExitStack() as ending:
             ending.callback(self._expect, False)
             if lineage:
                 # A crash, or a combiner that lineage would change, is left to the run without.
                 with self._dry.guarding(), suppress(Py4JJavaError, PySparkException):
-                    flow.capture()
+                    runner.capture()
             result = action(self.output)
-        if (crashes := flow.desk.counted()).skipped:
+        if (crashes := runner.crashes.counted()).skipped:
             warnings.warn(f"{crashes.summary}; see the session's crashes", stacklevel=3)
         return result
 

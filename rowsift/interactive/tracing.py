@@ -14,8 +14,8 @@ from rowsift.core.addresses import origin_of
 from rowsift.core.oracle import Test
 from rowsift.core.subset import Subset
 from rowsift.interactive.excerpts import PackedRecord, unpack
-from rowsift.interactive.flow import Flow
 from rowsift.interactive.replay import Replay, ReplayResult, StagePath
+from rowsift.interactive.runner import SessionRunner
 from rowsift.interactive.views import Records, Trace, TraceStep
 from rowsift.rdd.lineage.backward import read_table
 from rowsift.rdd.lineage.batches import Batch, ids_by_key
@@ -29,8 +29,8 @@ MOST_KEYS = 50_000
 class Tracer:
     """Makes one backward or forward trace."""
 
-    def __init__(self, flow: Flow, limit: int) -> None:
-        self._flow, self._plan, self._limit = flow, flow.outline.plan, limit
+    def __init__(self, runner: SessionRunner, limit: int) -> None:
+        self._runner, self._plan, self._limit = runner, runner.graph.plan, limit
         self._counts: Counter[int] = Counter()
         self._records: dict[int, list[PackedRecord]] = defaultdict(list)
         self._addresses: dict[int, list[int]] = {}
@@ -66,16 +66,16 @@ class Tracer:
                 sinks = [path.sink for path in paths if path.sink is not None]
                 self._follow(self._replay(origin, paths), items.map(_marked), sinks)
         for number in self._counts:  # The operator that drops the last record shows as empty.
-            passed |= {number, *self._flow.outline.next_after(number)}
+            passed |= {number, *self._runner.graph.next_after(number)}
         return Trace("forward", self._steps(sorted(passed)))
 
     def _paths(self, last: Sequence[Branch]) -> list[StagePath]:
-        numbers = self._flow.outline.numbers
+        numbers = self._runner.graph.numbers
 
         def sort_as_step(origin: int, sort: Sort, lane: int) -> Step:
             return Step("filter", partial(_sortable, sort.key), (numbers[origin], lane))
 
-        sinks = [(s, b) for s, b in self._flow.outline.sinks() if s and self._plan.shuffle(s)]
+        sinks = [(s, b) for s, b in self._runner.graph.sinks() if s and self._plan.shuffle(s)]
         ends = [*sinks, *((None, branch) for branch in last)]
         return [
             StagePath(unsorted.origin, unsorted.steps, sink)
@@ -84,34 +84,34 @@ class Tracer:
         ]
 
     def _replay(self, origin: int, paths: list[StagePath]) -> Replay:
-        flow = self._flow
-        policy = replace(flow.desk.policy, tallies=None)  # The run has counted its crashes.
+        runner = self._runner
+        policy = replace(runner.crashes.policy, tallies=None)  # The run has counted its crashes.
         is_shuffle = origin in self._plan.stages
-        return Replay(flow.outline.numbers[origin], paths, policy, self._limit, is_shuffle)
+        return Replay(runner.graph.numbers[origin], paths, policy, self._limit, is_shuffle)
 
     def _is_reached(self, shuffle: int) -> bool:
         return bool(self._keys[shuffle] or self._key_rdds[shuffle])
 
     def _candidates(self, origin: int, replay: Replay) -> RDD[Any]:
         """Give the origin's records to replay, which include all that lie on the trace."""
-        flow, sinks = self._flow, {path.sink for path in replay.paths}
+        runner, sinks = self._runner, {path.sink for path in replay.paths}
         many = [rdd for sink in sinks if sink is not None for rdd in self._key_rdds[sink]]
-        items = flow.origin(origin)
+        items = runner.origin(origin)
         if replay.from_shuffle:
             items = items.map(lambda pair: (pair[0], pair))
         elif many:
             items = items.flatMap(lambda block: enumerate(block[1], block[0]))
-        elif sinks <= flow.captured.keys():
+        elif sinks <= runner.captured.keys():
             items = self._picked(origin, self._lineage(origin, sinks))
         else:
             items = items.flatMap(replay.contributors)
         if not many:
             return items.map(_marked)
-        wanted = flow.context.union(many).map(lambda key: (key, None))
+        wanted = runner.context.union(many).map(lambda key: (key, None))
         feeding = items.flatMap(replay.keys_fed).cogroup(wanted, items.getNumPartitions())
         marks = feeding.flatMap(lambda g: ((source, g[0]) for source in g[1][0] if len(g[1][1])))
         joined = items.cogroup(marks, items.getNumPartitions())
-        flow.to_release.append(joined)
+        runner.to_release.append(joined)
         return joined.flatMap(lambda g: ((g[0], record, set(g[1][1])) for record in g[1][0]))
 
     def _lineage(self, origin: int, shuffles: Iterable[Any]) -> Subset:
@@ -120,27 +120,27 @@ class Tracer:
         for shuffle in shuffles:
             lineage_ids = set(self._keys[shuffle].values())
             read = partial(_addresses, origin, lineage_ids)
-            for packed in read_table(self._flow.captured[shuffle], shuffle, lineage_ids, read):
+            for packed in read_table(self._runner.captured[shuffle], shuffle, lineage_ids, read):
                 found += Subset(array("Q", zlib.decompress(packed)))
         return found
 
     def _picked(self, origin: int, subset: Subset) -> RDD[Any]:
-        source, picks = self._flow.sources[origin], dict(subset.by_block())
+        source, picks = self._runner.sources[origin], dict(subset.by_block())
         if not picks:
-            return self._flow.context.parallelize([], 1)
-        partitions = min(len(picks), self._flow.context.defaultParallelism)
+            return self._runner.context.parallelize([], 1)
+        partitions = min(len(picks), self._runner.context.defaultParallelism)
         blocks = source.some_blocks(list(picks), partitions)
         return blocks.flatMap(lambda b: [(b[0] + index, b[1][index]) for index in picks[b[0]]])
 
     def _reached(self, shuffle: int) -> RDD[Any]:
-        flow, few = self._flow, set(self._keys[shuffle])
-        pairs = flow.origin(shuffle)
+        runner, few = self._runner, set(self._keys[shuffle])
+        pairs = runner.origin(shuffle)
         if not self._key_rdds[shuffle]:
             return pairs.filter(lambda pair: pair[0] in few).map(lambda pair: (pair[0], pair))
-        keys = flow.context.union(self._key_rdds[shuffle]).filter(lambda key: key[0] == shuffle)
+        keys = runner.context.union(self._key_rdds[shuffle]).filter(lambda key: key[0] == shuffle)
         marks = keys.map(lambda key: (key[1], None))
         joined = pairs.map(lambda pair: (pair[0], pair)).cogroup(marks, pairs.getNumPartitions())
-        flow.to_release.append(joined)
+        runner.to_release.append(joined)
         reached = joined.filter(lambda g: len(g[1][1]) > 0 or g[0] in few)
         return reached.flatMapValues(lambda sides: sides[0])
 
@@ -166,11 +166,11 @@ class Tracer:
         steps = []
         for number in numbers:
             addresses = self._addresses.get(number, [])[: self._limit]
-            places = self._flow.places.of(addresses)
+            places = self._runner.places.of(addresses)
             records = Records(
                 map(unpack, self._records[number][: self._limit]), self._counts[number]
             )
-            operator = self._flow.outline.operator(number)
+            operator = self._runner.graph.operator(number)
             steps.append(TraceStep(operator, records, [places[a] for a in addresses]))
         return steps
 

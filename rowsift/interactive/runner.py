@@ -12,7 +12,7 @@ from rowsift.inputs.records import RecordSource
 from rowsift.interactive.branch_tasks import Sinks, WatchedBranch, merge_after_shuffle, read_pairs
 from rowsift.interactive.channel import ChannelAddress
 from rowsift.interactive.crashes import CrashDecider
-from rowsift.interactive.operators import Outline
+from rowsift.interactive.operators import OperatorGraph
 from rowsift.interactive.places import LineLocator
 from rowsift.rdd.lineage.capture import Capture
 from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
@@ -22,14 +22,14 @@ from rowsift.spark import jvm
 from rowsift.spark.tasks import united
 
 
-class Flow(StageRunner):
+class SessionRunner(StageRunner):
     """The RDDs of a session. A shuffle's RDD holds its (key, result) pairs."""
 
-    def __init__(self, outline: Outline, sources: Sequence[RecordSource]) -> None:
+    def __init__(self, graph: OperatorGraph, sources: Sequence[RecordSource]) -> None:
         super().__init__(sources, to_release=[])
-        self.outline = outline
+        self.graph = graph
         self.places = LineLocator(sources, self.block_sizes)
-        self.desk = CrashDecider(self.context, outline, self.places)
+        self.crashes = CrashDecider(self.context, graph, self.places)
         self.taps: dict[int, list[tuple[ChannelAddress, str]]] = {}
         self.captured: dict[int, Capture] = {}
         """For the shuffles that were written with lineage."""
@@ -38,7 +38,7 @@ class Flow(StageRunner):
 
     @property
     def plan(self) -> Plan:
-        return self.outline.plan
+        return self.graph.plan
 
     def records(self, branches: Iterable[Branch], watched: bool = False) -> RDD[Any]:
         return united(self._branch(branch, None, watched) for branch in branches)
@@ -54,15 +54,15 @@ class Flow(StageRunner):
 
     def forget(self, numbers: Collection[int]) -> None:
         """Drop the RDDs of these operators, so that they run again."""
-        self.desk.forget(numbers)
-        for origin, number in self.outline.numbers.items():
+        self.crashes.forget(numbers)
+        for origin, number in self.graph.numbers.items():
             if number in numbers:
                 self._built.pop(origin, None)
                 self.captured.pop(origin, None)
 
     def close(self) -> None:
         super().close()
-        self.desk.close()
+        self.crashes.close()
         for capture in self._captures:
             capture.close()
         if not jvm.is_stopped(self.context):
@@ -72,12 +72,12 @@ class Flow(StageRunner):
                     source.blocks().unpersist()
 
     def _shuffle(self, origin: int, stage: Shuffle) -> RDD[Any]:
-        number, policy, combiner = self.outline.numbers[origin], self.desk.policy, stage.combiner
+        number, policy, combiner = self.graph.numbers[origin], self.crashes.policy, stage.combiner
         lanes = [(b, Sinks(policy, (number, lane))) for lane, b in enumerate(stage.branches)]
         if combiner is None:
             pairs = united(self._branch(branch, sinks.group) for branch, sinks in lanes)
             return pairs.groupByKey(stage.partitions)
-        reduces = self.outline.calls[number].method == "reduceByKey"
+        reduces = self.graph.calls[number].method == "reduceByKey"
         partials = united(
             self._branch(branch, partial(sinks.combine, combiner, reduces, self._memory_mb))
             for branch, sinks in lanes
@@ -86,17 +86,17 @@ class Flow(StageRunner):
         return partials.partitionBy(stage.partitions).mapPartitionsWithIndex(merge)
 
     def _sort_input(self, origin: int, stage: Sort, lane: int) -> RDD[Any]:
-        sinks = Sinks(self.desk.policy, (self.outline.numbers[origin], lane))
+        sinks = Sinks(self.crashes.policy, (self.graph.numbers[origin], lane))
         return self._branch(stage.branches[lane], partial(sinks.sort, stage.key))
 
     def _branch(self, branch: Branch, sink: BranchSink | None, watched: bool = True) -> RDD[Any]:
-        stage, number = self.plan.stages.get(branch.origin), self.outline.numbers[branch.origin]
+        stage, number = self.plan.stages.get(branch.origin), self.graph.numbers[branch.origin]
         read: BranchReader = read_sorted
         if stage is None:
             read = self._input_reader(branch.origin, per_record=True, excluded={})
         elif isinstance(stage, Shuffle):
             read = partial(read_pairs, number)
-        joins = {n for n, c in self.outline.calls.items() if c.method.lower().endswith("join")}
+        joins = {n for n, c in self.graph.calls.items() if c.method.lower().endswith("join")}
         taps = {n: list(own) for n, own in self.taps.items() if watched}
-        reader = WatchedBranch(branch, number, read, self.desk.policy, taps, joins)
+        reader = WatchedBranch(branch, number, read, self.crashes.policy, taps, joins)
         return self._tasks(branch, reader, sink)
