@@ -17,6 +17,7 @@ import pytest
 
 import rowsift
 from rowsift.cli.main import main
+from rowsift.dryrun.run import current
 from rowsift.spark import jvm
 
 ROOT = Path(__file__).parents[3]
@@ -135,7 +136,7 @@ def test_a_dropped_block_is_never_read(run, write, tmp_path):
 
             def __reduce__(self):
                 for path in self.paths:
-                    path.unlink(missing_ok=True)
+                    current().outside(path.unlink)(True)
                 return int, ()
 
         remover = Remover([path for n, path in files.items() if n not in kept])

@@ -3,6 +3,7 @@
 Started by test_cluster.py.
 """
 
+import logging
 import os
 import signal
 import sys
@@ -24,6 +25,13 @@ from rowsift.optimize import Job, Workflow, optimize
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 BAD = "k1,-99999999"
+
+
+def log(path, value):
+    """A task's word to the test. A dry run lets no other file be written."""
+    logger = logging.Logger("task")
+    logger.addHandler(logging.FileHandler(path))
+    logger.warning(value)
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +119,7 @@ def test_a_retried_task_doubles_no_lineage(spark, data, tmp_path):
         if line == BAD and task and not retried.exists():
             if task.attemptNumber() == 0:
                 raise OSError("a passing fault")
-            retried.touch()
+            log(retried, "retried")
         return line
 
     def job(lines):
@@ -193,12 +201,29 @@ def test_sampling_and_optimising_need_nothing_on_the_executors(spark, write):
     assert [(record.line, record.text) for record in report.causes[0].records] == [(7001, BAD)]
 
 
+def test_executors_are_guarded(spark, data, write):
+    real = write("real.txt", "precious")
+
+    def replacing(line):
+        if line == BAD:
+            real.write_text("lost")
+        return line
+
+    report = rowsift.debug(
+        lambda lines: sums(lines.map(replacing)), data, "out[1] < 0", spark=spark
+    )
+    assert found(report) == [(3002, BAD)]
+    with pytest.raises(rowsift.UsageError, match="--allow subprocess"):
+        rowsift.debug(lambda lines: lines.pipe(f"rm {real}"), data, spark=spark)
+    assert real.read_text() == "precious"
+
+
 def test_a_worker_killed_during_capture(cluster, spark, data, tmp_path):
     running, killed = tmp_path / "running", tmp_path / "killed"
 
     def wait_to_be_killed(line):
         if line == BAD and not killed.exists():
-            running.write_text(str(os.getsid(0)))
+            log(running, os.getsid(0))
             time.sleep(120)
         return line
 

@@ -25,6 +25,7 @@ def until(path):
     deadline = time.monotonic() + 60
     while not path.exists() and time.monotonic() < deadline:
         time.sleep(0.01)
+    assert path.exists()
 
 
 def test_operators_are_named_as_the_job_calls_them(interact):
@@ -208,7 +209,7 @@ def test_closing_cancels_the_run_and_leaves_only_the_users_caches(spark, tmp_pat
     threads, cached = set(threading.enumerate()), len(context._jsc.getPersistentRDDs())
 
     def stuck(line):
-        started.touch()
+        logging.FileHandler(started)
         until(tmp_path / "released")
 
     inputs = {"lines": context.parallelize(LINES, 1)}
