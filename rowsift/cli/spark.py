@@ -1,6 +1,7 @@
 """The Spark session of a command, with Spark's and the job's own chatter kept out."""
 
 import argparse
+import gc
 import logging
 import os
 import warnings
@@ -25,8 +26,15 @@ def in_dry_run(
     options: argparse.Namespace, job: JobFile | str, work: Callable[[SparkSession], T]
 ) -> T:
     """Start Spark, and do the work as one dry run. Standard output is dropped meanwhile."""
+
+    def guarded(spark: SparkSession) -> T:
+        try:
+            return work(spark)
+        finally:
+            gc.collect()  # The job's objects may clean up as they go.
+
     with _prints_dropped(), _spark(options, job) as spark:
-        return dry_run(spark, options.allow, lambda _: work(spark))
+        return dry_run(spark, options.allow, lambda _: guarded(spark))
 
 
 @contextmanager

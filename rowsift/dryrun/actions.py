@@ -7,11 +7,11 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from pyspark import RDD, SparkContext
-from pyspark.sql import SparkSession
+from pyspark import RDD, Accumulator, SparkContext
+from pyspark.sql import Observation, SparkSession
 
-from rowsift.dryrun.patching import Patches
-from rowsift.dryrun.state import Guard, under
+from rowsift.dryrun.patching import Patches, replaced
+from rowsift.dryrun.state import Guard, thread, under
 from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.writers import for_new_files
 from rowsift.spark.bridge import ClassicFrame
@@ -38,7 +38,21 @@ def install(patches: Patches) -> None:
     route(ClassicFrame, ["toPandas"], _to_pandas)
     for owner in (SparkContext, SparkSession):
         route(owner, ["stop"], lambda *_: None)
+    for reporter, name in ((Accumulator, "value"), (Observation, "get")):
+        patches.enter_context(replaced(reporter, name, _after_writes(vars(reporter)[name])))
     patches.when_imported("pandas", route_pandas)
+
+
+def _after_writes(original: property) -> property:
+    """For a value that tells of the writes so far, some of which may have been deferred."""
+
+    def value(reporter: Any) -> Any:
+        if (guard := thread.guard) and guard.spark_calls.is_jobs_call():
+            with guard.spark_calls.handling():
+                guard.spark_calls.storage.writes.catch_up()
+        return original.__get__(reporter)
+
+    return property(value, original.fset)
 
 
 def _if_the_jobs(handler: Any, guard: Guard, original: Any, /, *args: Any, **kwargs: Any) -> Any:

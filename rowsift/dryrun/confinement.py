@@ -1,10 +1,12 @@
 """Run code in a thread that the kernel restricts, so that the caller's own thread never is."""
 
+import atexit
 import contextvars
 import ctypes
 import signal
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,12 +19,12 @@ from pyspark import SparkContext
 from rowsift.dryrun import kernel
 from rowsift.dryrun.outside import Outside
 from rowsift.dryrun.patching import Patches
-from rowsift.dryrun.state import Guard, directly, under
+from rowsift.dryrun.state import Guard, directly, is_called_by_library, thread, under
 from rowsift.spark.bridge import connection_lent
 
 T = TypeVar("T")
 
-_GRACE_SECONDS = 3
+_GRACE_SECONDS = 2
 _MADE_BY_JOB = "_rowsift_guarded"
 
 
@@ -32,14 +34,14 @@ def confined(guard: Guard, context: SparkContext, body: Callable[[], T]) -> T:
         return body()
     outside = guard.outside = Outside()
     result: Future[T] = Future()
-    with connection_lent(context, result.done) as take_over_connection:
+    with connection_lent(context, result.done) as (take_over_connection, hang_up):
 
         def work() -> T:
             take_over_connection()
             return body()
 
         worker = _restricted_thread(guard, work, result, outside.close)
-        interrupts = _Interrupts(worker)
+        interrupts = _Interrupts(worker, hang_up)
         try:
             with interrupts.forwarded():
                 worker.start()
@@ -76,8 +78,8 @@ def _restricted_thread(
 class _Interrupts:
     """Signals reach only the main thread, and must stop the confined one."""
 
-    def __init__(self, worker: threading.Thread) -> None:
-        self._worker = worker
+    def __init__(self, worker: threading.Thread, wake: Callable[[], None]) -> None:
+        self._worker, self._wake = worker, wake
         self._pending: tuple[BaseException, float] | None = None
 
     def send(self, error: BaseException) -> None:
@@ -91,8 +93,12 @@ class _Interrupts:
 
     def check(self) -> None:
         """A thread that is stuck in native code is left behind, still guarded."""
-        if self._pending and time.monotonic() > self._pending[1] + _GRACE_SECONDS:
-            raise self._pending[0]
+        if pending := self._pending:
+            waited = time.monotonic() - pending[1]
+            if waited > 2 * _GRACE_SECONDS:
+                raise pending[0]
+            if waited > _GRACE_SECONDS:
+                self._wake()
 
     @contextmanager
     def forwarded(self) -> Iterator[None]:
@@ -119,17 +125,37 @@ def install(patches: Patches) -> None:
     patches.method(threading.Thread, "start", _start)
     patches.method(ThreadPoolExecutor, "__init__", _new_pool)
     patches.method(ThreadPoolExecutor, "submit", _submit)
+    patches.functions({f"{atexit.__name__}:register": _at_exit})
+    patches.method(weakref.finalize, "__init__", _finalize)
 
 
-def _start(guard: Guard, start: Any, thread: Any) -> None:
-    run = thread.run
+def _within_dry_run(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A job's clean-up may be called when nothing guards it any more, and is then left out."""
+    if is_called_by_library():
+        return function
+    return lambda *args, **kwargs: thread.guard and function(*args, **kwargs)
+
+
+def _at_exit(_: Guard, register: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    register(_within_dry_run(function), *args, **kwargs)
+    return function
+
+
+def _finalize(
+    _: Guard, initialise: Any, own: Any, target: Any, function: Any, /, *args: Any, **kwargs: Any
+) -> None:
+    initialise(own, target, _within_dry_run(function), *args, **kwargs)
+
+
+def _start(guard: Guard, start: Any, new: Any) -> None:
+    run = new.run
 
     def run_guarded() -> None:
         with under(guard):
             run()
 
-    thread.run = run_guarded
-    start(thread)
+    new.run = run_guarded
+    start(new)
 
 
 def _new_pool(guard: Guard, initialise: Any, pool: Any, /, *args: Any, **kwargs: Any) -> None:

@@ -210,9 +210,9 @@ class DryRun:
         """For code that runs once, as a job's file does. Every run begins with what it changed."""
         with self._in_job():
             loaded = loader()
+            self._folder = os.getcwd()
         with under(self._guard, is_trusted=True):
             self._calls.session.keep_what_is_loaded()
-        self._folder = os.getcwd()
         return loaded
 
     def run(
@@ -233,6 +233,7 @@ class DryRun:
         returned = crash = None
         try:
             with self._in_job():
+                os.chdir(self._folder)
                 returned = job(**inputs)
         except SystemExit as stop:  # Its status would pass for ours.
             raise UsageError(
@@ -271,6 +272,7 @@ class DryRun:
     @contextmanager
     def _in_job(self) -> Iterator[None]:
         was_in_job, self._calls.is_in_job = self._calls.is_in_job, True
+        folder = os.getcwd()  # The user's paths are relative to it, wherever the job goes.
         try:
             yield
         except Exception as error:
@@ -278,11 +280,11 @@ class DryRun:
             raise
         finally:
             self._calls.is_in_job = was_in_job
+            os.chdir(folder)
         self.check()
 
     def _begin_run(self, keep: bool, defers_writes: bool) -> Storage:
         self._calls.session.reset()
-        os.chdir(self._folder)
         overlay = self._guard.overlay
         if overlay.folder in self._kept or overlay.has_changes():
             if overlay.folder not in self._kept:

@@ -80,6 +80,13 @@ def is_standard(module: str) -> bool:
     return module.partition(".")[0] in sys.stdlib_module_names
 
 
+def is_called_by_library() -> bool:
+    """Whether the present call comes straight from the standard library or an installed package."""
+    module = next(callers(), "")
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return is_standard(module) or "-packages" in file
+
+
 def is_logging() -> bool:
     """Whether a logging library makes the present call, and not code that it calls."""
     for module in callers():

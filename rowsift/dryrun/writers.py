@@ -6,11 +6,13 @@ from typing import Any, Self
 
 from pyspark.sql import DataFrame
 
+from rowsift.dryrun.overlay import is_below
 from rowsift.dryrun.places import shown
 from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.untried import TABLE, Target
 from rowsift.spark import metastore, settings
 from rowsift.spark.bridge import frame_of
+from rowsift.spark.filescans import file_scans
 from rowsift.spark.metastore import TableName
 
 _LAYOUTS = ("bucketBy", "clusterBy", "partitionBy", "sortBy")
@@ -123,6 +125,7 @@ class Writer(StandIn):
         def write() -> str:
             uri = for_new_files(storage, path) if mode == "error" else None
             if replaces_all:
+                self._note_if_read(path, path)
                 os.makedirs((uri := places.cleared(path)).removeprefix("file:"))
             self._real(source, mode, uri := uri or places.taken(path)).save()
             return uri
@@ -173,11 +176,14 @@ class Writer(StandIn):
             source = table.provider if table else "parquet"
         path = self._options.get("path")
         if table and mode == "overwrite":
+            self._note_if_read(table.location, name)
             # Spark drops the table, and makes a new one in the database's folder.
             storage.places.note_replaced(storage.places.resolve(table.location or ""))
             if table.kind == "EXTERNAL" and not path:
                 tables.clear_default_folder(name)
         tables.make_room(name)
+        if table:
+            self._check_resolves_to_twin(text)
         self._real(source, mode, path and storage.places.taken(path)).saveAsTable(text)
         if path and mode == "overwrite":
             storage.places.note_replaced(storage.places.resolve(path))
@@ -189,10 +195,30 @@ class Writer(StandIn):
         if table is None:
             storage.note(f"There is no table {name} here, so the dry run made one.")
             return self._save_as(name, text)
+        self._check_resolves_to_twin(text)
         self._real(None, self._mode, None).insertInto(text)
         if self._mode == "overwrite" and not (table.is_partitioned and self._replaces_partitions()):
             storage.places.note_replaced(storage.places.resolve(table.location or ""))
         return table.location
+
+    def _check_resolves_to_twin(self, text: str) -> None:
+        """Spark remembers where a table's files were when it last resolved the name."""
+        storage, session = self.storage, self._dataset.sparkSession()
+        metastore.forget_listings(session)
+        if not metastore.is_temporary_view(session, text):
+            scans = file_scans(frame_of(session.table(text), storage.spark))
+            if not all(storage.tables.is_own(root) for scan in scans for root in scan.roots):
+                storage.guard.refuse(f"writes to {text} past its twin", "write to a path instead")
+
+    def _note_if_read(self, location: str | None, target: object) -> None:
+        """The overlay lets a job replace what it is reading, which Spark does not."""
+        resolve = self.storage.places.resolve
+        roots = (root for scan in file_scans(self._frame) for root in scan.roots)
+        if location and any(is_below(resolve(root), resolve(location)) for root in roots):
+            self.storage.note(
+                f"The job overwrites {target} with rows that it reads from there. "
+                "A real run fails at that, and may lose them: write to another place first."
+            )
 
     def _location(self, name: TableName) -> str | None:
         table = self.storage.tables.catalog.describe(name)

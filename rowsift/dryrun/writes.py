@@ -66,10 +66,7 @@ class Writes:
 
     def only_compute(self, target: str, data: Data) -> None:
         """The job's crashes still happen where they would."""
-        output = self.add(target, data)
-        if not self._defers:
-            with self.writing(output):
-                compute(data)
+        self.perform(target, data, lambda: compute(data))
 
     def catch_up(self) -> None:
         deferred, self._deferred = self._deferred, []

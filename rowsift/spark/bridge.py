@@ -1,8 +1,9 @@
 """Private calls on Py4J, and on the JVM objects behind a session."""
 
+import socket
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -128,23 +129,30 @@ def _client(context: SparkContext) -> Any:
 @contextmanager
 def connection_lent(
     context: SparkContext, is_returned: Callable[[], bool]
-) -> Iterator[Callable[[], None]]:
-    """Gives a function by which another thread takes over this one's JVM thread.
+) -> Iterator[tuple[Callable[[], None], Callable[[], None]]]:
+    """Gives a function by which another thread takes over this one's JVM thread, and one to end
+    that thread's wait for the JVM.
 
     The job group, the job tags and the active session belong to that JVM thread.
     """
     client = _client(context)
     connection = client.get_thread_connection() if has_pinned_threads(context) else None
     if connection is None:
-        yield lambda: None
+        yield lambda: None, lambda: None
         return
 
     def take_over() -> None:
         client.thread_connection.connection = weakref.ref(connection)
 
+    def hang_up() -> None:
+        line, connection.socket = connection.socket, None  # Py4J then makes a new connection.
+        if line:
+            with suppress(OSError):
+                line.shutdown(socket.SHUT_RDWR)
+
     client.thread_connection.connection = None
     try:
-        yield take_over
+        yield take_over, hang_up
     finally:
         if is_returned() and client.get_thread_connection() is None:
             take_over()

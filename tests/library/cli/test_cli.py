@@ -130,7 +130,8 @@ def test_a_mistake_gets_one_line(command, write, arguments, message):
 
 def test_a_job_may_import_its_neighbours_and_print(command, write):
     write("jobs/neighbour.py", "def parse(line):\n    return 1 / (900 - int(line[2:]))\n")
-    job = "from neighbour import parse\ndef run(lines):\n print('hello')\n return lines.map(parse)"
+    job = "import os; os.chdir('jobs')\n"
+    job += "from neighbour import parse\ndef run(lines):\n print('hello')\n return lines.map(parse)"
     write("jobs/main.py", job)
     run = command("jobs/main.py:run --lines lines=in.txt")
     assert run.culprits == ["in.txt:3"]

@@ -4,6 +4,7 @@ import shutil
 import time
 
 import pytest
+from pyspark.sql import Observation
 from pyspark.sql import functions as F
 
 import rowsift
@@ -99,6 +100,23 @@ def test_a_write_that_cannot_be_tried_is_named(debug, world):
     report = debug(lambda t: t.write.jdbc(f"jdbc:derby:{world.home.parent}/derby", "t", "append"))
     assert report.status == "no_fault"
     assert "was not tried" in report.notes[0]
+
+
+def test_a_job_that_overwrites_what_it_reads_is_told(debug, world):
+    def job(t):
+        lake = world.spark.read.parquet(f"{world.home}/lake")
+        lake.write.parquet(f"{world.home}/lake", "overwrite")
+
+    assert "with rows that it reads from there" in debug(job).notes[0]
+
+
+def test_a_job_learns_what_its_write_has_counted(debug, world, blamed):
+    def job(t):
+        counted = Observation()
+        t.observe(counted, F.count("*").alias("rows")).write.json(f"{world.home}/new")
+        assert counted.get["rows"] == t.count()
+
+    assert blamed(debug(job, "n < 0", steps=False)) == {"a,-900": "culprit"}
 
 
 def test_a_query_that_inserts_is_debugged_on_what_it_inserts(debug, blamed):

@@ -1,5 +1,6 @@
 """Ordinary jobs run with no option, and a dry run leaves nothing behind."""
 
+import atexit
 import logging
 import os
 import shutil
@@ -11,12 +12,14 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import nullcontext
+import weakref
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
 from py4j.java_gateway import JavaMember
 from pyspark import RDD
+from pyspark.sql import Observation
 from pyspark.sql import functions as F
 
 import rowsift
@@ -108,6 +111,16 @@ def test_allow_lets_one_kind_through(world, tmp_path, in_task):
     assert (tmp_path / "made").exists()
 
 
+@contextmanager
+def interruptible():
+    """A shell ignores SIGINT in what it runs in the background, as it may these tests."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+
+
 def patched_names():
     methods = JavaMember.__call__, RDD.saveAsTextFile, threading.Thread.start, socket.socket.send
     return open, os.remove, shutil.rmtree, signal.signal, *methods, [*sys.meta_path]
@@ -126,17 +139,42 @@ def test_nothing_stays_patched_restricted_or_stored(world, tmp_path, is_interrup
             for _ in range(6000):
                 time.sleep(0.01)
 
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt) if is_interrupted else nullcontext():
-            run(world, job)
-    finally:
-        signal.signal(signal.SIGINT, earlier)
+    with interruptible(), pytest.raises(KeyboardInterrupt) if is_interrupted else nullcontext():
+        run(world, job)
     assert not scratch[0].exists()
     assert patched_names() == before
     subprocess.run(["touch", tmp_path / "driver"], check=True)
     world.spark.sparkContext.parallelize([0], 1).foreach(lambda _: (tmp_path / "task").touch())
     assert {path.name for path in tmp_path.iterdir()} == {"driver", "task"}
+
+
+def test_a_clean_up_that_comes_after_the_dry_run_is_left_out(world, monkeypatch):
+    registered = []
+    monkeypatch.setattr(atexit, "register", lambda *call: registered.append(call))
+
+    def job():
+        atexit.register(shutil.rmtree, world.home / "out")
+        return weakref.finalize(job, shutil.rmtree, world.home / "lake")
+
+    run(world, job)()
+    function, *arguments = registered[0]
+    function(*arguments)
+    assert (world.home / "out").exists() and (world.home / "lake").exists()
+
+
+def test_ctrl_c_ends_a_wait_for_the_jvm(world):
+    before = patched_names()
+
+    def job():
+        never = Observation()
+        world.spark.range(1).observe(never, F.count("*"))
+        threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+        return never.get
+
+    with interruptible(), pytest.raises(KeyboardInterrupt):
+        run(world, job)
+    assert patched_names() == before
+    assert world.spark.range(2).count() == 2
 
 
 def test_another_session_is_overlaid_or_refused(world, spark):

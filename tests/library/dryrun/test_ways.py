@@ -41,6 +41,12 @@ def test_spark_sees_its_own_changes(world, way):
     assert attempt(world, *SPARK_KEPT[way]) is True
 
 
+@pytest.mark.parametrize("way", ["insert", "under a view", "write to", "INSERT a partition"])
+def test_a_table_that_spark_has_resolved_before_is_not_written(world, way):
+    assert world.spark.table("shop.sales").count() == 3
+    assert attempt(world, *SPARK_KEPT[way]) is True
+
+
 @anywhere
 @pytest.mark.parametrize("way", PYTHON_REFUSED)
 def test_python_is_refused_with_its_line_and_the_way_forward(world, way, in_task):
