@@ -149,6 +149,9 @@ class DryRun:
                 except Exception as error:
                     self.check(error)
                     raise
+                finally:  # Still guarded: after Ctrl-C, this may take a new connection.
+                    with suppress(Py4JError, ConnectionError, AttributeError):
+                        context.setLocalProperty(MARK, None)  # type: ignore[arg-type]
                 self.check()
         except Refused as refused:
             raise UsageError(without_scratch(refused.message)) from None
@@ -158,8 +161,6 @@ class DryRun:
         finally:
             self._guard.refused = None
             os.chdir(folder)
-            with suppress(Py4JError, ConnectionError, AttributeError):
-                context.setLocalProperty(MARK, None)  # type: ignore[arg-type]
 
     def check(self, error: BaseException | None = None) -> None:
         """Raise the refusal that the job has swallowed, or that `error` stands for."""
