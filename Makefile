@@ -8,10 +8,11 @@ INSTALLED := .venv/.installed
 # With threads, Snakemake does not start a copy of itself for each rule. The default scheduler
 # starts a solver each time that a job ends.
 SNAKEMAKE := $(BIN)/snakemake --cores all --rerun-incomplete --force-use-threads --scheduler greedy
-# Two workers, on any machine: each has a Spark session. tests/conftest.py makes the groups.
-PYTEST := $(BIN)/pytest --benchmark-disable -n 2 --dist loadgroup --no-loadscope-reorder
+PYTEST := $(BIN)/pytest --benchmark-disable
+# Two on any machine, since each has a Spark session. A file's fixtures are built once.
+WORKERS := -n 2 --dist loadfile
 
-.PHONY: install reproduce compare report reference check test lint benchmark
+.PHONY: install reproduce compare report reference check test test-own-spark test-smoke lint benchmark
 
 install: $(INSTALLED)
 
@@ -43,12 +44,19 @@ lint: install
 	$(SNAKEMAKE) --lint
 
 check: lint
-	$(PYTEST) -m "not spark and not slow"
+	$(PYTEST) $(WORKERS) -m "not spark and not slow"
 
+# Each of the two steps keeps two cores busy, with at most three Spark sessions.
 test: lint
-	$(PYTEST)
-	$(MAKE) reproduce SIZE=smoke
-	$(MAKE) report SIZE=smoke
+	$(PYTEST) $(WORKERS) -m "not own_spark"
+	$(MAKE) -j 2 test-own-spark test-smoke
+
+test-own-spark:
+	$(PYTEST) -m own_spark
+
+test-smoke:
+	$(SNAKEMAKE) --keep-going --quiet rules --config size=smoke
+	$(SNAKEMAKE) --config size=smoke --report results/smoke/report.html
 
 benchmark: install
 	$(BIN)/pytest benchmarks --benchmark-only

@@ -28,22 +28,13 @@ os.environ.setdefault(
 )
 
 
-@pytest.hookimpl(tryfirst=True)  # Before `-m` selects, and before pytest-xdist reads the groups.
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(items):
-    """Mark the tests that use Spark, and group all tests for `--dist loadgroup`.
-
-    A file stays on one worker, so its fixtures are built once. The tests that start a Spark of
-    their own are one group, so two workers never hold more than three sessions. That group is the
-    longest, and so goes first.
-    """
-    own_spark = {item for item in items if item.get_closest_marker("spark")}
     for item in items:
-        if "spark" in item.fixturenames:
+        if item.get_closest_marker("spark"):
+            item.add_marker(pytest.mark.own_spark)
+        elif "spark" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
-        item.add_marker(
-            pytest.mark.xdist_group("own-spark" if item in own_spark else item.path.stem)
-        )
-    items.sort(key=lambda item: item not in own_spark)
 
 
 @pytest.fixture(scope="session")
