@@ -22,6 +22,8 @@ _PACKAGES["rowsift"] = Path(rowsift.__file__).resolve().parent
 # These load modules by a name from the configuration, so the rule says which ones it needs.
 _CHOSEN_BY_NAME = ("datagen", "harness", "subjects", "rowsift.debugger.methods")
 _BACKEND = re.compile(r"rowsift\.(?!core\.)\w+\.backend\b")
+# It names modules of higher layers to recognise their calls, and the layers forbid it to run them.
+_GUARD = "rowsift.dryrun"
 _DISCOVERY = {"__path__", "iter_modules", "import_module"}
 
 
@@ -185,7 +187,8 @@ class _CodeSearch:
         for name in block.names:  # A string may name a module to import, or a file to read.
             if re.fullmatch(r"\w+(\.\w+)+", name):
                 if _file_of(name):
-                    self._follow(name)
+                    if name.startswith(_GUARD) or not block.module.startswith(_GUARD):
+                        self._follow(name)
                 elif (data := module.file.with_name(name)).is_file() and data.suffix != ".py":
                     self._files.add(data)
         if block.names & _DISCOVERY and not block.module.startswith(_CHOSEN_BY_NAME):
