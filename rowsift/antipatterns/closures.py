@@ -16,17 +16,17 @@ from rowsift.antipatterns import places
 from rowsift.antipatterns.findings import CodeLine, Finding, at
 
 
-class Site(NamedTuple):
+class CallSite(NamedTuple):
     """Where a function was handed to Spark, and what objects were called there."""
 
     place: CodeLine | None
     names: Mapping[int, str]
 
     @staticmethod
-    def here() -> "Site":
+    def here() -> "CallSite":
         frame = places.users_frame()
         variables = {**frame.f_globals, **frame.f_locals} if frame else {}
-        return Site(places.here(), {id(value): name for name, value in variables.items()})
+        return CallSite(places.here(), {id(value): name for name, value in variables.items()})
 
 
 class Closure(NamedTuple):
@@ -55,20 +55,20 @@ class Closure(NamedTuple):
         )
 
 
-def closures(command: Any, sites: Mapping[Any, Site]) -> list[Closure]:
+def closures(command: Any, sites: Mapping[Any, CallSite]) -> list[Closure]:
     """One for each of the user's functions in a command. `sites` knows PySpark's wrappers."""
     found: defaultdict[CodeLine | None, dict[str, int]] = defaultdict(dict)
     weighed: set[int] = set()
-    pending: list[tuple[Any, Site]] = []
+    pending: list[tuple[Any, CallSite]] = []
 
-    def weigh(name: str, value: Any, place: CodeLine | None, site: Site) -> None:
+    def weigh(name: str, value: Any, place: CodeLine | None, site: CallSite) -> None:
         if id(value) not in weighed:  # A pickle holds each object once.
             weighed.add(id(value))
             size, functions = _weight(value)
             found[place][name] = max(size, found[place].get(name, 0))
             pending.extend((function, sites.get(function, site)) for function in functions)
 
-    now = Site.here()
+    now = CallSite.here()
     for part in command if isinstance(command, tuple) else (command,):
         weigh(_name(part, now), part, now.place, now)
     while pending:
@@ -82,7 +82,7 @@ def closures(command: Any, sites: Mapping[Any, Site]) -> list[Closure]:
     return [Closure(*entry) for entry in found.items()]
 
 
-def _name(value: Any, site: Site) -> str:
+def _name(value: Any, site: CallSite) -> str:
     """For a bound method, a partial or a callable object, that of the data behind it."""
     if isinstance(value, partial):
         parts = [value.func, *value.args, *value.keywords.values()]

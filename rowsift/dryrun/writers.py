@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pyspark.sql import DataFrame
 
+from rowsift.core.errors import UsageError
 from rowsift.dryrun.overlay import is_below
 from rowsift.dryrun.places import shown
 from rowsift.dryrun.storage import Storage
@@ -125,7 +126,7 @@ class Writer(StandIn):
         def write() -> str:
             uri = for_new_files(storage, path) if mode == "error" else None
             if replaces_all:
-                self._note_if_read(path, path)
+                self._check_not_read(path)
                 os.makedirs((uri := places.cleared(path)).removeprefix("file:"))
             self._real(source, mode, uri := uri or places.taken(path)).save()
             return uri
@@ -176,7 +177,7 @@ class Writer(StandIn):
             source = table.provider if table else "parquet"
         path = self._options.get("path")
         if table and mode == "overwrite":
-            self._note_if_read(table.location, name)
+            self._check_not_read(table.location, name)
             # Spark drops the table, and makes a new one in the database's folder.
             storage.places.note_replaced(storage.places.resolve(table.location or ""))
             if table.kind == "EXTERNAL" and not path:
@@ -210,15 +211,17 @@ class Writer(StandIn):
             if not all(storage.tables.is_own(root) for scan in scans for root in scan.roots):
                 storage.guard.refuse(f"writes to {text} past its twin", "write to a path instead")
 
-    def _note_if_read(self, location: str | None, target: object) -> None:
-        """The overlay lets a job replace what it is reading, which Spark does not."""
+    def _check_not_read(self, location: str | None, table: TableName | None = None) -> None:
+        """The overlay would let a job replace what it is reading, which Spark does not."""
         resolve = self.storage.places.resolve
-        roots = (root for scan in file_scans(self._frame) for root in scan.roots)
-        if location and any(is_below(resolve(root), resolve(location)) for root in roots):
-            self.storage.note(
-                f"The job overwrites {target} with rows that it reads from there. "
-                "A real run fails at that, and may lose them: write to another place first."
-            )
+        for scan in file_scans(self._frame) if location else ():
+            if any(is_below(resolve(root), resolve(location or "")) for root in scan.roots):
+                what = f"overwrites {table or location} with rows that it reads from there"
+                if table and scan.is_table:
+                    raise UsageError(f"the job {what}, which Spark refuses whatever the records")
+                self.storage.note(
+                    f"The job {what}. Unless they are cached, a real run fails and loses them."
+                )
 
     def _location(self, name: TableName) -> str | None:
         table = self.storage.tables.catalog.describe(name)

@@ -106,7 +106,7 @@ def test_a_refusal_holds_though_the_job_swallows_it(write_job, capsys, command, 
     assert f"{place} {len(ways)}" in tried()
 
 
-def test_the_generated_test_is_a_dry_run_too(world, write_job, monkeypatch):
+def test_the_generated_test_is_a_dry_run_too(world, write_job, monkeypatch, tmp_path):
     monkeypatch.setattr(SparkSession.Builder, "getOrCreate", lambda _: world.spark)
     write_job()
     assert main([*COMMANDS["debug"], *INPUT, "--out", "minimal"]) == 0
@@ -118,6 +118,6 @@ def test_the_generated_test_is_a_dry_run_too(world, write_job, monkeypatch):
     ]:
         tried = write_job(on_driver, in_task)
         with pytest.raises(Exception) as failure:
-            test["test_the_job_on_the_minimal_input"](monkeypatch)
+            test["test_the_job_on_the_minimal_input"](monkeypatch, tmp_path)
         assert failure.typename == error
         assert (f"task {len(in_task)}" if in_task else f"driver {len(on_driver)}") in tried()

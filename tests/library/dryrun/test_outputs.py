@@ -108,6 +108,12 @@ def test_a_job_that_overwrites_what_it_reads_is_told(debug, world):
         lake.write.parquet(f"{world.home}/lake", "overwrite")
 
     assert "with rows that it reads from there" in debug(job).notes[0]
+    with pytest.raises(rowsift.UsageError, match="which Spark refuses"):
+        debug(
+            lambda t: world.spark.table("shop.lake").write.saveAsTable(
+                "shop.lake", mode="overwrite"
+            )
+        )
 
 
 def test_a_job_learns_what_its_write_has_counted(debug, world, blamed):
