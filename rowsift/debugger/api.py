@@ -90,6 +90,7 @@ def debug(
                 stopped = True
             meter.enter("report")
             report = reporting.report(rounds, method, stopped, steps)
+        report.notes[:0] = [note for source in runner.sources for note in source.notes]
         report.notes.extend(dry.notes)
         return report
 

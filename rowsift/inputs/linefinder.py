@@ -9,6 +9,7 @@ from itertools import islice, repeat
 
 from pyspark.sql import SparkSession
 
+from rowsift.inputs.options import delimiter, encoding, is_on
 from rowsift.inputs.streams import open_bytes
 from rowsift.spark.catalyst import Files
 
@@ -20,19 +21,6 @@ _JAVA_SPACE = "".join(map(chr, range(33)))
 def has_lines(files: Files) -> bool:
     is_cut_otherwise = "linesep" in files.options or is_on(files.options, "wholetext")
     return files.format in ("csv", "json", "text") and not is_cut_otherwise
-
-
-def is_on(options: Mapping[str, str], name: str) -> bool:
-    return options.get(name, "").lower() == "true"
-
-
-def delimiter(options: Mapping[str, str]) -> str:
-    return options.get("sep", options.get("delimiter", ",")).replace("\\t", "\t")
-
-
-def encoding(options: Mapping[str, str]) -> str:
-    name = options.get("encoding", options.get("charset", "utf-8"))
-    return "utf-8-sig" if name.lower().replace("-", "") == "utf8" else name
 
 
 def find_lines(

@@ -21,6 +21,8 @@ class Source(ABC):
     def __init__(self, name: str, origin: int) -> None:
         self.name = name
         self.origin = origin
+        self.notes: list[str] = []
+        """For the report: how the input was read, if not as Spark would."""
 
     @abstractmethod
     def whole(self) -> Any:

@@ -1,6 +1,8 @@
 """Open on the driver any file that Spark can read."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
@@ -8,8 +10,10 @@ from urllib.parse import unquote
 from pyspark.sql import SparkSession
 
 from rowsift.spark import jvm
+from rowsift.spark.errors import Py4JJavaError
 
 _CHUNK_BYTES = 1 << 20
+_SPARK_CODECS = (".gzip", ".zst", ".zstd")
 
 
 def local_path(uri: str) -> str:
@@ -19,26 +23,39 @@ def local_path(uri: str) -> str:
     return unquote(uri)
 
 
+def is_compressed(spark: SparkSession, uri: str) -> bool:
+    is_sparks_own = uri.lower().endswith(_SPARK_CODECS)
+    return is_sparks_own or jvm.codec(spark.sparkContext, unquote(uri)) is not None
+
+
 def open_bytes(spark: SparkSession, uri: str) -> IO[bytes]:
-    """Decompressed, if its name says so."""
-    context = spark.sparkContext
-    codec = jvm.codec(context, unquote(uri))
-    if uri.startswith("file:") and codec is None:
+    """Decompressed as by Spark SQL's readers. A file that cannot be read raises an `OSError`."""
+    if uri.startswith("file:") and not is_compressed(spark, uri):
         return Path(local_path(uri)).open("rb")
-    stream = jvm.open_file(context, unquote(uri))
-    raw = _JavaStream(stream if codec is None else codec.createInputStream(stream))
-    return io.BufferedReader(raw, _CHUNK_BYTES)
+    with _as_os_error(uri):
+        stream = jvm.open_file(spark.sparkContext, unquote(uri))
+    return io.BufferedReader(_JavaStream(uri, stream), _CHUNK_BYTES)
+
+
+@contextmanager
+def _as_os_error(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except Py4JJavaError as error:
+        reason = error.java_exception.getMessage()
+        raise OSError(f"{local_path(uri)} cannot be read: {reason}") from error
 
 
 class _JavaStream(io.RawIOBase):
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
+    def __init__(self, uri: str, stream: Any) -> None:
+        self._uri, self._stream = uri, stream
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.readNBytes(len(buffer))
+        with _as_os_error(self._uri):
+            data = self._stream.readNBytes(len(buffer))
         buffer[: len(data)] = data
         return len(data)
 

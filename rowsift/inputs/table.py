@@ -63,6 +63,8 @@ class TableSource(Source):
     ) -> None:
         super().__init__(name, origin)
         self.frame, self.files = frame, files
+        self.is_checked = False
+        """Whether a CSV input is known to be read with the right quotes and encoding."""
         self._meter, self._originals = meter, originals or {}
         mode = files.options.get("mode", "") if files and files.format in ("csv", "json") else ""
         self._is_strict = mode.upper() in ("FAILFAST", "DROPMALFORMED")

@@ -14,7 +14,7 @@ from pyspark.sql.types import StructType
 
 from rowsift.core.report import Cause, Reader, Report
 from rowsift.dryrun import bundle
-from rowsift.inputs.linefinder import delimiter, is_on
+from rowsift.inputs.options import delimiter, is_on
 from rowsift.spark.expressions import EXACT_JSON
 
 _SUFFIXES = {"lines": ".txt", "text": ".txt", "csv": ".csv", "json": ".json", "rows": ".json"}

@@ -52,8 +52,10 @@ def codec(context: SparkContext, uri: str) -> Any:
 
 
 def open_file(context: SparkContext, uri: str) -> Any:
-    path = _classes(context).org.apache.hadoop.fs.Path(uri)
-    return path.getFileSystem(hadoop_settings(context)).open(path)
+    """A Java stream of its bytes, decompressed. Spark SQL knows more suffixes than Hadoop."""
+    apache = _classes(context).org.apache
+    streams = apache.spark.sql.execution.datasources.CodecStreams
+    return streams.createInputStream(hadoop_settings(context), apache.hadoop.fs.Path(uri))
 
 
 def jobs_started(context: SparkContext) -> int:

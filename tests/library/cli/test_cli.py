@@ -184,8 +184,7 @@ def test_a_quarantine_keeps_one_copy_of_a_row(command, spark, write, query, orac
 def test_generated_tests_fail_in_the_same_way_without_rowsift(command, write, tmp_path):
     write("in.txt", ["a,1", "b,zwölf", "a,2"])
     write("t.csv", "Title\nk;n\né;1,5\nb;2\né;900,25\n".encode("latin-1"))
-    options = ["sep=;", "skipRows=1", "encoding=ISO-8859-1", "locale=de-DE"]
-    reading = " ".join(f"--option t.{option}" for option in options)
+    reading = "--option t.encoding=ISO-8859-1"
     assert command(f"{LINES} --out crash").status == 0
     assert command(f"{TOTALS} {reading} --maximum --out wrong").status == 0
     without = "import sys, pytest; sys.modules['rowsift'] = None; sys.exit(pytest.main())"

@@ -2,15 +2,14 @@
 
 import gzip
 import json
-import re
-import shlex
+from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
 from pyspark.sql import functions as F
 
 import rowsift
-from rowsift.inputs import csvcheck
+from rowsift.inputs.options import spelled
 from rowsift.inputs.spec import Opener
 from rowsift.spark import settings
 from rowsift.spark.metering import meter_for
@@ -139,56 +138,53 @@ def test_every_probe_has_the_schema_of_the_full_input(spark, write, blamed):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause", "rows"),
+    ("content", "said", "rows"),
     [
-        (CLEAN.replace(",", ";"), "semicolons", ROWS),
-        (CLEAN.replace(",", "\t"), "tabs", ROWS),
-        ("Stock in March\n\n" + CLEAN, "title", ROWS),
-        ("Stock,\n,\n" + CLEAN, "title", ROWS),
-        ("sep=;\n" + CLEAN.replace(",", ";"), "title", ROWS),
-        (CLEAN.encode("latin-1"), "not UTF-8", ROWS),
-        (("Stock\n" + CLEAN.replace(",", "\t")).encode("utf-16"), "UTF-16", ROWS),
-        (CLEAN.replace(",", ", "), "spaces", ROWS),
-        (CLEAN.partition("\n")[2], "no header", ROWS),
-        ('name,n\n"a ""b"", c",1\nd,2\n', "doubles quotes", [('a "b", c', 1), ("d", 2)]),
-        ('name,n\na,1\n"b\nc",2\n', "line break", [("a", 1), ("b\nc", 2)]),
+        (("Stock\n" + CLEAN.replace(",", "\t")).encode("utf-16"), "encoding=UTF-16", ROWS),
+        ("sep=;\nname ; n\n;kg\nann ; 1\nzoë ; 2\nbob ; 3\n", "1 line above", ROWS),
+        ('name,n\n"a ""b"",\nc",1\nd,2\n', "multiLine=true", [('a "b",\nc', 1), ("d", 2)]),
         (
-            "name;n\na;1,5\nb;-1.200,25\nc;3\n",
-            "semicolons",
-            [("a", Decimal("1.5")), ("b", Decimal("-1200.25")), ("c", 3)],
+            "n;x\n1,5;1.5\n-1.200,25;2.5\n",
+            "locale=de-DE",
+            [(Decimal("1.5"), 1.5), (Decimal("-1200.25"), 2.5)],
         ),
+        (
+            "a,b,c,d\n13/02/2024,01/02/2024 9:30,2024-05-06,2024-05-06 07:08:09\n",
+            "a as date",
+            [
+                (
+                    *(date(2024, 2, 13), datetime(2024, 2, 1, 9, 30)),
+                    *(date(2024, 5, 6), datetime(2024, 5, 6, 7, 8, 9)),
+                )
+            ],
+        ),
+        ("day\n13/02/2024\n31/02/2024\n", "day as text", [("13/02/2024",), ("31/02/2024",)]),
     ],
 )
-def test_following_the_advice_gives_the_clean_rows(opened, write, content, cause, rows):
-    path, options, messages = write("t.csv", content), {}, []
-    for _ in range(4):
-        try:
-            source = opened(path, **options)
-            break
-        except rowsift.UsageError as error:
-            messages.append(str(error))
-            for option in re.findall(r"--option t\.(\w+=(?:'.*?'|[^, ]+))", messages[-1]):
-                options.update([shlex.split(option)[0].split("=", 1)])
-    assert cause in messages[0]
+def test_a_table_as_people_save_it_gives_the_clean_rows(opened, write, content, said, rows):
+    source = opened(write("t.csv", content))
     assert source.frame.collect() == rows
+    assert [said in note for note in source.notes] == [True]
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("content", "option", "value"),
     [
-        ",name,n\n0,a,1\n1,b,2\n",
-        "note\nhello; world\nplain\nmore\n",
-        "name,n\na\nb,2,3\nc,4\n",
-        'name,n\na,"1,200"\nb,"3,400"\n',
-        'name,n\n"",1\n"a \\"b\\", c",2\n',
-        'name,n\na,1\n"b,2\nc,3\nd,4\n',
-        "name,2023,total\na,1,2\n",
-        "name,n\n",
+        ("day,n\n01/02/2024,1\n", {"dateFormat": "d/M/yyyy"}, date(2024, 2, 1)),
+        ("n;s\n1,200;a\n", {"locale": "de-DE"}, Decimal("1.2")),
     ],
 )
-def test_odd_files_that_spark_reads_as_meant_get_no_advice(spark, write, content):
-    uris = [write("t.csv", content).as_uri()]
-    assert csvcheck.check_heads(spark, "t", uris, {"header": "true"}, {}) is None
+def test_an_ambiguous_value_needs_an_option(opened, write, content, option, value):
+    path = write("t.csv", content)
+    with pytest.raises(rowsift.UsageError, match=spelled(option, "--option t.")):
+        opened(path)
+    assert opened(path, **option).frame.first()[0] == value
+
+
+def test_each_file_loses_its_own_title_and_keeps_its_lines(located, write, tmp_path):
+    write("t/a.csv", "Stock\n\nn;s\n(kg);\n1;a\n")
+    write("t/b.csv", "n;s\n2;b\n")
+    assert located(tmp_path / "t") == {1: ("t/a.csv", 5, "1;a"), 2: ("t/b.csv", 2, "2;b")}
 
 
 def test_files_whose_columns_differ(opened, write, tmp_path):
@@ -198,11 +194,16 @@ def test_files_whose_columns_differ(opened, write, tmp_path):
         opened(tmp_path / "t")
 
 
+def test_quotes_far_down_are_read_right(opened, write):
+    source = opened(write("t.csv", "name,n\n" + "ann,1\n" * 12_000 + '"a ""b""\nc",2\n'))
+    assert source.frame.filter("n = 2").collect() == [('a "b"\nc', 2)]
+
+
 @pytest.mark.parametrize(
-    ("last", "option"),
-    [(b"zo\xeb,2", "encoding"), (b'"a\nb",2', "multiLine"), (b'"a ""b""",2', "escape")],
+    ("last", "options", "option"),
+    [(b"zo\xeb,2", {}, "encoding"), (b'"a\nb",2', {"schema": "name STRING, n INT"}, "multiLine")],
 )
-def test_a_misreading_far_down_is_not_reported_as_no_fault(spark, write, last, option):
-    table = rowsift.table(write("t.csv", b"name,n\n" + b"ann,1\n" * 12_000 + last))
+def test_a_misreading_far_down_is_not_reported_as_no_fault(spark, write, last, options, option):
+    table = rowsift.table(write("t.csv", b"name,n\n" + b"ann,1\n" * 12_000 + last), **options)
     with pytest.raises(rowsift.UsageError, match=f"--option t.{option}="):
         rowsift.debug("SELECT * FROM t", {"t": table}, "n < 0", spark=spark)
