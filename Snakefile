@@ -12,13 +12,11 @@ from harness.design import StudyDesign
 
 try:
     EXPERIMENTS = catalog.experiments()
+    catalog.check_builders()
     config = load_config(config)
     DESIGN = StudyDesign(config)
 except (catalog.CatalogError, ConfigError) as mistake:
     sys.exit(str(mistake))
-
-LEFT_OUT = "".join(f"Left out: {problem}\n" for problem in DESIGN.malformed.values())
-sys.stderr.write(LEFT_OUT)
 
 RESULTS = f"results/{config['size']}"
 FIGURE_FOLDER = f"paper_figures/{config['size']}"
@@ -46,6 +44,10 @@ include: "harness/rules/present.smk"
 include: "harness/rules/verify.smk"
 
 
+NOTICES = "".join(f"{notice}\n" for notice in [*DESIGN.notices(), *methods.notices()])
+sys.stderr.write(NOTICES)
+
+
 # Under Snakemake's limit on jobs per second, each job that ends wakes the scheduler once more in
 # every later second. That takes processor time from the timed jobs, and no option turns it off.
 onstart:
@@ -55,7 +57,7 @@ onstart:
 
 # Again, since the first time has scrolled out of sight by now.
 onsuccess:
-    sys.stderr.write(LEFT_OUT)
+    sys.stderr.write(NOTICES)
 
 
 rule all:

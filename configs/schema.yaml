@@ -1,5 +1,6 @@
 # JSON Schema of the merged configuration. Each experiment's schema.yaml adds its key.
 # `choices` is our own keyword: a name, or a list of names, from the collections that it lists.
+# A new top-level key needs a `default` here, since stored configurations lack it.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
@@ -12,7 +13,7 @@ properties:
   min_lines: {type: integer, minimum: 1000}
   partitions: {type: integer, minimum: 1}
   timeout_s: {type: number, exclusiveMinimum: 0}
-  share_sessions: {type: boolean}
+  share_sessions: {type: boolean, default: false}
   spark: {$ref: "#/$defs/settings"}
   clusters:
     type: object

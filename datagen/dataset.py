@@ -53,6 +53,16 @@ def generate(
     return manifest
 
 
+def try_out(spec: Spec, *, lines: int, seed: int, faults: int | None = None) -> None:
+    """Raise what the spec would raise in `generate`, as far as a few lines show. Write nothing."""
+    from datagen.writer import try_planting
+
+    if faults is None:
+        faults = spec.faults
+        _check_arguments(spec, lines, seed, faults, None, 1)
+    try_planting(spec, seed, lines, faults)
+
+
 def _check_arguments(
     spec: Spec, lines: int, seed: int, faults: int, position: float | None, workers: int
 ) -> None:

@@ -17,11 +17,21 @@ from datagen.spec import Site, Spec
 
 CHUNK_LINES = 32_768
 ORDINARY_LINES = 1_000
+TRIED_SITES = 16
 
 
 def mean_line_bytes(spec: Spec, seed: int) -> float:
     sample = _draw(spec, seed, range(4_096))
     return float(pc.mean(pc.binary_length(sample)).as_py()) + len("\n")
+
+
+def try_planting(spec: Spec, seed: int, lines: int, faults: int) -> None:
+    """Plant each fault at least once in a few clean lines, as if the input had `lines` lines."""
+    sites = max(faults, TRIED_SITES) if faults else 0
+    clean = _draw(spec, seed, range(sites + ORDINARY_LINES)).to_pylist()
+    ordinary = tuple(clean[sites:])
+    for index in range(sites):
+        _planted_line(spec, Site(index % faults, clean[index], index, lines, ordinary))
 
 
 class PartWriter:
@@ -68,12 +78,20 @@ class PartWriter:
         return pc.replace_with_mask(clean, mask, pa.array(texts, pa.string()))
 
     def _faulty_line(self, number: int, clean: str, index: int) -> str:
-        text = self._spec.plant(Site(number, clean, index, self._spans[-1].stop, self._ordinary))
-        if "\n" in text or "\r" in text:
-            raise ValueError(f"a planted line must not hold a line break: {text!r}")
+        site = Site(number, clean, index, self._spans[-1].stop, self._ordinary)
+        text = _planted_line(self._spec, site)
         if index == self._faults[number].start:
             self.first_texts[number] = text
         return text
+
+
+def _planted_line(spec: Spec, site: Site) -> str:
+    text: object = spec.plant(site)
+    if not isinstance(text, str):
+        raise ValueError(f"a planted line must be a string, not {text!r}")
+    if "\n" in text or "\r" in text:
+        raise ValueError(f"a planted line must not hold a line break: {text!r}")
+    return text
 
 
 def _chunks(span: range) -> Iterator[range]:

@@ -1,5 +1,6 @@
 """Find the experiments, and what each one makes, from the folders of `harness/experiments/`."""
 
+import symtable
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -24,7 +25,7 @@ class CatalogError(ValueError):
 
 
 @dataclass(frozen=True)
-class Output:
+class TableOrFigure:
     """A table or a figure, built by the function of the same name in its experiment's module."""
 
     name: str
@@ -76,18 +77,40 @@ def experiments() -> dict[str, Experiment]:
     return found
 
 
-def outputs(kind: OutputKind) -> dict[str, Output]:
+def outputs(kind: OutputKind) -> dict[str, TableOrFigure]:
     """The tables or the figures of all experiments, by name."""
     return {
-        name: Output(name, own.name, f"harness.experiments.{own.name}.{_MODULES[kind]}", results)
+        name: TableOrFigure(
+            name, own.name, f"harness.experiments.{own.name}.{_MODULES[kind]}", results
+        )
         for own in experiments().values()
         for name, results in getattr(own, kind).items()
     }
 
 
+def check_builders() -> None:
+    """Raise unless each table and figure has its function. Imports would take seconds."""
+    for experiment in experiments().values():
+        for kind, module in _MODULES.items():
+            file, listed = experiment.folder / f"{module}.py", getattr(experiment, kind)
+            defined = _names_in(file) if listed and file.exists() else set()
+            if missing := ", ".join(name for name in listed if name not in defined):
+                problem = f"it has no function {missing}, which {OUTPUTS} lists under {kind}"
+                raise CatalogError(file, problem)
+
+
 def result_owners() -> dict[str, str]:
     """For each result file, the experiment that measures it."""
     return {result: own.name for own in experiments().values() for result in own.results}
+
+
+def _names_in(file: Path) -> set[str]:
+    """The names that a module defines or imports."""
+    try:
+        table = symtable.symtable(file.read_text(encoding="utf-8"), file.name, "exec")
+    except SyntaxError as error:
+        raise CatalogError(file, f"line {error.lineno}: {error.msg}") from None
+    return {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
 
 
 def _load(file: Path) -> Experiment:

@@ -30,16 +30,23 @@ class ConfigError(ValueError):
 def load_config(overrides: Mapping[str, Any]) -> Config:
     """The defaults, overridden in turn by the experiments' settings, the size's and the user's."""
     config, schema = _read("default.yaml"), _read("schema.yaml")
+    for key, own in schema["properties"].items():
+        if "default" in own:
+            config.setdefault(key, own["default"])
     size = overrides.get("size", config["size"])
     if problem := _unknown(size, [path.stem for path in CONFIGS.glob("sizes/*.yaml")]):
         raise ConfigError("size", problem)
     of_size, experiment_keys = _read(f"sizes/{size}.yaml"), set()
+    claims: dict[str, str] = {}
     for experiment in catalog.experiments().values():
         own_schema, settings = experiment.read("schema.yaml"), experiment.read("settings.yaml")
         if own_schema or settings:
-            path = own_schema.pop("key", experiment.name).split(".")
+            key = str(own_schema.pop("key", experiment.name))
+            path = key.split(".")
             experiment_keys.add(path[0])
-            _add_to_schema(schema, path, own_schema)
+            if problem := _add_to_schema(schema, path, own_schema, claims.get(key)):
+                raise catalog.CatalogError(experiment.folder / "schema.yaml", problem)
+            claims[key] = f"{experiment.name}/schema.yaml"
             fallback = {} if _has(of_size, path) else settings.get(DEFAULT_SIZE, {})
             config = _merge(config, _nested(path, settings.get(size, fallback)))
     overrides = {k: _typed(v) if k in experiment_keys else v for k, v in overrides.items()}
@@ -54,7 +61,7 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
 
 def _validate(config: Config, schema: Config) -> None:
     clusters = config["clusters"] if isinstance(config["clusters"], Mapping) else ()
-    known = {"subjects": subjects.names(), "clusters": clusters, "methods": methods.available()}
+    known = {"subjects": subjects.names(), "clusters": clusters, "methods": methods.nameable()}
 
     def choices(_: Any, sources: list[str], value: Any, __: Any) -> Iterator[ValidationError]:
         """Our keyword: a name, or each name of a list, must be in one of these collections."""
@@ -73,12 +80,17 @@ def _read(name: str) -> Config:
     return dict(yaml.safe_load((CONFIGS / name).read_text()))
 
 
-def _add_to_schema(schema: Config, path: list[str], own: Config) -> None:
-    for key in path[:-1]:
-        schema = schema["properties"][key]
+def _add_to_schema(schema: Config, path: list[str], own: Config, owner: str | None) -> str | None:
+    """Put an experiment's schema at its key, or say why it cannot go there."""
+    key = ".".join(path)
+    for parent in path[:-1]:
+        if parent not in schema.get("properties", {}):
+            return f"`key: {key}` lies under {parent}, which configs/schema.yaml does not have"
+        schema = schema["properties"][parent]
     if path[-1] in schema.setdefault("properties", {}):
-        raise ConfigError(".".join(path), "an experiment claims this key, which is taken")
+        return f"{owner or 'configs/schema.yaml'} has the key {key} too; set another with `key:`"
     schema["properties"][path[-1]] = own
+    return None
 
 
 def _has(config: Any, path: list[str]) -> bool:

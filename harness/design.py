@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any, TypedDict
 
+import datagen
 import subjects
 from harness.config import Config, ConfigError
+from harness.generation import blaming
 from harness.methods import stops_at_first_cause
 
 HEADLINE_CLUSTER = "local"
@@ -67,8 +69,11 @@ class StudyDesign:
         self.data_dir = str(Path(config["data_dir"], config["size"]))
         self.has_chosen_subjects = "subjects" in config
         asked = config.get("subjects") or subjects.names()
-        self.malformed = subjects.malformed(asked)
-        """What is wrong with each subject that is left out for not loading."""
+        unloadable = subjects.malformed(asked)
+        problems = {name: unloadable.get(name) or self._problem_with_data(name) for name in asked}
+        self.malformed = {name: problem for name, problem in problems.items() if problem}
+        """What is wrong with each subject that is left out: it does not load, or make its data."""
+        self._stand_ins: dict[str, str] = {}
         self.all_subjects = [name for name in asked if name not in self.malformed]
         if not self.all_subjects:
             raise ConfigError("subjects", "; ".join(self.malformed.values()))
@@ -82,17 +87,30 @@ class StudyDesign:
             for cluster in self.clusters(experiment)
         }
 
+    def notices(self) -> list[str]:
+        """What is left out for being malformed, and what runs in its place."""
+        left_out = [f"Left out: {problem}" for problem in self.malformed.values()]
+        return [*left_out, *self._stand_ins.values()]
+
     def among(self, wanted: list[str]) -> list[str]:
         """Those of an experiment's own subjects that this run has."""
         return [name for name in wanted if name in self.all_subjects]
 
     def own_subjects(self, experiment: str) -> list[str]:
-        own = self._config["experiments"][experiment]
-        return self.among(own.get("subjects", self.all_subjects))
+        return self.among(self._wanted(experiment))
 
     def subjects(self, experiment: str) -> list[str]:
+        return self.subjects_or_first(experiment, self._wanted(experiment))
+
+    def subjects_or_first(self, experiment: str, wanted: list[str]) -> list[str]:
         """The subjects that it runs on. One that is asked for without its own takes the first."""
-        return self.own_subjects(experiment) or self.all_subjects[:1]
+        if own := self.among(wanted):
+            return own
+        first = self.all_subjects[0]
+        if lost := ", ".join(name for name in wanted if name in self.malformed):
+            notice = f"Replaced: any run of {experiment} measures {first} in place of {lost}"
+            self._stand_ins[experiment] = notice
+        return [first]
 
     def clusters(self, experiment: str) -> list[str]:
         return list(self._config["experiments"][experiment].get("clusters", [HEADLINE_CLUSTER]))
@@ -122,6 +140,28 @@ class StudyDesign:
         trial = self.trials[experiment, subject, self.clusters(experiment)[0]]
         folders = {data["folder"] for data in trial["inputs"]}
         return sorted(folders | {trial["warm_up"]["folder"]} if trial["warm_up"] else folders)
+
+    def _wanted(self, experiment: str) -> list[str]:
+        return list(self._config["experiments"][experiment].get("subjects", self.all_subjects))
+
+    def _problem_with_data(self, subject: str) -> str | None:
+        """Found before any step is planned, since a step that fails stops all that read from it."""
+        comparisons = self._config["experiments"].values()
+        own = [each for each in comparisons if subject in each.get("subjects", [subject])]
+        inputs = [data for each in own for data in each["data"]] or [{"scale": 1}]
+        sizes = [(self._lines(subject, data), data.get("faults")) for data in inputs]
+        spec = subjects.load(subject).data
+        try:
+            with blaming(subject):
+                for lines, faults in dict.fromkeys(sizes):
+                    datagen.try_out(spec, lines=lines, seed=self._config["seed"], faults=faults)
+        except subjects.MalformedSubject as error:
+            return str(error)
+        return None
+
+    def _lines(self, subject: str, data: dict[str, Any]) -> int:
+        lines: int = round(subjects.load(subject).lines * data["scale"])
+        return max(lines, int(self._config["min_lines"]))
 
     def _trial(self, name: str, subject: str, cluster: str) -> Trial:
         experiment = self._config["experiments"][name]
@@ -158,9 +198,8 @@ class StudyDesign:
         name = "-".join(
             f"{key}{data[key]}" for key in ("scale", "faults", "position") if key in data
         )
-        lines = round(subjects.load(subject).lines * data["scale"])
         self.recipes[subject, name] = Recipe(
-            lines=max(lines, self._config["min_lines"]),
+            lines=self._lines(subject, data),
             seed=self._config["seed"],
             faults=data.get("faults"),
             position=data.get("position"),

@@ -7,7 +7,7 @@ import yaml
 
 from harness.files import ROOT
 from rowsift import SAMPLING
-from rowsift.debugger.methods import METHODS
+from rowsift.debugger.methods import METHODS, malformed
 
 PLAIN_JOB = "original"
 """Listed with the methods in a configuration and in result files, though it debugs nothing."""
@@ -37,6 +37,15 @@ def in_order(names: Iterable[str]) -> list[str]:
 
 def available() -> list[str]:
     return in_order([PLAIN_JOB, *METHODS])
+
+
+def nameable() -> list[str]:
+    """A configuration may name a malformed method too. Its runs are then errors that say why."""
+    return [*available(), *malformed()]
+
+
+def notices() -> list[str]:
+    return [f"Cannot run: {problem}" for problem in malformed().values()]
 
 
 def stops_at_first_cause(method: str) -> bool:

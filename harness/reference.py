@@ -11,8 +11,9 @@ import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import subjects
 from harness import aggregate, catalog, environment_file
+from harness.config import load_config
+from harness.design import StudyDesign
 from harness.files import read_json, write_json
 from harness.plots.__main__ import main as draw_figure
 from harness.tables.__main__ import main as write_table
@@ -60,7 +61,7 @@ def renew(names: Collection[str]) -> None:
 
 def require_current(names: Collection[str]) -> None:
     """Stop unless Snakemake would measure nothing of these experiments again."""
-    if broken := subjects.malformed(subjects.names()):
+    if broken := StudyDesign(load_config({"size": SIZE})).malformed:
         sys.exit("\n".join(["The reference would lack a subject:", *broken.values()]))
     if not (records := _records(_results_of(names))):
         return

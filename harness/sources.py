@@ -21,7 +21,8 @@ _PACKAGES = {name: ROOT / name for name in ("datagen", "harness", "subjects")}
 _PACKAGES["rowsift"] = Path(rowsift.__file__).resolve().parent
 # These load modules by a name from the configuration, so the rule says which ones it needs.
 _CHOSEN_BY_NAME = ("datagen", "harness", "subjects", "rowsift.debugger.methods")
-_BACKEND = re.compile(r"rowsift\.(?!core\.)\w+\.backend\b")
+_BACKEND = re.compile(r"rowsift\.(?!core\.)\w+\.backend")
+_DEBUGGER = "rowsift.debugger"
 # It names modules of higher layers to recognise their calls, and the layers forbid it to run them.
 _GUARD = "rowsift.dryrun"
 _DISCOVERY = {"__path__", "iter_modules", "import_module"}
@@ -31,8 +32,8 @@ _DISCOVERY = {"__path__", "iter_modules", "import_module"}
 def code_of(*modules: str) -> list[str]:
     """The files of these modules, and of the project's code that they can run.
 
-    The debugger imports every backend and runs one. Name that one, such as `rowsift.sql.backend`,
-    and the others are left out.
+    The debugger imports every backend with its oracles, and runs one. Name that one, such as
+    `rowsift.sql.backend`, and the debugger's uses of the others' packages are left out.
     """
     search = _CodeSearch(backends=set(filter(_BACKEND.fullmatch, modules)))
     for module in modules:
@@ -66,7 +67,10 @@ class _ParsedModule:
         self.top = _CodeBlock(name)
         self.functions: list[tuple[str, _CodeBlock]] = []
         self.imports: dict[str, set[str]] = defaultdict(set)
-        tree = ast.parse(file.read_bytes(), file)
+        try:
+            tree = ast.parse(file.read_bytes(), file)
+        except SyntaxError:  # It can run nothing, and only a step that imports it should fail.
+            tree = ast.Module([], [])
         written = set()
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
@@ -181,8 +185,7 @@ class _CodeSearch:
         assert module
         self._mention(block.names)
         for path in block.paths:
-            backend = _BACKEND.match(path)
-            if not backend or not self._backends or backend[0] in self._backends:
+            if not (block.module.startswith(_DEBUGGER) and self._is_of_other_backend(path)):
                 self._follow(path)
         for name in block.names:  # A string may name a module to import, or a file to read.
             if re.fullmatch(r"\w+(\.\w+)+", name):
@@ -196,6 +199,11 @@ class _CodeSearch:
                 sibling = f"{module.package}.{file.stem}"
                 if sibling not in self._followed and _file_of(sibling):
                     self.reach_whole(sibling)
+
+    def _is_of_other_backend(self, path: str) -> bool:
+        backend = ".".join([*path.split(".")[:2], "backend"])
+        is_other = self._backends and backend not in self._backends
+        return bool(is_other and _BACKEND.fullmatch(backend) and _file_of(backend))
 
     def _mention(self, names: set[str]) -> None:
         for name in names - self._named:

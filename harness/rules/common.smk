@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import datagen
 import subjects
-from harness import aggregate, methods
+from harness import aggregate, generation, methods
 from harness.launch import SharedProcess, launch, run_module
 from harness.sources import code_of, harness_code_of
 

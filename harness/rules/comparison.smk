@@ -12,13 +12,15 @@ rule generate:
     output:
         folder=directory(f"{DESIGN.data_dir}/{{subject}}/{{dataset}}"),
     log:
-        f"{RESULTS}/logs/generate/{{subject}}/{{dataset}}.log",
+        text=f"{RESULTS}/logs/generate/{{subject}}/{{dataset}}.log",
     threads: 4
     params:
         recipe=lambda wildcards: DESIGN.recipes[wildcards.subject, wildcards.dataset],
     run:
         spec = subjects.load(wildcards.subject).data
-        datagen.generate(spec, output.folder, workers=threads, **params.recipe)
+        generation.generate(
+            wildcards.subject, spec, output.folder, log.text, workers=threads, **params.recipe
+        )
 
 
 rule run:

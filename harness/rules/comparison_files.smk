@@ -10,6 +10,11 @@ def comparison(name, extra_columns=(), cluster_sweep=None):
 
     The file also gets the rows of the comparison `cluster_sweep` that are on other clusters.
     """
+    if name not in DESIGN.experiments:
+        sys.exit(
+            f"Bad experiment: comparison({name!r}) in a rules.smk needs"
+            f" `key: experiments.{name}` in the schema.yaml beside it"
+        )
     EXTRA_COLUMNS[name] = list(extra_columns)
     if cluster_sweep and DESIGN.own_subjects(cluster_sweep):
         CLUSTER_SWEEPS[name] = cluster_sweep

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from harness.catalog import Output
+from harness.catalog import TableOrFigure
 from harness.tables.runs import Runs
 
 T = TypeVar("T")
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 def present(
     module: str,
-    outputs: Mapping[str, Output],
+    outputs: Mapping[str, TableOrFigure],
     write: Callable[[T, Path], None],
     suffixes: Sequence[str],
     argv: Sequence[str] | None = None,

@@ -14,7 +14,7 @@ from rowsift.core.oracle import Test
 from rowsift.core.report import Report
 from rowsift.debugger import reporting
 from rowsift.debugger.backends import choose_backend
-from rowsift.debugger.methods import SAMPLING, Method, discover
+from rowsift.debugger.methods import SAMPLING, Method, discover, malformed
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Results
 from rowsift.debugger.runner import JobRunner
@@ -112,7 +112,8 @@ def _until_clean(rounds: list[Problem], method: Method) -> bool:
 def _method_named(name: str, without: Collection[str], until_clean: bool) -> Method:
     methods = discover()
     if name not in methods:
-        raise UsageError(f"method must be one of {', '.join(methods)}, not {name!r}")
+        unknown = f"method must be one of {', '.join(methods)}, not {name!r}"
+        raise UsageError(malformed().get(name, unknown))
     for switch in without:
         if switch not in methods[name].switches:
             raise UsageError(f"{name} has no optimisation {switch!r} to turn off")

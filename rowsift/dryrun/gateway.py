@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 from rowsift.core.errors import UsageError
 from rowsift.dryrun import filesystem, jvmrules, kernel
 from rowsift.dryrun.patching import Patches
-from rowsift.dryrun.readers import Reader, read_table
+from rowsift.dryrun.readers import ReaderStandIn, read_table
 from rowsift.dryrun.refusal import refusal_in
 from rowsift.dryrun.session import SessionKeeper
 from rowsift.dryrun.shipping import Shipping
@@ -200,7 +200,7 @@ class SparkCalls:
             case "Dataset", "writeTo":
                 return TableWriter(storage, target, *args)
             case "SparkSession", "read":
-                return Reader(storage, target, real())
+                return ReaderStandIn(storage, target, real())
             case "SparkSession", "table":
                 return read_table(storage, target, args[0], lambda: real(*args))
             case "SparkSession", "sql":

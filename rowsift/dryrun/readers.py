@@ -21,7 +21,7 @@ _CHANGES = re.compile(
 _DERBY_CHANGES = re.compile(r";\s*(drop|restoreFrom|rollForward\w+|upgrade)=", re.IGNORECASE)
 
 
-class Reader(StandIn):
+class ReaderStandIn(StandIn):
     def __init__(self, storage: Storage, session: Any, real: Any) -> None:
         super().__init__(storage)
         self._session, self._real = session, real

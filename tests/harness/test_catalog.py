@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 from project_copy import ROOT, planned
 
 from harness import catalog, compare
+from harness.config import load_config
 
 GUIDE = (ROOT / "docs" / "reproducing.md").read_text().partition("## Adding an experiment")[2]
 
@@ -60,3 +62,40 @@ def test_a_mistake_in_a_folder_gets_one_line(tmp_path, monkeypatch, text, proble
     monkeypatch.setattr(catalog, "FOLDER", tmp_path)
     with pytest.raises(catalog.CatalogError, match=f"^Bad experiment: b/outputs.yaml: .*{problem}"):
         catalog.experiments.__wrapped__()
+
+
+@pytest.fixture
+def copy_ablation():
+    """Copy it as the guide says, but for one file."""
+    renames = re.findall(
+        r"^\| `(\w+\.\w+)` \| (?:every )?`(.+)` \| `(.+)` \|$", GUIDE, re.MULTILINE
+    )
+    assert len(renames) == 5
+
+    def copy(folder, but=None):
+        shutil.copytree(folder / "ablation", folder / "mine")
+        for name, old, new in renames:
+            if name != but:
+                file = folder / "mine" / name
+                file.write_text(file.read_text().replace(old, new))
+
+    return copy
+
+
+@pytest.mark.slow
+def test_following_the_guide_copies_a_comparison(project, copy_ablation):
+    copy_ablation(project / "harness" / "experiments")
+    jobs = dict(planned(project, "mine", "--config", "size=smoke"))
+    assert "experiment=mine" in jobs["run"]
+    assert "name=mine" in jobs["table"]
+    assert "name=mine" in jobs["plot"]
+
+
+@pytest.mark.parametrize("missed", ["outputs.yaml", "schema.yaml", "tables.py", "plots.py"])
+def test_a_file_of_the_copy_that_was_missed_is_named(tmp_path, monkeypatch, copy_ablation, missed):
+    shutil.copytree(catalog.FOLDER / "ablation", tmp_path / "ablation")
+    copy_ablation(tmp_path, but=missed)
+    monkeypatch.setattr(catalog, "FOLDER", tmp_path)
+    monkeypatch.setattr(catalog, "experiments", catalog.experiments.__wrapped__)
+    with pytest.raises(catalog.CatalogError, match=f"^Bad experiment: mine/{missed}: "):
+        load_config({}) if missed == "schema.yaml" else catalog.check_builders()

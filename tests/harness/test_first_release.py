@@ -61,3 +61,14 @@ def test_its_configurations_keep_their_meaning(size, tmp_path, monkeypatch):
     for key in ("reducers", "tpch", "approx", "workflows", "tuning", "interactive"):
         assert as_size[key] == stored[key]
     assert stored["experiments"].items() <= as_size["experiments"].items()
+
+
+@pytest.mark.parametrize("size", ["smoke", "standard", "paper"])
+def test_its_files_in_the_place_of_ours_lack_no_key(size, tmp_path, monkeypatch):
+    ours = config.load_config({"size": size})
+    monkeypatch.setattr(config, "CONFIGS", shutil.copytree(ROOT / "configs", tmp_path / "configs"))
+    shutil.copy(RELEASE / "configs" / "default.yaml", config.CONFIGS)
+    shutil.copy(RELEASE / "configs" / f"{size}.yaml", config.CONFIGS / "sizes")
+    stored = config.load_config({"size": size})
+    assert stored.keys() == ours.keys()
+    assert stored["share_sessions"] is False

@@ -96,8 +96,9 @@ def test_a_trial_depends_on_the_debugger_and_on_no_other_tool():
 def test_every_backend_counts_unless_the_step_names_its_own():
     backends = {"rowsift/rdd/backend.py", "rowsift/sql/backend.py"}
     assert backends <= set(code_of("harness.trial"))
-    own = backends.intersection(code_of("harness.trial", "rowsift.rdd.backend"))
-    assert own == {"rowsift/rdd/backend.py"}
+    own = code_of("harness.trial", "rowsift.rdd.backend")
+    assert "rowsift/rdd/backend.py" in own
+    assert [file for file in own if file.startswith("rowsift/sql/")] == []
 
 
 @pytest.mark.parametrize("name", subjects.names())

@@ -26,7 +26,7 @@ rule generate_clean:
     output:
         manifest=f"{APPROX_DATA}/_manifest.json",
     log:
-        f"{RESULTS}/logs/generate/approx/{{subject}}/{{lines}}.log",
+        text=f"{RESULTS}/logs/generate/approx/{{subject}}/{{lines}}.log",
     wildcard_constraints:
         lines=r"\d+",
     threads: 4
@@ -41,7 +41,9 @@ rule generate_clean:
             approx_workloads.load(wildcards.subject).data,
             Path(output.manifest).parent,
         )
-        datagen.generate(spec, folder, workers=threads, **params.recipe)
+        generation.generate(
+            wildcards.subject, spec, folder, log.text, workers=threads, **params.recipe
+        )
 
 
 rule run_approx:

@@ -6,8 +6,7 @@ INTERACTIVE = config["interactive"]
 INTERACTIVE_DATA = f"{DESIGN.data_dir}/interactive/{{subject}}"
 INTERACTIVE_TRIAL = f"{RESULTS}/trials/interactive/local.json"
 INTERACTIVE_OWN = DESIGN.among(INTERACTIVE["subjects"])
-# Asked for without any of its own subjects, it takes the run's first.
-INTERACTIVE_SUBJECTS = INTERACTIVE_OWN or DESIGN.all_subjects[:1]
+INTERACTIVE_SUBJECTS = DESIGN.subjects_or_first("interactive", INTERACTIVE["subjects"])
 
 measured("interactive", [INTERACTIVE_TRIAL], INTERACTIVE_OWN)
 
@@ -18,7 +17,7 @@ rule generate_interactive:
     output:
         folder=directory(INTERACTIVE_DATA),
     log:
-        f"{RESULTS}/logs/generate/interactive/{{subject}}.log",
+        text=f"{RESULTS}/logs/generate/interactive/{{subject}}.log",
     threads: 4
     params:
         lines=lambda wildcards: max(
@@ -28,8 +27,14 @@ rule generate_interactive:
         seed=config["seed"],
     run:
         spec = subjects.load(wildcards.subject).data
-        datagen.generate(
-            spec, output.folder, lines=params.lines, seed=params.seed, workers=threads
+        generation.generate(
+            wildcards.subject,
+            spec,
+            output.folder,
+            log.text,
+            lines=params.lines,
+            seed=params.seed,
+            workers=threads,
         )
 
 

@@ -13,7 +13,7 @@ from rowsift.cli.targets import check_targets
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
-from rowsift.debugger.methods import discover
+from rowsift.debugger.methods import discover, malformed
 from rowsift.render import files, terminal
 
 SUMMARY = "find the input records that make a job crash or give a wrong output"
@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="then report the best so far",
     )
     methods = [name for name, method in discover().items() if not method.only_traces]
-    add("--method", choices=methods, default="rowsift")
+    add("--method", type=_unless_malformed, choices=methods, default="rowsift")
     add("--budget", type=float, metavar="FRACTION", help="how much a sampling method may read")
     add("--seed", type=int, default=0, help="of a sampling method's order (default: 0)")
     arguments.add_dry_run(parser)
@@ -63,6 +63,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--html", type=Path, metavar="FILE", help="the report as one self-contained page")
     add("--out", type=Path, metavar="DIR", help="the minimal input, and a test that fails on it")
     add("--quarantine", type=Path, metavar="FILE", help="the culprits, and a filter beside them")
+
+
+def _unless_malformed(method: str) -> str:
+    if problem := malformed().get(method):
+        raise argparse.ArgumentTypeError(problem)
+    return method
 
 
 def run(options: argparse.Namespace) -> int:

@@ -23,16 +23,36 @@ class Method(NamedTuple):
 
 
 def discover() -> dict[str, Method]:
-    """All methods, by name, in alphabetical order."""
-    methods = {}
-    for file in sorted(found.name for found in iter_modules(__path__) if found.name[0] != "_"):
+    """All methods that load, by name, in alphabetical order."""
+    return {name: found for name, found in _load_all().items() if isinstance(found, Method)}
+
+
+def malformed() -> dict[str, str]:
+    """What is wrong with each file here that is no method yet, by the name that it would have."""
+    return {name: found for name, found in _load_all().items() if isinstance(found, str)}
+
+
+def _load_all() -> dict[str, Method | str]:
+    files = sorted(found.name for found in iter_modules(__path__) if found.name[0] != "_")
+    return {file.replace("_", "-"): _load(file) for file in files}
+
+
+def _load(file: str) -> Method | str:
+    """The file's method, or what is wrong with the file."""
+    path = f"{__name__.replace('.', '/')}/{file}.py"
+    try:
         module = import_module(f"{__name__}.{file}")
-        declared: dict[str, Any] = {
-            field: getattr(module, field.upper(), default)
-            for field, default in Method._field_defaults.items()
-        }
-        methods[file.replace("_", "-")] = Method(module.solve, **declared)
-    return methods
+    except (Exception, SystemExit) as error:
+        return " ".join(f"{path} cannot be imported: {type(error).__name__}: {error}".split())
+    if not callable(getattr(module, "solve", None)):
+        return f"{path} does not define the function solve"
+    declared: dict[str, Any] = {
+        field: getattr(module, field.upper(), default)
+        for field, default in Method._field_defaults.items()
+    }
+    if not isinstance(declared["switches"], tuple | list):
+        return f"{path} must define SWITCHES as a tuple of names"
+    return Method(module.solve, **declared)
 
 
 METHODS: dict[str, Callable[[Problem], None]] = {name: m.solve for name, m in discover().items()}

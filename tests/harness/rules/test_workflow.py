@@ -70,7 +70,7 @@ def test_a_change_to_the_debugger_reruns_its_measurements_on_the_same_data(finis
 
 
 def test_a_change_to_the_sql_backend_reruns_tpch_alone(finished):
-    jobs = count(planned_after_changing(finished, "rowsift/sql/backend.py"))
+    jobs = count(planned_after_changing(finished, *finished.glob("rowsift/sql/*.py")))
     assert {rule for rule in jobs if rule.startswith(("run", "count_"))} == {"run_tpch"}
 
 
@@ -129,17 +129,28 @@ def test_a_sweep_that_is_asked_for_runs_on_the_first_subject(project):
     assert "subject=rating_histogram" in run
 
 
-def test_a_malformed_subject_is_named_and_breaks_no_other(project):
+def test_a_malformed_subject_or_method_is_named_and_breaks_no_other(project):
     (project / "subjects/unfinished.py").write_text("def job(lines:\n")
     # Several experiments name this one as their own.
     (project / "subjects/weather_analysis.py").write_text("import absent_package\n")
+    with (project / "subjects/sequence_count.py").open("a") as file:
+        file.write("DATA = Spec(DATA.format, 'typo', lambda site: site.txt)\n")
+    (method := project / "rowsift/debugger/methods/dd.py").write_text("def solve(:\n")
     run = snakemake(project, "--dry-run", *SMOKE)
-    first, second = run.stderr.splitlines()
+    planting, first, second, *replaced, broken, importer = run.stderr.splitlines()
+    assert "subjects/sequence_count.py cannot make its data at line" in planting
+    assert replaced == [
+        f"Replaced: any run of {name} measures college_student in place of weather_analysis"
+        for name in ("ablation", "interactive")
+    ]
+    assert "rowsift/debugger/methods/dd.py cannot be imported: SyntaxError" in broken
+    assert "rowsift/debugger/methods/dd_fast.py cannot be imported" in importer
     assert "subjects/unfinished.py cannot be imported: SyntaxError" in first
     assert "subjects/weather_analysis.py cannot be imported" in second
     measured = re.findall(r"subject=(\w+)", str([j for j in jobs_in(run) if j[0] == "run"]))
-    assert set(measured) == set(subjects.names()) - {"weather_analysis"}
+    assert set(measured) == set(subjects.names()) - {"weather_analysis", "sequence_count"}
 
+    shutil.copy(ROOT / method.relative_to(project), method)
     run = snakemake(project, "--dry-run", *ONE_SUBJECT)
     assert (run.returncode, run.stderr) == (0, "")
     run = snakemake(project, "--config", "subjects=[unfinished]")

@@ -1,0 +1,49 @@
+"""A subject that cannot make its data."""
+
+import sys
+
+import pytest
+from project_copy import ROOT
+
+import subjects
+from harness import generation
+from harness.config import load_config
+from harness.design import StudyDesign
+
+
+@pytest.fixture
+def add_subject(tmp_path, monkeypatch):
+    def add(arguments):
+        text = (ROOT / "subjects/weather_analysis.py").read_text()
+        (tmp_path / "ninth.py").write_text(f"{text}DATA = Spec('snowfall', 'typo', {arguments})")
+        monkeypatch.setattr(subjects, "__path__", [*subjects.__path__, str(tmp_path)])
+
+    yield add
+    sys.modules.pop("subjects.ninth", None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        ("lambda site: site.txt", "AttributeError"),
+        ("lambda site: None", "must be a string"),
+        ("lambda site: 'a\\nb'", "line break"),
+        ("lambda site: ['a', 'b'][site.number], faults=3", "IndexError"),
+        ("plant, faults=10_000", "faults must be at most"),
+    ],
+)
+def test_it_is_named_and_left_out(add_subject, arguments, problem):
+    add_subject(arguments)
+    design = StudyDesign(load_config({"size": "smoke", "subjects": ["ninth", "sequence_count"]}))
+    (notice,) = design.notices()
+    assert notice.startswith("Left out: subjects/ninth.py cannot make its data")
+    assert problem in notice
+    assert design.subjects("debugging") == ["sequence_count"]
+
+
+def test_a_failure_in_the_step_itself_is_named_and_logged(add_subject, tmp_path):
+    add_subject("lambda site: site.txt")
+    spec, log = subjects.load("ninth").data, tmp_path / "log"
+    with pytest.raises(subjects.MalformedSubject, match=r"ninth.py cannot make its data at line"):
+        generation.generate("ninth", spec, tmp_path / "data", log, lines=100, seed=1)
+    assert "site.txt" in log.read_text()
