@@ -12,7 +12,7 @@ COLUMNS = (
     *("subject", "method", "cluster", "repeat", "status", "capture_s", "debug_s", "total_s"),
     *("probes", "spark_jobs", "input_records", "traced_records", "found_records", "correct"),
     *("failures", "explain_all_s", "explain_all_probes", "scale", "faults", "position"),
-    *("planted_records", "seed", "blocks", "fraction_read"),
+    *("planted_records", "seed", "blocks", "fraction_read", "blame_s"),
     *("timeout_s", "driver_peak_mb", *METRIC_COLUMNS, "problem"),
 )
 TIMELINE_COLUMNS = ("subject", "method", "repeat", "seconds", "candidates")

@@ -74,6 +74,7 @@ class DebuggingBench(ABC):
             "capture_s": report.capture_seconds,
             "debug_s": debug_s,
             "total_s": report.capture_seconds + debug_s,
+            "blame_s": report.blame_seconds,
             "probes": report.first.probes,
             "spark_jobs": report.first.spark_jobs,
             "input_records": report.input_records,

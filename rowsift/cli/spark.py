@@ -56,6 +56,7 @@ def _spark(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSes
     is_local = options.master.startswith("local")
     # py4j logs a traceback when Ctrl-C interrupts a call.
     logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
     with TemporaryDirectory(prefix="rowsift-") as warehouse:
         settings = {"spark.sql.warehouse.dir": warehouse}
         if is_local and isinstance(job, JobFile):

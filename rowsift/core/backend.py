@@ -134,6 +134,19 @@ class Backend(ABC):
         """For each failure, all records that fed it. None if the run's lineage does not say."""
         return None
 
+    def outcomes_without(
+        self, failure: ObservedFailure
+    ) -> Callable[[Sequence[Subset]], list[Outcome]] | None:
+        """A cheap way to the failing output of the full run, without each of some sets of records.
+
+        It must be exact, since it decides guilt.
+        """
+        return None
+
+    def likeliest_of(self, records: Subset) -> Subset:
+        """Of records that each cure a wrong output, those whose values stand out. May be none."""
+        return records
+
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         """The failures, with those that are cheapest to trace in front."""
         return failures

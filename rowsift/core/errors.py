@@ -11,3 +11,7 @@ class OutOfTime(Exception):
 
 class OracleDoesNotApply(UsageError):
     """The oracle names columns that an output lacks. It may fit another output of the job."""
+
+
+class Unconfirmed(Exception):
+    """What a search saw did not happen again on Spark."""

@@ -33,6 +33,7 @@ class Meter:
         self.first: Cost | None = None
         self.timeline: list[tuple[float, int]] = []
         self.traced = 0
+        self.blame_seconds = 0.0
 
     def check(self) -> None:
         if self.timeout is not None and perf_counter() - self._started >= self.timeout:
@@ -80,6 +81,10 @@ class Meter:
     def answered(self, records: int) -> None:
         self.left(records)
         self.first = self.first or self.cost()
+
+    def blamed(self) -> None:
+        if self.first is not None and not self.blame_seconds:
+            self.blame_seconds = self._debug_seconds() - self.first.seconds
 
     def cost(self) -> Cost:
         if self._debugging_since is None:

@@ -79,7 +79,9 @@ class Cause:
     """The evidence is that the failure goes when these records are taken out of its group."""
     steps: list[StepValues] = field(default_factory=list)
     to_drop: list[Record] = field(default_factory=list, repr=False)
-    """What a quarantine leaves out: the culprits, but one of those that fail only together."""
+    """What a quarantine leaves out: the culprits, but one of those that each cure the failure."""
+    failing_input: list[Record] = field(default_factory=list, repr=False)
+    """The records and, for a cause by removal, others beside which they fail. Empty if too many."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,8 @@ class Report:
     oracle: OracleText = field(repr=False)
     sampling: Sampling | None = None
     """Set if the job was not run on all of its input."""
+    blame_seconds: float = 0.0
+    """From the first confirmed cause until its guilt was decided. `first` leaves this out."""
 
     html_renderer: ClassVar[Callable[[Report, bool], str]]
     """Gives a whole page, or else a fragment. `rowsift` sets it, as `render` is a higher layer."""

@@ -108,3 +108,4 @@ class Problem:
         self.results.explanations.append(explanation)
         self.results.best = None
         self.meter.answered(len(explanation.records))
+        self.meter.blamed()

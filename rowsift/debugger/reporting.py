@@ -53,6 +53,7 @@ def report(rounds: Sequence[Problem], method: str, stopped: bool, with_steps: bo
         causes=causes,
         traces=traces,
         capture_seconds=meter.capture_seconds,
+        blame_seconds=meter.blame_seconds,
         first=meter.first or total,
         total=total,
         complete=is_whole and len(first.explanations + first.traces) == len(first.failures),
@@ -60,7 +61,11 @@ def report(rounds: Sequence[Problem], method: str, stopped: bool, with_steps: bo
         traced_records=meter.traced,
         timeline=meter.timeline,
         notes=list(dict.fromkeys(notes)),
-        readers={source.name: source.reader() for source in problem.sources},
+        readers={
+            source.name: source.reader()
+            for source in problem.sources
+            if source not in runner.own_tables
+        },
         oracle=runner.oracle_text,
         sampling=first.sampling,
     )
@@ -103,21 +108,27 @@ def _failure(failure: ObservedFailure) -> Failure:
 
 def _cause(problem: Problem, explanation: Explanation, minimal: bool, with_steps: bool) -> Cause:
     listed, roles = explanation.records[:_MOST_RECORDS], explanation.roles or {}
+    context = explanation.context or Subset()
+    placed = listed + context if len(context) <= _MOST_RECORDS else listed
     records = {
         address: Record(source.name, *place, roles.get(address))
         for source in problem.sources
-        if (own := listed.of_origin(source.origin))
+        if (own := placed.of_origin(source.origin))
         for address, place in zip(own, source.places(own), strict=True)
     }
+    is_shown = len(explanation.records) == len(listed) and (
+        not explanation.by_removal or (explanation.context is not None and not context - placed)
+    )
     steps = _steps(problem, listed) if with_steps else []
     return Cause(
         _failure(explanation.failure),
         minimal,
-        list(records.values()),
+        [records[address] for address in listed],
         len(explanation.records),
         explanation.by_removal,
         steps,
         [records[address] for address in explanation.to_drop if address in records],
+        list(records.values()) if is_shown else [],
     )
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.report import Role, Sampling
 from rowsift.core.subset import Subset
@@ -18,13 +17,19 @@ class Explanation(NamedTuple):
     roles: Mapping[int, Role] | None = None
     by_removal: bool = False
     """The evidence is that the failure goes without the records, and not that they show it."""
+    each_cures: bool = False
+    """Whether taking out any one of the culprits is a cure, as it is for two copies of a row."""
+    context: Subset | None = None
+    """For a cause by removal: other records, which pass alone and fail together with it."""
 
     @property
-    def to_drop(self) -> list[int]:
-        """The culprits, but for the first of several that fail only together, as copies do."""
-        culprits = sorted(a for a, role in (self.roles or {}).items() if role == "culprit")
-        is_joint = len(culprits) > 1 and len(set(map(origin_of, culprits))) == 1
-        return culprits[1:] if is_joint and not self.by_removal else culprits
+    def culprits(self) -> Subset:
+        return Subset(address for address, role in (self.roles or {}).items() if role == "culprit")
+
+    @property
+    def to_drop(self) -> Subset:
+        """The culprits. If each is a cure, the first is kept."""
+        return self.culprits[1:] or self.culprits if self.each_cures else self.culprits
 
 
 @dataclass

@@ -20,7 +20,9 @@ from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label, outputs_of
 from rowsift.dryrun.run import DryRun, Run
 from rowsift.dryrun.writes import Output
+from rowsift.inputs.own_tables import OwnTables, own_tables, reading
 from rowsift.inputs.source import SMALL, Source
+from rowsift.inputs.table import TableSource
 from rowsift.spark import jvm, settings
 from rowsift.spark.crashes import crash_of
 from rowsift.spark.errors import SPARK_ERRORS
@@ -40,9 +42,12 @@ class JobRunner:
         self.spark, self.key, self.meter = spark, key, meter
         self._dry, self._function = dry, function
         self.sources: list[Source] = []
+        self.own_tables: OwnTables = {}
         self.faulty: Test | str | None = None
         self.oracle: Oracle | None = None
         self.oracle_text = OracleText()
+        self.seeks_extreme = False
+        """Whether the oracle's threshold is the failing value itself."""
         self.counted: Subset | None = None
         """All records, once something has needed them. For a table, that takes a scan."""
         self._before_test: Callable[[Any], Any] = lambda result: result
@@ -64,6 +69,7 @@ class JobRunner:
             self.faulty = faulty
             self.oracle_text = OracleText(faulty if isinstance(faulty, str) else None)
             return
+        self.seeks_extreme = faulty.kind in ("minimum", "maximum")
         errors: list[Exception] = []
         with self._running(None, tries_writes=False) as run:
             for output in [] if run.crash else outputs_of(run):
@@ -92,7 +98,10 @@ class JobRunner:
                 if subset is None and (run.outputs or not run.own_actions):
                     self._whole_run = run
                 if run.crash is None:
-                    return self._failures(run)
+                    try:
+                        return self._failures(run)
+                    finally:
+                        self._adopt_own_tables(run)
                 if run.crashed_in_write:
                     self._test_only(run.outputs[-1], run, None)
                 raise run.crash
@@ -162,6 +171,16 @@ class JobRunner:
                 self._dry.note(f"On {label(output)}, {misfit}")
         return []
 
+    def _adopt_own_tables(self, run: Run) -> None:
+        """Only if the job is one query: an action midway would not see a probe's rows."""
+        output = self._tested(run)
+        is_query = all(isinstance(source, TableSource) for source in self.sources)
+        if is_query and output and isinstance(output.data, DataFrame) and not run.own_actions:
+            found = own_tables(output.data, self.sources, self._dry.scratch, self.meter)
+            if found and not self.own_tables:
+                self.sources, self.own_tables = [*self.sources, *found], found
+                self.counted = self._whole_run = None
+
     def _test_only(self, output: Output, run: Run, faulty: Test | str | None) -> tuple[Oracle, Any]:
         """Make this the output that probes test. Gives its oracle, and what that is to test."""
         self._failing, result = OutputName.of(output, outputs_of(run)), output.data
@@ -180,13 +199,16 @@ class JobRunner:
 
     def _run(self, subset: Subset | None, tries_writes: bool, keep: bool) -> Run:
         """Unless `tries_writes`, a write takes place only if the job looks at stored data again."""
-        inputs = {
-            source.name: source.whole()
+        rows = {
+            source: source.whole()
             if subset is None
             else source.select(subset.of_origin(source.origin))
             for source in self.sources
         }
-        return self._dry.run(self._function, inputs, keep, defers_writes=not tries_writes)
+        given = {source.name: own for source, own in rows.items() if source not in self.own_tables}
+        run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)
+        outputs = [o._replace(data=reading(o.data, self.own_tables, rows)) for o in run.outputs]
+        return run._replace(returned=reading(run.returned, self.own_tables, rows), outputs=outputs)
 
     @contextmanager
     def _running(

@@ -47,8 +47,8 @@ class BlockSampler:
     def _search(self, sample: SampledSource) -> None:
         problem = self._problem
         sources: list[Source] = [sample if s is self._source else s for s in problem.sources]
-        # Cures are not looked for: one for a sample's output says nothing of the full output.
-        without = problem.options.without | {"cure"}
+        # Guilt is not decided: a cure of a sample's output says nothing of the full output.
+        without = problem.options.without | {"guilt"}
         part = problem.on(sources, Options(without))
         self._method(part)
         if part.results.failures and not part.results.explanations:

@@ -90,14 +90,14 @@ class DryRun:
         self._spark, self.notes = spark, list[str]()
         own = os.path.realpath(bridge.temporary_folder(context))
         home = os.path.realpath(context.getConf().get(SCRATCH_SETTING) or own)
-        self._scratch = tempfile.mkdtemp(prefix="rowsift-dry-", dir=home)
+        self.scratch = tempfile.mkdtemp(prefix="rowsift-dry-", dir=home)
         self._cleanup = ExitStack()
-        self._cleanup.callback(shutil.rmtree, self._scratch, ignore_errors=True)
-        self._free, self._numbers = (self._scratch, own), count()
+        self._cleanup.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+        self._free, self._numbers = (self.scratch, own), count()
         self._base = self._new_overlay(None)
-        self._guard = Guard(allowed, self._base, os.path.join(self._scratch, "tmp"))
+        self._guard = Guard(allowed, self._base, os.path.join(self.scratch, "tmp"))
         os.mkdir(self._guard.temporary)
-        self._shipping = Shipping(self._scratch, home, allowed)
+        self._shipping = Shipping(self.scratch, home, allowed)
         self._calls = gateway.SparkCalls(spark, self._guard, self._shipping)
         self._guard.spark_calls, self._guard.dry_run = self._calls, self
         self._is_shared = cache(self._executors_see_scratch)
@@ -297,8 +297,8 @@ class DryRun:
         return storage
 
     def _new_overlay(self, base: Overlay | None) -> Overlay:
-        name, link = f"run-{next(self._numbers)}", os.path.join(self._scratch, CURRENT)
-        overlay = Overlay.create(os.path.join(self._scratch, name), self._free, base)
+        name, link = f"run-{next(self._numbers)}", os.path.join(self.scratch, CURRENT)
+        overlay = Overlay.create(os.path.join(self.scratch, name), self._free, base)
         os.symlink(name, f"{link}.new")
         os.replace(f"{link}.new", link)
         return overlay
@@ -311,7 +311,7 @@ class DryRun:
             self.notes.append(text)
 
     def _executors_see_scratch(self) -> bool:
-        context, folder = self._spark.sparkContext, self._scratch
+        context, folder = self._spark.sparkContext, self.scratch
         if str(context.master).startswith("local"):
             return True
         tasks = context.parallelize([folder] * (many := 4 * context.defaultParallelism), many)

@@ -1,23 +1,25 @@
 """The backend for jobs whose inputs are all RDDs. It captures lineage in the first run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 from pyspark import RDD
 
+from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Backend, Granularity, OperatorOutputs
 from rowsift.core.candidates import CandidateSet
-from rowsift.core.failures import ObservedFailure
+from rowsift.core.failures import ObservedFailure, Outcome
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.rdd.in_process import InProcess, records_of
-from rowsift.rdd.lineage import backward
+from rowsift.rdd.lineage import backward, refolding
 from rowsift.rdd.lineage.associativity import NotAssociative
 from rowsift.rdd.lineage.capture import Capture
 from rowsift.rdd.lineage.tasks import crash_lineage
 from rowsift.rdd.lineage.tracer import BlockTracer
+from rowsift.rdd.oddity import odd_records
 from rowsift.rdd.oracle import RddOracle, checked
 from rowsift.rdd.plan import NotUnderstood, Plan, Replicas, record
 from rowsift.rdd.steps import plan_steps
@@ -74,6 +76,21 @@ class RddBackend(Backend):
             return None
         self.meter.enter("trace")
         return backward.trace(self._capture, failures, self._oracle() if pushdown else None)
+
+    def outcomes_without(
+        self, failure: ObservedFailure
+    ) -> Callable[[Sequence[Subset]], list[Outcome]] | None:
+        capture = self._capture
+        # With a lineage ID for each record, a partial aggregate has many, and none can be replaced.
+        if capture is None or capture.granularity.per_record or failure.lineage is None:
+            return None
+        if failure.is_crash and origin_of(failure.lineage.lineage_id) not in capture.tables:
+            return None  # The crash left the shuffle unwritten.
+        plan = Replicas(capture.plan)()
+        return partial(refolding.outcomes_without, capture, plan, self._oracle(), failure)
+
+    def likeliest_of(self, records: Subset) -> Subset:
+        return odd_records(self._sources, records)
 
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         if self._capture is None:

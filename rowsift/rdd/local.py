@@ -46,11 +46,12 @@ def run(plan: Plan, given: Given, results: dict[int, list[Any]] | None = None) -
                 records(stage.branches), key=stage.key, reverse=not stage.ascending
             )
         else:
-            results[origin] = _shuffle(stage, records(stage.branches), given.get(origin, []))
+            results[origin] = shuffled(stage, records(stage.branches), given.get(origin, []))
     return records(plan.output)
 
 
-def _shuffle(stage: Shuffle, pairs: Iterable[Any], partials: list[Any]) -> list[Any]:
+def shuffled(stage: Shuffle, pairs: Iterable[Any], partials: list[Any]) -> list[Any]:
+    """The results of a shuffle, from its pairs and from (key, partial results) pairs."""
     by_key: folding.ByKey = {}
     combiner = stage.combiner
     folding.fold_pairs(by_key, pairs, combiner)

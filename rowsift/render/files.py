@@ -49,9 +49,9 @@ def write_reproduction(
 ) -> list[Path]:
     """Write the first cause as input files, and a test that fails on them.
 
-    `job` is a query, or a file and its function. A cause found by removal makes no failing input.
+    `job` is a query, or a file and its function.
     """
-    cause = next((c for c in report.causes if not c.by_removal and c.size == len(c.records)), None)
+    cause = next((cause for cause in report.causes if cause.failing_input), None)
     if cause is None:
         return []
     folder.mkdir(parents=True, exist_ok=True)
@@ -86,7 +86,7 @@ def write_reproduction(
 
 
 def _minimal_input(cause: Cause, name: str, reader: Reader) -> str:
-    records = [record for record in cause.records if record.input == name]
+    records = [record for record in cause.failing_input if record.input == name]
     texts = [(record.row or "") if reader.format == "rows" else record.text for record in records]
     if reader.format == "json":
         # A line that holds an array is the text of each of its rows.

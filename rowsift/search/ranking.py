@@ -1,7 +1,7 @@
 """Order candidates by how far their values lie from the others'. It is a guess, never a verdict."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf, isfinite
 from statistics import median_low
 from typing import Any, TypeVar
@@ -44,3 +44,18 @@ def _extents(
             yield path, float(min(values)), inf if has_nan else float(max(values))
     except (TypeError, OverflowError):
         yield path, inf, inf  # Something that is no number, among numbers.
+
+
+def oddness(value: float | None, others: Sequence[float | None]) -> float:
+    """How far a value lies outside the others, in units of their range. Over 1 is odd."""
+    usual = [other for other in others if other is not None and isfinite(other)]
+    if value is None or value != value or not usual:
+        return inf
+    low, high = min(usual), max(usual)
+    return max(low - value, value - high, 0) / (high - low or abs(high) / 2 or 1)
+
+
+def oddest(scores: Mapping[T, float]) -> list[T]:
+    """Those that are odd, and not far less so than the oddest."""
+    best = max(scores.values(), default=0)
+    return [each for each, score in scores.items() if score > 1 and score >= best / 10]

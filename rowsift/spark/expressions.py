@@ -8,6 +8,8 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType
 
+from rowsift.spark.bridge import java
+
 EXACT_JSON = {
     "ignoreNullFields": "false",
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
@@ -25,6 +27,13 @@ def named(name: str) -> Column:
 
 def as_json(columns: Iterable[Column]) -> Column:
     return F.to_json(F.struct(*columns), EXACT_JSON)
+
+
+def collation_key(column: Column) -> Column:
+    """Bytes that are equal for texts that their collation takes for equal."""
+    columns = java("org.apache.spark.sql.classic.ExpressionUtils")
+    key = java("org.apache.spark.sql.catalyst.expressions.CollationKey")
+    return Column(columns.column(key(columns.expression(column._jc))))
 
 
 def constant(value: Any, data_type: DataType | str) -> Column:

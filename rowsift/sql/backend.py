@@ -18,6 +18,7 @@ from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.batching import Batched
 from rowsift.sql.oracle import FrameOracle
 from rowsift.sql.query import Query
+from rowsift.sql.reach import likeliest_rows
 from rowsift.sql.steps import query_steps
 from rowsift.sql.tracer import QueryTracer
 
@@ -48,6 +49,12 @@ class SqlBackend(Backend):
         pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
         with settings.using(spark, {splits: pinned}):
             yield
+
+    def likeliest_of(self, records: Subset) -> Subset:
+        if self._query is not None:
+            with self._query.or_black_box():
+                return likeliest_rows(self._query, records)
+        return records
 
     def batched_probes(self, failures: Sequence[ObservedFailure]) -> Batched | None:
         # One probe that crashes would end the whole batch.

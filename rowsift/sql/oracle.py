@@ -6,7 +6,7 @@ from typing import Any
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType
+from pyspark.sql.types import BooleanType, DataType, StringType
 
 from rowsift.core.errors import OracleDoesNotApply, UsageError
 from rowsift.core.failures import (
@@ -23,12 +23,13 @@ from rowsift.core.text import summarize
 from rowsift.spark import catalyst, settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import crash_of, first_line
-from rowsift.spark.expressions import as_json, named
+from rowsift.spark.expressions import as_json, collation_key, named
 from rowsift.sql.keys import key_positions
 
 PROBE = "rowsift_probe"
 
 _FAILS, _KEY, _ROW = "rowsift_fails", "rowsift_key", "rowsift_row"
+_TRACED = "rowsift_traced"
 _ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
 
 
@@ -122,9 +123,16 @@ class FrameOracle(Oracle):
         # Names may repeat after a join, so columns go by their positions from here on.
         numbered = [f"c{position}" for position in range(len(self._names))]
         flagged = result.select("*", F.coalesce(self._faulty, F.lit(False)))
-        key = F.lit("") if self.key is None else as_json(F.col(numbered[n]) for n in self.key)
+        keys = {numbered[n]: result.schema[n].dataType for n in self.key or ()}
+        # Which spelling stands for a collated group depends on the records that it has.
+        compared = [
+            collation_key(F.col(name)).alias(name) if _is_collated(kind) else F.col(name)
+            for name, kind in keys.items()
+        ]
+        key = F.lit("") if self.key is None else as_json(compared)
+        traced = as_json(map(F.col, numbered if self.key is None else keys))
         return flagged.toDF(*numbered, *extra, _FAILS).select(
-            "*", key.alias(_KEY), as_json(map(F.col, numbered)).alias(_ROW)
+            "*", key.alias(_KEY), as_json(map(F.col, numbered)).alias(_ROW), traced.alias(_TRACED)
         )
 
     def _identity(self, key: str) -> Identity:
@@ -134,9 +142,9 @@ class FrameOracle(Oracle):
         values = zip(self._names, row, strict=False)
         summary = ", ".join(f"{name}={shown(value)}" for name, value in values)
         if self.key is None:
-            return WrongOutput(UNKEYED, summary, None, row[_ROW])
+            return WrongOutput(UNKEYED, summary, None, row[_TRACED])
         return WrongOutput(
-            self._identity(row[_KEY]), summary, tuple(row[n] for n in self.key), row[_KEY]
+            self._identity(row[_KEY]), summary, tuple(row[n] for n in self.key), row[_TRACED]
         )
 
 
@@ -144,6 +152,10 @@ def shown(value: Any) -> str:
     if value is None:
         return "null"
     return summarize(value) if isinstance(value, str | list | dict | tuple) else str(value)[:200]
+
+
+def _is_collated(kind: DataType) -> bool:
+    return isinstance(kind, StringType) and kind.collation != "UTF8_BINARY"
 
 
 def _condition(result: DataFrame, faulty: Test | str) -> Column:

@@ -1,20 +1,17 @@
 """Among joined rows, tell those that are at fault from those that they merely needed to match."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import isfinite
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.subset import Subset
-from rowsift.inputs.table import ADDRESS
-from rowsift.spark import settings
-from rowsift.spark.expressions import named
+from rowsift.search.ranking import oddest
 from rowsift.sql.provenance import ProvenanceRewriter
 from rowsift.sql.query import Query
+from rowsift.sql.reach import oddities
 
 _FEW_DUPLICATES = 32
 
@@ -41,7 +38,11 @@ class Partners:
         if len(measured & set(map(origin_of, cause))) > 1:
             name = cause.fingerprint()
             if name not in self._odd:
-                self._odd[name] = {o for o in measured if self._stands_out(o, cause, ordinary)}
+                scores: dict[int, float] = {}
+                for origin in measured:
+                    numbers = self.rewriter.measured_numbers(origin)
+                    scores |= oddities(self.query, origin, numbers, cause, ordinary)
+                self._odd[name] = set(map(origin_of, oddest(scores)))
             measured = self._odd[name] or measured
         return bool(measured) and origin_of(address) not in measured
 
@@ -67,29 +68,3 @@ class Partners:
         if len(facts) > 1:
             facts = {max(facts, key=lambda origin: len(tables[origin].everything()))}
         return origins - facts
-
-    def _stands_out(self, origin: int, cause: Subset, ordinary: Subset) -> bool:
-        table, positions = self.query.tables[origin], self.rewriter.measured_numbers(origin)
-        if not positions:
-            return False
-        own = cause.of_origin(origin)
-        others = ordinary.of_origin(origin) - own
-        numbers = [named(table.frame.columns[position]).cast("double") for position in positions]
-        held = table.held_in_use(own + others).select(ADDRESS, *numbers)
-        with settings.using(self.query.spark, settings.TINY_QUERIES):
-            rows = self.query.collect(held)
-        return any(
-            _lies_outside(row[column], [usual[column] for usual in rows if usual[0] in others])
-            for row in rows
-            if row[0] in own
-            for column in range(1, len(positions) + 1)
-        )
-
-
-def _lies_outside(value: float | None, others: Sequence[float | None]) -> bool:
-    """Whether a value is further from the others than they are spread, or there are no others."""
-    usual = [other for other in others if other is not None and isfinite(other)]
-    if value is None or not usual:
-        return True
-    reach = max(usual) - min(usual)
-    return not min(usual) - reach <= value <= max(usual) + reach

@@ -52,7 +52,10 @@ class ProvenanceRewriter:
 
     def measured_numbers(self, origin: int) -> list[int]:
         """The positions of an input's numeric columns whose values reach an aggregate."""
-        columns = self._columns_behind(self._measured)
+        return self.numbers_behind(self._measured, origin)
+
+    def numbers_behind(self, column_ids: set[int], origin: int) -> list[int]:
+        columns = self._columns_behind(column_ids)
         return sorted({c.position for c in columns if c.origin == origin and c.is_numeric()})
 
     def inputs_behind(self, column_ids: set[int]) -> set[int]:

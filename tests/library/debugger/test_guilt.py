@@ -1,0 +1,86 @@
+"""Guilt is decided on the full run: a small set can fail for a reason that it never had."""
+
+from operator import add
+
+import pytest
+
+import rowsift
+from rowsift.render.files import write_reproduction
+
+
+def culprits(report):
+    assert report.status == "found", report.notes
+    return sorted(r.text for cause in report.causes for r in cause.records if r.role == "culprit")
+
+
+@pytest.mark.parametrize(
+    ("query", "tables", "faulty", "guilty"),
+    [
+        (
+            "SELECT car, min_by(fuel, trip) AS first FROM t GROUP BY car",
+            {"t": ["trip,car,fuel", "1,x,-2", "2,x,30", "3,x,-800", "4,x,31"]},
+            "first < 0",
+            ["1,x,-2"],
+        ),
+        (
+            "SELECT count(*) AS unsold FROM t WHERE item NOT IN (SELECT item FROM sold)",
+            {"t": ["item,size", "1,s", "2,m", "3,l"], "sold": ["day,item", "1,1", "2,", "3,1"]},
+            "unsold = 0",
+            ["2,"],
+        ),
+        (
+            "SELECT id, count * price AS cost FROM t JOIN prices USING (item)",
+            {
+                "t": ["id,item,count", "1,a,2", "2,b,3", "3,c,1", "4,d,2"],
+                "prices": ["item,price", "a,5", "b,7000", "c,6", "d,4"],
+            },
+            "cost > 100",
+            ["b,7000"],
+        ),
+    ],
+    ids=["superseded", "null under NOT IN", "join partner"],
+)
+def test_only_the_guilty_are_blamed(debug_tables, query, tables, faulty, guilty):
+    assert culprits(debug_tables(query, tables, faulty)) == guilty
+
+
+def test_a_table_that_the_job_reads_itself_is_an_input(spark, debug_tables, write):
+    rates = write("rates.csv", ["currency,rate", "eur,1", "usd,2", "usd,3"])
+
+    def job(t):
+        return t.join(spark.read.csv(str(rates), header=True), "currency")
+
+    report = debug_tables(job, {"t": ["id,currency", "1,eur", "2,usd"]}, rowsift.duplicates("id"))
+    assert culprits(report) == ["usd,2", "usd,3"]
+    assert [(record.input, record.line) for record in report.causes[0].to_drop] == [("rates", 4)]
+
+
+def sums(lines):
+    return lines.map(lambda line: (line[0], int(line[2:]))).reduceByKey(add)
+
+
+def test_all_that_spoil_an_output_are_blamed(debug_lines):
+    lines = ["a,1", "a,900", "b,2", "a,3", "a,700"]
+    assert culprits(debug_lines(sums, "out[1] > 100", lines=lines)) == ["a,700", "a,900"]
+
+
+def test_the_record_at_which_a_fold_crashes_may_be_innocent(debug_lines):
+    def job(lines):
+        return lines.map(lambda line: ("a", int(line) or None)).reduceByKey(add)
+
+    assert culprits(debug_lines(job, lines=[0, 5, 6, 7, 8, 9], partitions=1)) == ["0"]
+
+
+def test_guilt_takes_no_spark_job_where_the_aggregates_came_with_the_failure(debug_lines):
+    report = debug_lines(sums, "out[1] > 100", lines=["a,1", "a,900", "b,2", "a,3"])
+    assert culprits(report) == ["a,900"]
+    assert report.total.spark_jobs == report.first.spark_jobs == 1
+
+
+def test_a_cause_by_removal_is_written_with_records_that_pass_without_it(debug_lines, tmp_path):
+    lines = [*(f"a,{n}" for n in range(20, 60)), "a,-1000"]
+    report = debug_lines(sums, "out[1] < 1000", lines=lines)
+    assert (culprits(report), report.causes[0].by_removal) == (["a,-1000"], True)
+    write_reproduction(report, (tmp_path / "job.py", "job"), (), tmp_path / "out")
+    numbers = [int(line[2:]) for line in (tmp_path / "out/lines.txt").read_text().split()]
+    assert -1000 in numbers and sum(numbers) < 1000 <= sum(numbers) + 1000
