@@ -1,6 +1,8 @@
 """The options that several commands share, checked before Spark starts."""
 
 import argparse
+import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from threading import TIMEOUT_MAX
@@ -10,6 +12,8 @@ from rowsift.cli.jobfile import JobFile
 from rowsift.core.errors import UsageError
 from rowsift.dryrun.refusal import KINDS
 from rowsift.inputs.spec import Lines, Table
+
+_SITE_SETTINGS = ("HADOOP_CONF_DIR", "SPARK_CONF_DIR", "SPARK_HOME", "YARN_CONF_DIR")
 
 
 def add_job(parser: argparse.ArgumentParser, sql: bool = False, tables: bool = False) -> None:
@@ -65,6 +69,8 @@ def inputs(options: argparse.Namespace) -> dict[str, Lines | Table]:
     for name, path in options.lines + options.table:
         if not path:
             raise UsageError(f"input {name} lacks a path")
+        if _is_plain_local(path, options) and not Path(_expanded(path)).exists():
+            raise UsageError(f"input {name} cannot be read: there is no {path}")
     readers: dict[str, dict[str, str]] = {name: {} for name, _ in options.table}
     for setting, value in options.option:
         name, _, key = setting.partition(".")
@@ -74,6 +80,13 @@ def inputs(options: argparse.Namespace) -> dict[str, Lines | Table]:
     return {name: rowsift.lines(_expanded(path)) for name, path in options.lines} | {
         name: rowsift.table(_expanded(path), **readers[name]) for name, path in options.table
     }
+
+
+def _is_plain_local(path: str, options: argparse.Namespace) -> bool:
+    """False for a URI, a glob or a list, and wherever Hadoop may have another file system."""
+    has_hadoop = any(key.startswith("spark.hadoop.fs.") for key, _ in getattr(options, "conf", ()))
+    has_hadoop |= any(name in os.environ for name in _SITE_SETTINGS)
+    return not has_hadoop and not re.search(r"[][{}*?,:\\]", path)
 
 
 def _expanded(path: str) -> str:

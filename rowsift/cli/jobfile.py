@@ -1,5 +1,6 @@
 """Load the user's function from `JOB.py[:FUNCTION]`."""
 
+import ast
 import runpy
 import sys
 from collections.abc import Callable
@@ -24,6 +25,11 @@ class JobFile(NamedTuple):
             path, function = text, "job"
         if not Path(path).is_file():
             raise UsageError(f"there is no job file {path}")
+        try:
+            ast.parse(Path(path).read_bytes(), path)
+        except (SyntaxError, ValueError) as error:
+            problem = f"{type(error).__name__}: {error}"
+            raise UsageError(f"{Path(path).name} cannot be loaded: {problem}") from None
         return JobFile(Path(path).resolve(), function)
 
     def load(self) -> Callable[..., Any]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 
 from pyspark.sql import SparkSession
 
-from rowsift.core.backend import Backend
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.core.meter import Progress
@@ -20,7 +20,7 @@ from rowsift.debugger.results import Results
 from rowsift.debugger.runner import JobRunner
 from rowsift.dryrun.run import Allow, DryRun, dry_run
 from rowsift.inputs.misreading import misreadings
-from rowsift.inputs.opening import JobLike, as_function, opened, session_of
+from rowsift.inputs.opening import JobLike, as_function, check_before_spark, opened, session_of
 from rowsift.inputs.spec import Input
 from rowsift.spark import jvm
 from rowsift.spark.logs import query_errors_unlogged
@@ -60,8 +60,14 @@ def debug(
     steps: also report what each operator makes of a cause's records.
     allow: kinds of effect to let happen, which the dry run would refuse: see docs/dry-run.md.
     """
-    chosen = _method_named(method, without, until_clean)
+    chosen = check_method(method, without, until_clean, budget, faulty)
+    if explain_all and chosen.samples:
+        raise UsageError(f"the method {method} stops at its first cause")
     options = Options(frozenset(without), explain_all or until_clean, budget, seed)
+    if isinstance(faulty, BuiltinOracle) and faulty.kind == "duplicates":
+        # Its outputs are keys with their counts, so no other key applies to them.
+        faulty, key = replace(faulty, value=faulty.value or key), None
+    check_before_spark(job, inputs)
     session = spark or session_of(job, inputs)
     context = session.sparkContext
 
@@ -71,7 +77,8 @@ def debug(
         with jvm.releasing(context) as to_release, query_errors_unlogged(), ExitStack() as cleanup:
             runner, results = JobRunner(session, dry, function, key, meter), Results()
             backend = choose_backend(given, runner, options, results.note, to_release)
-            _check_sampling(method, chosen, options, faulty, backend)
+            if chosen.samples and not backend.can_sample:
+                raise UsageError(f"the method {method} samples only jobs whose inputs are RDDs")
             cleanup.enter_context(backend.isolated())
             rounds = [Problem(options, runner, backend, results)]
             stopped = False
@@ -109,7 +116,10 @@ def _until_clean(rounds: list[Problem], method: Method) -> bool:
     return True
 
 
-def _method_named(name: str, without: Collection[str], until_clean: bool) -> Method:
+def check_method(
+    name: str, without: Collection[str], until_clean: bool, budget: float | None, faulty: object
+) -> Method:
+    """The method, if it fits the other arguments. This needs no Spark."""
     methods = discover()
     if name not in methods:
         unknown = f"method must be one of {', '.join(methods)}, not {name!r}"
@@ -120,21 +130,19 @@ def _method_named(name: str, without: Collection[str], until_clean: bool) -> Met
     if until_clean and not methods[name].blames:
         able = " or ".join(other for other, method in methods.items() if method.blames)
         raise UsageError(f"only the method {able} tells culprits apart, to go on without them")
+    _check_sampling(name, methods[name], until_clean, budget, faulty)
     return methods[name]
 
 
 def _check_sampling(
-    name: str, method: Method, options: Options, faulty: object, backend: Backend
+    name: str, method: Method, until_clean: bool, budget: float | None, faulty: object
 ) -> None:
-    budget = options.budget
     if not method.samples:
         if budget is not None:
             raise UsageError(f"a budget is for the methods {' and '.join(SAMPLING)}")
     elif budget is not None and not 0 < budget <= 1:
         raise UsageError(f"the budget is a fraction of the input, up to 1, unlike {budget:g}")
-    elif not backend.can_sample:
-        raise UsageError(f"the method {name} samples only jobs whose inputs are RDDs")
-    elif options.explain_all:
+    elif until_clean:
         raise UsageError(f"the method {name} stops at its first cause")
     elif isinstance(faulty, BuiltinOracle) and faulty.kind in ("minimum", "maximum", "deviations"):
         raise UsageError(f"the oracle {faulty.kind} needs the full run, which {name} does not make")

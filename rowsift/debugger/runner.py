@@ -6,6 +6,7 @@ from copy import copy
 from typing import Any
 
 from pyspark import RDD
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.backend import Traceable
@@ -18,6 +19,7 @@ from rowsift.core.report import OracleText
 from rowsift.core.subset import Subset
 from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label, outputs_of
+from rowsift.debugger.pivots import PivotValues
 from rowsift.dryrun.run import DryRun, Run
 from rowsift.dryrun.writes import Output
 from rowsift.inputs.own_tables import OwnTables, own_tables, reading
@@ -53,6 +55,7 @@ class JobRunner:
         self._before_test: Callable[[Any], Any] = lambda result: result
         self._failing: OutputName | None = None
         self._whole_run: Run | None = None
+        self._pivots = PivotValues()
 
     def on(self, sources: list[Source]) -> "JobRunner":
         """The same job and oracle on other inputs."""
@@ -94,6 +97,11 @@ class JobRunner:
         self.oracle = self._failing = self._whole_run = None
         try:
             with self._running(subset, tries_writes=True, keep=subset is None) as run:
+                results = [run.returned] * (run.returned is not None) + [
+                    o.data for o in run.outputs
+                ]
+                for source in self.sources if subset is None else ():
+                    source.used_by(results, is_all=not run.own_actions)
                 # A job that only computes for itself may have stored RDDs, which are released.
                 if subset is None and (run.outputs or not run.own_actions):
                     self._whole_run = run
@@ -123,6 +131,10 @@ class JobRunner:
                     oracle = oracle_for(result, None, None, self.meter)
                     self.oracle = self.oracle or oracle
                 return oracle.outcome(result, known, survey)
+        except AnalysisException as error:
+            # The full run has shown the job to be valid. These records do not make its columns.
+            self._dry.check(error)
+            return Outcome()
         except Exception as error:
             return self.crash(error).as_outcome(known)
 
@@ -178,6 +190,8 @@ class JobRunner:
         if is_query and output and isinstance(output.data, DataFrame) and not run.own_actions:
             found = own_tables(output.data, self.sources, self._dry.scratch, self.meter)
             if found and not self.own_tables:
+                for table in found:
+                    table.used_by([output.data], is_all=True)
                 self.sources, self.own_tables = [*self.sources, *found], found
                 self.counted = self._whole_run = None
 
@@ -206,7 +220,8 @@ class JobRunner:
             for source in self.sources
         }
         given = {source.name: own for source, own in rows.items() if source not in self.own_tables}
-        run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)
+        with self._pivots.pinned(is_full_run=subset is None):
+            run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)
         outputs = [o._replace(data=reading(o.data, self.own_tables, rows)) for o in run.outputs]
         return run._replace(returned=reading(run.returned, self.own_tables, rows), outputs=outputs)
 

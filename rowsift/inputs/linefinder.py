@@ -54,8 +54,10 @@ def _quoted_records(
     escaped = "" if escape == quote else f"{escape}[{escape}{quote}]|"
     inside = f"(?:{escaped}{quote}{quote}|[^{quote}])*+"
     rest_of_field = f"(?:(?!{separator}).)*+"
-    field = f"(?:{quote}{inside}{quote}|(?!{quote})){rest_of_field}"
-    leaves_open = re.compile(f"(?:{field}{separator})*+{quote}{inside}", re.DOTALL).fullmatch
+    padding = f"(?:(?!{separator})[ \t])*+" if is_on(options, "ignoreleadingwhitespace") else ""
+    field = f"{padding}(?:{quote}{inside}{quote}|(?!{quote})){rest_of_field}"
+    open_field = f"{padding}{quote}{inside}"
+    leaves_open = re.compile(f"(?:{field}{separator})*+{open_field}", re.DOTALL).fullmatch
     for number, line in lines:
         if line == "\n" or line.startswith(comment):
             continue

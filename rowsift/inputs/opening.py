@@ -15,9 +15,10 @@ from pyspark.sql import DataFrame, SparkSession
 from rowsift.core.errors import UsageError
 from rowsift.core.meter import Meter
 from rowsift.inputs import jobs
+from rowsift.inputs.options import check_options
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Source
-from rowsift.inputs.spec import Input, Opener, Table
+from rowsift.inputs.spec import Input, Lines, Opener, Table
 from rowsift.spark.metering import meter_for
 from rowsift.spark.session import local_session
 
@@ -31,6 +32,15 @@ def session_of(job: JobLike, inputs: Mapping[str, Input] | None) -> SparkSession
         if isinstance(given, RDD):
             return SparkSession.builder.getOrCreate()
     return SparkSession.getActiveSession() or local_session()
+
+
+def check_before_spark(job: object, inputs: Mapping[str, Input] | None) -> None:
+    """Refuse the mistakes that show without a session, which takes seconds to start."""
+    for name, given in (inputs or {}).items():
+        if isinstance(job, str) and isinstance(given, Lines | RDD):
+            raise UsageError(f"a query reads tables, and input {name} is not one")
+        if isinstance(given, Table):
+            check_options(name, given.options)
 
 
 def as_function(

@@ -1,6 +1,7 @@
 """What every kind of input offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rowsift.core.report import Reader
@@ -41,6 +42,9 @@ class Source(ABC):
 
     @abstractmethod
     def places(self, subset: Subset) -> list[Place]: ...
+
+    def used_by(self, results: Sequence[Any], is_all: bool) -> None:  # noqa: B027
+        """Learn what probes must keep. `is_all`: the full run computed nothing but these."""
 
     def reader(self) -> Reader:
         return Reader("lines", {}, None)

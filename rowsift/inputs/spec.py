@@ -84,7 +84,8 @@ class Opener:
     def open(self, name: str, origin: int, given: Input) -> Source:
         with _reading(name):
             if isinstance(given, Lines):
-                paths = ",".join(map(self._anchored, OUTSIDE_BRACES.split(given.path)))
+                parts = (self._anchored(p, r"{\,}") for p in OUTSIDE_BRACES.split(given.path))
+                paths = ",".join(parts)
                 return self._lines(name, origin, replace(given, path=paths))
             if isinstance(given, Table):
                 return self._table(name, origin, replace(given, path=self._anchored(given.path)))
@@ -96,12 +97,15 @@ class Opener:
             f"input {name} must be rowsift.lines(path), rowsift.table(path), an RDD or a DataFrame"
         )
 
-    def _anchored(self, path: str) -> str:
-        """The JVM stays in the folder that it started in, wherever Python has gone since."""
+    def _anchored(self, path: str, comma: str = ",") -> str:
+        """The JVM stays in the folder that it started in, wherever Python has gone since.
+
+        `comma` stands for one in that folder's name, where `textFile` would split the path.
+        """
         is_local = jvm.hadoop_settings(self.spark.sparkContext).get("fs.defaultFS") == "file:///"
         if not is_local or not path or re.match(r"/|[\w+.-]+:", path):
             return path
-        return re.sub(r"[][{}*?]", r"\\\g<0>", str(Path.cwd())) + "/" + path
+        return re.sub(r"[][{}*?]", r"\\\g<0>", str(Path.cwd())).replace(",", comma) + "/" + path
 
     def _lines(self, name: str, origin: int, given: Lines) -> Source:
         rdd = self.spark.sparkContext.textFile(given.path, given.partitions)

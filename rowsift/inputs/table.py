@@ -4,26 +4,27 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
+from pyspark.sql.types import StringType, StructType
 
 from rowsift.core.addresses import ORIGIN_SPAN
 from rowsift.core.meter import Meter
 from rowsift.core.report import Reader
 from rowsift.core.subset import Subset
-from rowsift.inputs.linefinder import find_lines, has_lines
+from rowsift.inputs.linecheck import checked_lines
+from rowsift.inputs.linefinder import has_lines
 from rowsift.inputs.source import SMALL, Place, Source
 from rowsift.inputs.streams import local_path
-from rowsift.spark import catalyst
+from rowsift.spark import catalyst, scans
 from rowsift.spark.catalyst import Files, HeldRows, Node
-from rowsift.spark.expressions import as_json, constant, named
+from rowsift.spark.expressions import as_json, constant, named, parsed
 
 ADDRESS = "rowsift_address"
 
@@ -33,6 +34,7 @@ _UNITS = ORIGIN_SPAN >> _ROW_BITS
 _LISTED = 500
 _RANGES = 64
 _LARGE_BYTES = 32 << 20
+_CHEAP_SCAN_BYTES = 4 << 20
 
 
 class Original(NamedTuple):
@@ -68,6 +70,11 @@ class TableSource(Source):
         self._meter, self._originals = meter, originals or {}
         mode = files.options.get("mode", "") if files and files.format in ("csv", "json") else ""
         self._is_strict = mode.upper() in ("FAILFAST", "DROPMALFORMED")
+        self.shows_metadata = False
+        """Whether the job reads `_metadata`, which `addressed` and `held` lack."""
+        self._probes_scan = self._is_strict
+        """Held rows have no file, and cannot be malformed in just the columns that are in use."""
+        self._has_lines = files is not None and has_lines(files)
         self._held: dict[frozenset[str], tuple[Subset, DataFrame]] = {}
         self._unused: frozenset[str] = frozenset()
         self._cached: DataFrame | None = None
@@ -76,15 +83,30 @@ class TableSource(Source):
         return catalyst.mark(self.frame, self.origin)
 
     def select(self, subset: Subset) -> DataFrame:
-        rows = self.held(subset) if len(subset) <= SMALL else self._scan(subset)
-        rows = rows.filter(_among(subset)).drop(ADDRESS)
+        is_held = len(subset) <= SMALL and not self._probes_scan
+        rows = self.held(subset).filter(_among(subset)) if is_held else self._scan(subset)
         if self._is_strict and self.files:
-            # Malformed records go through the reader again, to be refused or dropped.
-            texts = rows.select(_MALFORMED).dropna()
-            parsed = catalyst.parse(texts, self.files, self.frame.schema)
-            well_formed = rows.filter(F.isnull(_MALFORMED)).drop(_MALFORMED)
-            rows = well_formed.union(parsed)
-        return catalyst.mark(rows, self.origin)
+            passes = F.isnull(_MALFORMED)
+            if self.files.options["mode"].upper() == "FAILFAST":
+                # A malformed record goes through the parser again, to be refused.
+                again = parsed(
+                    F.col(_MALFORMED), self.files.format, self._stored, self.files.options
+                )
+                passes = F.when(_among(subset) & ~passes, again.isNotNull()).otherwise(True)
+            rows = rows.filter(passes).drop(_MALFORMED)
+        return catalyst.mark(rows.drop(ADDRESS), self.origin)
+
+    def used_by(self, results: Sequence[Any], is_all: bool) -> None:
+        if self.files is None:
+            return
+        frames = [result for result in results if isinstance(result, DataFrame)]
+        self.shows_metadata = any(map(scans.reads_metadata, frames))
+        is_unseen = not is_all or len(frames) < len(results)
+        self._probes_scan |= (
+            self.shows_metadata
+            or any(map(scans.reads_file_names, frames))
+            or (is_unseen and Node.of(self.frame).size_in_bytes() <= _CHEAP_SCAN_BYTES)
+        )
 
     def addressed(self, without: Subset) -> DataFrame:
         """The input's columns and, last, each row's address."""
@@ -107,7 +129,7 @@ class TableSource(Source):
             self._unused = frozenset(name for position, name in names if position not in positions)
 
     def prepare(self, subset: Subset) -> None:
-        if len(subset) <= SMALL:
+        if len(subset) <= SMALL and not self._probes_scan:
             self.held(subset)
 
     def everything(self) -> Subset:
@@ -120,22 +142,29 @@ class TableSource(Source):
         held = self.held(subset).filter(_among(subset))
         as_text = held.select(ADDRESS, as_json(map(named, self.frame.columns)))
         values = [value for _, value in sorted(as_text.collect())]
-        if self.files is None or not has_lines(self.files):
-            return [
-                Place(uri and local_path(uri), row + 1, value, value)
-                for (uri, row), value in zip(rows, values, strict=True)
-            ]
-        found: dict[tuple[str | None, int], tuple[str, int, str]] = {}
-        for uri in {uri or "" for uri, _ in rows}:
-            wanted = {row for other, row in rows if other == uri}
-            path, skipped = self._originals.get(local_path(uri), (local_path(uri), 0))
-            lines = find_lines(self.frame.sparkSession, uri, self.files, wanted)
-            found |= {(uri, row): (path, line + skipped, text) for row, line, text in lines}
-        return [Place(*found[row], value) for row, value in zip(rows, values, strict=True)]
+        by_file: dict[str | None, dict[int, str]] = defaultdict(dict)
+        for (uri, row), value in zip(rows, values, strict=True):
+            by_file[uri][row] = value
+        places = {uri: self._places_in(uri, own) for uri, own in by_file.items()}
+        return [places[uri][row] for uri, row in rows]
+
+    def _places_in(self, uri: str | None, rows: Mapping[int, str]) -> dict[int, Place]:
+        path, skipped = uri and local_path(uri), 0
+        if uri and self.files and has_lines(self.files):
+            path, skipped = self._originals.get(local_path(uri), (path, 0))
+            if lines := checked_lines(self.frame.sparkSession, uri, self.files, self._stored, rows):
+                return {
+                    row: Place(path, line + skipped, text, rows[row])
+                    for row, (line, text) in lines.items()
+                }
+            self._has_lines = False
+            note = f"The lines of {path} could not be told for sure, so its records are numbered."
+            self.notes += [] if note in self.notes else [note]
+        return {row: Place(path, row + 1, value, value) for row, value in rows.items()}
 
     def reader(self) -> Reader:
         schema, files = self.frame.schema.json(), self.files
-        if files is None or not has_lines(files) or catalyst.has_partition_columns(self.frame):
+        if files is None or not self._has_lines or self._stored != self.frame.schema:
             return Reader("rows", {}, schema)
         return Reader(files.format, files.options, schema)
 
@@ -170,6 +199,12 @@ class TableSource(Source):
         return rows.filter(_among(subset)).drop(_FILE, _START)
 
     @cached_property
+    def _stored(self) -> StructType:
+        """The columns that are in the files, and not in the names of their folders."""
+        partitions = catalyst.partition_columns(self.frame)
+        return StructType([field for field in self.frame.schema if field.name not in partitions])
+
+    @cached_property
     def _rows(self) -> DataFrame:
         return self._located.drop(_FILE, _START)
 
@@ -185,8 +220,11 @@ class TableSource(Source):
             ]
             if self._is_strict:
                 frame = self._lenient(self.files)
-                # Spark parses only the columns in use, and any of them may be the malformed one.
-                is_parsed = F.col(_MALFORMED).isNotNull() & (F.length(as_json(columns)) > 0)
+                # Spark parses only the columns in use, and only those can make a record malformed.
+                # It wants one in use beside this one, and text never fails to parse.
+                texts = [f.name for f in self._stored if f.dataType == StringType()]
+                in_use = as_json([named((texts or self._stored.names)[0])])
+                is_parsed = F.col(_MALFORMED).isNotNull() & (F.length(in_use) > 0)
                 columns.append(F.when(is_parsed, F.col(_MALFORMED)).alias(_MALFORMED))
         if self._files_by_unit:
             number = F.shiftleft(_file_unit(), _ROW_BITS) + F.col("_metadata.row_index")

@@ -4,6 +4,8 @@ import codecs
 import io
 from pathlib import Path
 
+from rowsift.inputs.checksums import verify
+
 BLOCK_BYTES = 128 * 1024
 
 
@@ -20,6 +22,7 @@ def read_lines(path: str, start: int, stop: int) -> list[str]:
         end = stop + len(text.readline())
         file.seek(first)
         data = file.read(end - first)
+    verify(Path(path), first, end)
     if not first:
         data = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in data:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import StructType
 
 Expression = Any
 
@@ -134,6 +133,11 @@ class Node:
 
     @cached_property
     def kind(self) -> str:
+        """The operator's class, or "Input"."""
+        return self._class_name if self.origin is None else "Input"
+
+    @cached_property
+    def _class_name(self) -> str:
         return str(self._plan.nodeName())
 
     @cached_property
@@ -147,8 +151,9 @@ class Node:
     @cached_property
     def origin(self) -> int | None:
         """Which input this is, if it is one."""
-        name = self._plan.alias() if self.kind == "SubqueryAlias" else ""
-        return int(name.removeprefix(_INPUT_MARK)) if name.startswith(_INPUT_MARK) else None
+        condition = self._plan.condition().toString() if self._class_name == "Filter" else ""
+        marked = re.fullmatch(rf"isnotnull\({_INPUT_MARK}(\d+)\)", condition)
+        return int(marked[1]) if marked else None
 
     @cached_property
     def subqueries(self) -> list[Node]:
@@ -298,13 +303,17 @@ class Node:
 
 
 def mark(frame: DataFrame, origin: int) -> DataFrame:
-    """The frame, recognisable as an input in the plan of whatever is made from it."""
-    return frame.alias(f"{_INPUT_MARK}{origin}")
+    """The frame, recognisable as an input in the plan of whatever is made from it.
+
+    The mark is a filter that keeps all. An alias would show in the names of columns and in
+    messages, and would hide `_metadata`.
+    """
+    return frame.filter(f"'{_INPUT_MARK}{origin}' IS NOT NULL")
 
 
-def has_partition_columns(scan: DataFrame) -> bool:
-    """Whether some columns of a scan of files come from the names of their folders."""
-    return bool(scan._jdf.queryExecution().analyzed().relation().partitionSchema().nonEmpty())
+def partition_columns(scan: DataFrame) -> list[str]:
+    """Those columns of a scan of files that come from the names of their folders."""
+    return list(scan._jdf.queryExecution().analyzed().relation().partitionSchema().fieldNames())
 
 
 def compute_all(frame: DataFrame) -> None:
@@ -324,14 +333,6 @@ class HeldRows:
         rdd = self._spark.sparkContext._jsc.parallelize(self._rows, 1)
         rows = self._spark._jsparkSession.createDataFrame(rdd, self._schema)
         return DataFrame(rows, self._spark).coalesce(1)
-
-
-def parse(texts: DataFrame, files: Files, schema: StructType) -> DataFrame:
-    """Read a column of raw CSV or JSON records."""
-    spark = texts.sparkSession
-    reader = spark.read.schema(schema).options(**{**files.options, "header": "false"})
-    strings = getattr(texts._jdf, "as")(_sql("Encoders").STRING())
-    return DataFrame(getattr(reader._jreader, files.format)(strings), spark)
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """Put names and values into Spark expressions so that they stay names and values."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
-from pyspark.sql.types import DataType
+from pyspark.sql.types import DataType, StructType
 
 from rowsift.spark.bridge import java
 
@@ -34,6 +34,15 @@ def collation_key(column: Column) -> Column:
     columns = java("org.apache.spark.sql.classic.ExpressionUtils")
     key = java("org.apache.spark.sql.catalyst.expressions.CollationKey")
     return Column(columns.column(key(columns.expression(column._jc))))
+
+
+def parsed(text: Column, kind: str, schema: StructType, options: Mapping[str, str]) -> Column:
+    """What the reader of CSV or JSON makes of one record."""
+    if kind == "json":
+        return F.from_json(text, schema, options)
+    return F.from_csv(
+        text, ", ".join(f"{quoted(f.name)} {f.dataType.simpleString()}" for f in schema), options
+    )
 
 
 def constant(value: Any, data_type: DataType | str) -> Column:

@@ -9,6 +9,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from rowsift.spark.bridge import find
 from rowsift.spark.catalyst import Expression, listed, reads
 
 
@@ -77,6 +78,18 @@ def scans(frame: DataFrame) -> list[Scan]:
         for leaf in _leaves(frame)
         if leaf.getClass().getSimpleName() == "FileSourceScanExec"
     ]
+
+
+def reads_file_names(frame: DataFrame) -> bool:
+    """Whether it calls `input_file_name` or its kin."""
+    kinds = ("InputFileName", "InputFileBlockStart", "InputFileBlockLength")
+    return any(find(frame._jdf, f"sql.catalyst.expressions.{kind}") for kind in kinds)
+
+
+def reads_metadata(frame: DataFrame) -> bool:
+    """Whether it uses the hidden column `_metadata` of some files."""
+    relations = find(frame._jdf, "sql.execution.datasources.LogicalRelation")
+    return any("_metadata#" in relation.output().takeRight(1).toString() for relation in relations)
 
 
 def other_sources(frame: DataFrame) -> set[str]:

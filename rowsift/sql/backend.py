@@ -70,7 +70,10 @@ class SqlBackend(Backend):
         """The job's analysed plan. None if it is a black box."""
         sources, oracle = self.runner.sources, self.runner.oracle
         tables = {source.origin: source for source in sources if isinstance(source, TableSource)}
-        if isinstance(oracle, FrameOracle) and len(tables) == len(sources):
+        is_plain = len(tables) == len(sources) and not any(
+            t.shows_metadata for t in tables.values()
+        )
+        if isinstance(oracle, FrameOracle) and is_plain:
             with suppress(*SPARK_ERRORS):
                 result, is_whole_job = self.runner.traceable(None)
                 if isinstance(result, DataFrame):

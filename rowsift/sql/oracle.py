@@ -1,5 +1,6 @@
 """Test the outputs of a DataFrame job."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -76,7 +77,7 @@ class FrameOracle(Oracle):
         watched = result.observe("rowsift", F.count(F.lit(1)))
         try:
             with settings.using(result.sparkSession, _ONE_PASS):
-                rows = self._tested(watched).filter(_FAILS).limit(MAX_FAILURES).collect()
+                rows = collected(self._tested(watched).filter(_FAILS).limit(MAX_FAILURES))
         except Exception as error:
             self._meter.check()
             catalyst.compute_all(result)  # If the job is at fault, this raises too.
@@ -90,6 +91,7 @@ class FrameOracle(Oracle):
             self._meter.acted()
             catalyst.compute_all(result)
             return Outcome()
+        result = self._with_the_full_runs_columns(result)
         return self.outcomes(result.withColumn(PROBE, F.lit(0)), known).get(0, Outcome())
 
     def outcomes(self, results: DataFrame, known: frozenset[Identity]) -> dict[int, Outcome]:
@@ -117,6 +119,18 @@ class FrameOracle(Oracle):
             )
             for probe, shown, present, outputs, failing, _ in summary.collect()
         }
+
+    def _with_the_full_runs_columns(self, result: DataFrame) -> DataFrame:
+        """A job may take its columns from the data, as in inferring a schema."""
+        present = result.columns
+        if present == self._names or not set(present) < set(self._names):
+            return result
+        return result.select(
+            *(
+                named(f.name) if f.name in present else F.lit(None).cast(f.dataType).alias(f.name)
+                for f in self._result.schema
+            )
+        )
 
     def _tested(self, result: DataFrame, *extra: str) -> DataFrame:
         assert self._faulty is not None
@@ -146,6 +160,19 @@ class FrameOracle(Oracle):
         return WrongOutput(
             self._identity(row[_KEY]), summary, tuple(row[n] for n in self.key), row[_TRACED]
         )
+
+
+def collected(frame: DataFrame) -> list[Row]:
+    """Its rows. If a year is beyond Python's range, columns with dates or times come as text."""
+    try:
+        return frame.collect()
+    except (OverflowError, ValueError):
+        numbered = frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
+        columns = (
+            F.col(name).cast("string") if re.search(r"\b(date|timestamp)", kind) else F.col(name)
+            for name, kind in numbered.dtypes
+        )
+        return numbered.select(*columns).toDF(*frame.columns).collect()
 
 
 def shown(value: Any) -> str:

@@ -9,7 +9,7 @@ from rowsift.core.report import STEP_VALUES
 from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
 from rowsift.sql.keys import WRAPPERS
-from rowsift.sql.oracle import shown
+from rowsift.sql.oracle import collected, shown
 
 _MOST_OPERATORS = 24
 _UNCHANGING = WRAPPERS | {"LocalLimit", "Sort"}
@@ -22,8 +22,8 @@ def query_steps(result: DataFrame) -> Iterator[OperatorOutputs]:
     def rows(node: Node) -> Iterator[str]:
         with settings.using(spark, settings.TINY_QUERIES):
             frame = node.frame(spark)
-            collected = frame.limit(STEP_VALUES + 1).collect()
-        for row in collected:
+            first = collected(frame.limit(STEP_VALUES + 1))
+        for row in first:
             yield ", ".join(f"{n}={shown(v)}" for n, v in zip(frame.columns, row, strict=True))
 
     operators = [node for node in _upwards(Node.of(result)) if not _only_renames(node)]

@@ -13,7 +13,9 @@ from rowsift.cli.targets import check_targets
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
+from rowsift.debugger.api import check_method
 from rowsift.debugger.methods import discover, malformed
+from rowsift.inputs.opening import check_before_spark
 from rowsift.render import files, terminal
 
 SUMMARY = "find the input records that make a job crash or give a wrong output"
@@ -74,6 +76,8 @@ def _unless_malformed(method: str) -> str:
 def run(options: argparse.Namespace) -> int:
     inputs, faulty = arguments.inputs(options), _oracle(options)
     job = arguments.job(options)
+    check_method(options.method, (), options.all, options.budget, faulty)
+    check_before_spark(job, inputs)
     check_targets(inputs.values(), options.json, options.html, options.out, options.quarantine)
 
     def debug(spark: SparkSession) -> Report:
@@ -81,7 +85,7 @@ def run(options: argparse.Namespace) -> int:
             job.load() if isinstance(job, JobFile) else job,
             inputs,
             faulty,
-            key=None if options.duplicates else options.key,
+            key=options.key,
             spark=spark,
             method=options.method,
             until_clean=options.all,
@@ -115,7 +119,7 @@ def _oracle(options: argparse.Namespace) -> BuiltinOracle | str | None:
     if options.deviations is not None:
         return rowsift.deviations(options.deviations, options.value)
     if options.duplicates:
-        return rowsift.duplicates(options.value or options.key)
+        return rowsift.duplicates(options.value)
     for builtin in (rowsift.minimum, rowsift.maximum, rowsift.missing):
         if getattr(options, builtin.__name__):
             return builtin(options.value)

@@ -10,8 +10,7 @@ import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from types import CellType, FunctionType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from pyspark import cloudpickle
 from pyspark import join as joins
@@ -19,6 +18,9 @@ from pyspark import join as joins
 from rowsift.core.addresses import MAX_ORIGINS
 from rowsift.rdd.plan.calls import CallLog
 from rowsift.rdd.plan.model import Branch, Combiner, Function, Plan, Shuffle, Sort, Step, StepKind
+from rowsift.rdd.plan.replicas import Copies
+
+T = TypeVar("T")
 
 
 class NotUnderstood(Exception):
@@ -76,20 +78,13 @@ class _Recording:
         return _StandIn(self, (Branch(origin),))
 
 
-def _with_closure_frozen(function: Function) -> Function:
-    """Copy a function with the present values of its closure.
+def _frozen(functions: T) -> T:
+    """Copy functions with the present values of all that they refer to.
 
-    PySpark pickles a stage's functions when the stage ends, so a loop variable that changes later
-    must not reach them.
+    PySpark pickles a stage's functions when the stage ends or is cached, so a variable that
+    changes later, such as a loop's, must not reach them.
     """
-    if not isinstance(function, FunctionType) or not function.__closure__:
-        return function
-    cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__)
-    frozen = FunctionType(
-        function.__code__, function.__globals__, function.__name__, function.__defaults__, cells
-    )
-    frozen.__kwdefaults__ = function.__kwdefaults__
-    return frozen
+    return Copies(functions)()
 
 
 def _copier(value: Any) -> Callable[[], Any]:
@@ -124,13 +119,7 @@ class _StandIn:
         return _StandIn(self._recording, tuple(longer))
 
     def _ended(self) -> tuple[Branch, ...]:
-        return tuple(
-            Branch(
-                b.origin,
-                tuple(replace(s, function=_with_closure_frozen(s.function)) for s in b.steps),
-            )
-            for b in self.branches
-        )
+        return _frozen(self.branches)
 
     def _other(self, other: Any) -> _StandIn:
         if not isinstance(other, _StandIn):
@@ -162,10 +151,11 @@ class _StandIn:
         return self.map(lambda pair: pair[1])
 
     def cache(self) -> _StandIn:
+        self.branches = self._ended()
         return self
 
     def persist(self, storageLevel: Any = None) -> _StandIn:
-        return self
+        return self.cache()
 
     def unpersist(self, blocking: bool = False) -> _StandIn:
         return self
@@ -191,9 +181,7 @@ class _StandIn:
         mergeCombiners: Function,
         numPartitions: int | None = None,
     ) -> _StandIn:
-        combiner = Combiner(
-            *map(_with_closure_frozen, (createCombiner, mergeValue, mergeCombiners))
-        )
+        combiner = Combiner(*_frozen((createCombiner, mergeValue, mergeCombiners)))
         return self._recording.add(Shuffle(self._ended(), numPartitions, combiner))
 
     def reduceByKey(self, func: Function, numPartitions: int | None = None) -> _StandIn:
@@ -223,9 +211,7 @@ class _StandIn:
     def sortBy(
         self, keyfunc: Function, ascending: bool = True, numPartitions: int | None = None
     ) -> _StandIn:
-        return self._recording.add(
-            Sort(self._ended(), numPartitions, _with_closure_frozen(keyfunc), ascending)
-        )
+        return self._recording.add(Sort(self._ended(), numPartitions, _frozen(keyfunc), ascending))
 
     def sortByKey(
         self,

@@ -7,33 +7,39 @@ globals never outlives it. Running the originals here would let it.
 import io
 import pickle
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from pyspark import Broadcast, cloudpickle
 
 from rowsift.rdd.plan.model import Plan
 
+T = TypeVar("T")
 
-class Replicas:
-    """Each call gives a fresh copy of the plan, with its functions' closures and globals."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+class Copies(Generic[T]):
+    """Each call gives a fresh copy, with its functions' closures and globals."""
+
+    def __init__(self, original: T) -> None:
+        self._original = original
         self._shared: dict[int, Any] = {}
 
-    def __call__(self) -> Plan:
+    def __call__(self) -> T:
         unpickler = _Unpickler(io.BytesIO(self._pickled))
         unpickler.shared = self._shared
-        plan: Plan = unpickler.load()
-        return plan
+        copy: T = unpickler.load()
+        return copy
 
     @cached_property
     def _pickled(self) -> bytes:
         file = io.BytesIO()
         pickler: Any = _Pickler(file)  # type: ignore[no-untyped-call]
         pickler.shared = self._shared
-        pickler.dump(self._plan)
+        pickler.dump(self._original)
         return file.getvalue()
+
+
+class Replicas(Copies[Plan]):
+    """Of a whole plan."""
 
 
 class _Pickler(cloudpickle.Pickler):
