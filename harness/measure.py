@@ -143,7 +143,7 @@ def _answers(report: Report) -> list[Answer]:
     return [
         Answer.cause(
             repr(cause.failure.key),
-            [(str(record.file), record.line, record.text) for record in cause.records],
+            [(str(record.file), record.line or 0, record.text) for record in cause.records],
         )
         for cause in report.causes
         if cause.minimal  # The rest are searches that a time-out cut short.

@@ -54,6 +54,10 @@ class Meter:
     def capture_seconds(self) -> float:
         return (self._debugging_since or perf_counter()) - self._started
 
+    @property
+    def phase(self) -> str:
+        return self._phase
+
     def enter(self, phase: str) -> None:
         self._phase = phase
         self._tell()

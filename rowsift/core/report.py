@@ -30,11 +30,14 @@ class Failure:
 
 @dataclass(frozen=True)
 class Record:
-    """An input record. `line` counts from 1. The baselines assign no role."""
+    """An input record. `line` counts from 1; without one, a whole file is at fault.
+
+    The baselines assign no role.
+    """
 
     input: str
     file: str | None
-    line: int
+    line: int | None
     text: str
     row: str | None
     """A table's row as Spark read it, in JSON."""

@@ -18,10 +18,12 @@ from rowsift.debugger.methods import SAMPLING, Method, discover, malformed
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Results
 from rowsift.debugger.runner import JobRunner
+from rowsift.debugger.whole_files import blaming_files
 from rowsift.dryrun.run import Allow, DryRun, dry_run
 from rowsift.inputs.misreading import misreadings
 from rowsift.inputs.opening import JobLike, as_function, check_before_spark, opened, session_of
 from rowsift.inputs.spec import Input
+from rowsift.inputs.unreadable import UnreadableFiles
 from rowsift.spark import jvm
 from rowsift.spark.logs import query_errors_unlogged
 from rowsift.spark.metering import enforcing, meter_for
@@ -81,7 +83,7 @@ def debug(
                 raise UsageError(f"the method {method} samples only jobs whose inputs are RDDs")
             cleanup.enter_context(backend.isolated())
             rounds = [Problem(options, runner, backend, results)]
-            stopped = False
+            stopped, unreadable = False, None
             try:
                 with enforcing(context, meter):
                     meter.enter("open inputs")
@@ -95,11 +97,13 @@ def debug(
                         results.note(warning)
             except (OutOfTime, KeyboardInterrupt):
                 stopped = True
+            except UnreadableFiles as error:
+                stopped, unreadable = True, error
             meter.enter("report")
             report = reporting.report(rounds, method, stopped, steps)
         report.notes[:0] = [note for source in runner.sources for note in source.notes]
         report.notes.extend(dry.notes)
-        return report
+        return blaming_files(report, unreadable) if unreadable else report
 
     return dry_run(session, allow, search)
 

@@ -25,8 +25,9 @@ from rowsift.dryrun.writes import Output
 from rowsift.inputs.own_tables import OwnTables, own_tables, reading
 from rowsift.inputs.source import SMALL, Source
 from rowsift.inputs.table import TableSource
+from rowsift.inputs.unreadable import UnreadableFiles
 from rowsift.spark import jvm, settings
-from rowsift.spark.crashes import crash_of
+from rowsift.spark.crashes import crash_of, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
 
 
@@ -154,6 +155,11 @@ class JobRunner:
         self._dry.check(error)
         if isinstance(error, UsageError) or jvm.is_stopped(self.spark.sparkContext):
             raise error
+        # Later runs may read columns, and so meet faults, that the job does not.
+        if self.meter.phase == "first run" and (failure := read_failure(error)):
+            for source in self.sources:
+                if reasons := source.unreadable(failure):
+                    raise UnreadableFiles(source.name, reasons) from error
         return crash_of(error)
 
     def _failures(self, run: Run) -> list[ObservedFailure]:

@@ -17,7 +17,9 @@ from rowsift.core.errors import UsageError
 from rowsift.core.subset import Subset
 from rowsift.core.text import summarize
 from rowsift.inputs.source import Place, Source, file_name
+from rowsift.inputs.unreadable import unreadable_text
 from rowsift.spark import jvm
+from rowsift.spark.crashes import ReadFailure
 
 Block = tuple[int, list[Any]]
 """A block's address and all its records."""
@@ -120,6 +122,9 @@ class RecordSource(Source):
             text = value if isinstance(value, str) else summarize(value)
             places.append(Place(file, first_line + address - block_of(address), text))
         return places
+
+    def unreadable(self, failure: ReadFailure) -> dict[str, str]:
+        return unreadable_text(self._rdd, self._splits) if self._splits else {}
 
     def line_numbers(self, subset: Subset) -> dict[str | None, BitMap64]:
         locate = self._locator(subset)

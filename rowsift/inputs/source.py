@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rowsift.core.report import Reader
 from rowsift.core.subset import Subset
+from rowsift.spark.crashes import ReadFailure
 
 SMALL = 20_000
 """Up to this many records are best held on the driver."""
@@ -45,6 +46,10 @@ class Source(ABC):
 
     def used_by(self, results: Sequence[Any], is_all: bool) -> None:  # noqa: B027
         """Learn what probes must keep. `is_all`: the full run computed nothing but these."""
+
+    def unreadable(self, failure: ReadFailure) -> dict[str, str]:
+        """This input's files behind the failure, each with the reason."""
+        return {}
 
     def reader(self) -> Reader:
         return Reader("lines", {}, None)

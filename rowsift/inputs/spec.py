@@ -23,10 +23,11 @@ from rowsift.inputs.scanned import ScannedSource
 from rowsift.inputs.source import Source
 from rowsift.inputs.streams import local_path
 from rowsift.inputs.table import TableSource
+from rowsift.inputs.unreadable import UnreadableFiles, named_in
 from rowsift.spark import jvm
 from rowsift.spark.catalyst import Files, Node
-from rowsift.spark.crashes import first_line
-from rowsift.spark.errors import Py4JJavaError
+from rowsift.spark.crashes import first_line, read_failure
+from rowsift.spark.errors import SPARK_ERRORS, Py4JJavaError
 
 _FORMATS = {
     ".csv": "csv",
@@ -123,19 +124,34 @@ class Opener:
         if not uris:
             raise UsageError(f"input {name} has no files: {given.path}")
         kind = options.pop("format", None) or _format_of(name, uris[0])
-        files, csv = Files(kind, [given.path], options), CsvTable(self.spark, name, options)
+        try:
+            return self._read(
+                name, origin, Files(kind, [given.path], options), uris, listing.columns[1:]
+            )
+        except SPARK_ERRORS as error:  # Inference reads the files, and may meet a broken one.
+            if (failure := read_failure(error)) and (uri := named_in(failure, uris)):
+                raise UnreadableFiles(name, {local_path(uri): failure.reason}) from error
+            raise
+
+    def _read(
+        self, name: str, origin: int, files: Files, uris: list[str], partitions: list[str]
+    ) -> Source:
+        kind, (path,), options = files
+        csv = CsvTable(self.spark, name, options)
         if kind == "csv":
-            files = csv.open(given.path, uris, listing.columns[1:], self.scratch)
+            files = csv.open(path, uris, partitions, self.scratch)
         schema: StructType | str | None = files.options.pop("schema", None)
+        is_inferred = not schema
         if not schema and kind in ("csv", "json"):
             schema = self._schema(name, files)
             if kind == "csv":
                 files, schema = csv.respelled(files, schema)
         frame = self.spark.read.load(files.paths, kind, schema, **files.options)
         if not frame.columns:
-            raise UsageError(f"input {name} is empty: {given.path}")
+            raise UsageError(f"input {name} is empty: {path}")
         source = TableSource(name, origin, frame, files, self.meter, csv.originals)
         source.notes, source.is_checked = csv.notes(), csv.is_checked
+        source.is_inferred = is_inferred
         return source
 
     def _schema(self, name: str, files: Files) -> StructType:

@@ -22,8 +22,10 @@ from rowsift.inputs.linecheck import checked_lines
 from rowsift.inputs.linefinder import has_lines
 from rowsift.inputs.source import SMALL, Place, Source
 from rowsift.inputs.streams import local_path
+from rowsift.inputs.unreadable import drifted, named_in
 from rowsift.spark import catalyst, scans
 from rowsift.spark.catalyst import Files, HeldRows, Node
+from rowsift.spark.crashes import ReadFailure
 from rowsift.spark.expressions import as_json, constant, named, parsed
 
 ADDRESS = "rowsift_address"
@@ -65,6 +67,8 @@ class TableSource(Source):
     ) -> None:
         super().__init__(name, origin)
         self.frame, self.files = frame, files
+        self.is_inferred = False
+        """Whether the schema is known to come from the files."""
         self.is_checked = False
         """Whether a CSV input is known to be read with the right quotes and encoding."""
         self._meter, self._originals = meter, originals or {}
@@ -161,6 +165,13 @@ class TableSource(Source):
             note = f"The lines of {path} could not be told for sure, so its records are numbered."
             self.notes += [] if note in self.notes else [note]
         return {row: Place(path, row + 1, value, value) for row, value in rows.items()}
+
+    def unreadable(self, failure: ReadFailure) -> dict[str, str]:
+        uri = named_in(failure, self.frame.inputFiles())
+        uris = [uri] if uri else []
+        if uri and self.files and self.is_inferred and failure.is_type_mismatch:
+            uris = drifted(self.frame, self.files.format, uri)
+        return {local_path(uri): failure.reason for uri in uris}
 
     def reader(self) -> Reader:
         schema, files = self.frame.schema.json(), self.files

@@ -35,7 +35,8 @@ def failure_lines(failure: Failure) -> tuple[str, list[str]]:
 
 
 def heading(cause: Cause) -> str:
-    records = counted(cause.size, "record")
+    is_file = any(record.line is None for record in cause.records)
+    records = counted(cause.size, "file" if is_file else "record")
     if not cause.minimal:
         return f"Smallest failing set so far, not minimal: {records}"
     return ("Cured by taking out " if cause.by_removal else "Caused by ") + records
@@ -46,7 +47,8 @@ def culprits_first(cause: Cause, limit: int) -> list[Record]:
 
 
 def place(record: Record) -> str:
-    return inert(f"{short_path(record.file) if record.file else record.input}:{record.line}")
+    where = short_path(record.file) if record.file else record.input
+    return inert(where if record.line is None else f"{where}:{record.line}")
 
 
 def step_values(step: StepValues) -> list[str]:

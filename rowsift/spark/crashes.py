@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PythonException
@@ -16,6 +16,10 @@ from rowsift.core.tracebacks import python_crash, raised_here
 
 _CONDITION = re.compile(r"\[([A-Z][A-Z0-9_.]+)\]")
 _WRAPPERS = ("FAILED_READ_FILE", "TASK_WRITE_FAILED")
+_OF_A_FILE = re.compile(
+    r"FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|Checksum(Error|Exception)|(EOF|IO|Zip)Exception"
+)
+_OF_A_RECORD = re.compile(r"\[MALFORMED|TextParsingException")
 # The part of the query that raised: a span of SQL, or the line that made a DataFrame's column.
 _CONTEXT = re.compile(r"== (?:SQL.*?|DataFrame) ==\n.*\n.*")
 
@@ -24,11 +28,7 @@ def crash_of(error: Exception) -> ObservedCrash:
     """The crash behind an error. For one raised in a Python worker, `lineage` is the traceback."""
     if isinstance(error, AnalysisException):
         raise UsageError(f"the job is not valid: {first_line(error)}") from error
-    origin = None
-    if isinstance(error, Py4JJavaError):
-        origin = error.java_exception
-    elif isinstance(error, CapturedException):
-        origin = error._origin
+    origin = _origin(error)
     if origin is None and not isinstance(error, CapturedException):
         return raised_here(error)
     chain = list(_causes(origin)) or [(type(error).__name__, str(error))]
@@ -36,6 +36,26 @@ def crash_of(error: Exception) -> ObservedCrash:
         if kind.endswith("PythonException") and (crash := python_crash(message)):
             return replace(crash, lineage=message)
     return _jvm_crash(chain)
+
+
+class ReadFailure(NamedTuple):
+    reason: str
+    text: str
+    """All the messages, which may name the file."""
+    is_type_mismatch: bool
+
+
+def read_failure(error: Exception) -> ReadFailure | None:
+    """None unless the error may be that of a whole file, and not of one of its records."""
+    chain = list(_causes(_origin(error)))
+    text = "\n".join(f"{kind}: {message}" for kind, message in chain)
+    if not _OF_A_FILE.search(text) or _OF_A_RECORD.search(text):
+        return None
+    if mismatch := re.search(r"Data type mismatches when reading (.*?)\.? SQLSTATE", text):
+        return ReadFailure(f"another type in {mismatch[1]}", text, is_type_mismatch=True)
+    kind, message = chain[-1]
+    reason = f"{kind.rpartition('.')[2]}: {first_line(Exception(message))}"
+    return ReadFailure(reason, text, is_type_mismatch=False)
 
 
 @contextmanager
@@ -53,6 +73,12 @@ def crashes_explained() -> Iterator[None]:
 
 def first_line(error: Exception) -> str:
     return re.sub(r" ?SQLSTATE: .*", "", str(error).strip().partition("\n")[0])
+
+
+def _origin(error: Exception) -> Any:
+    if isinstance(error, Py4JJavaError):
+        return error.java_exception
+    return error._origin if isinstance(error, CapturedException) else None
 
 
 def _causes(throwable: Any) -> Iterator[tuple[str, str]]:

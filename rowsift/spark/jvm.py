@@ -44,6 +44,11 @@ def only_partitions(rdd: RDD[Any], partitions: list[int]) -> RDD[Any]:
     return RDD(pruned.toJavaRDD(), rdd.context, rdd._jrdd_deserializer)
 
 
+def read_through(rdd: RDD[Any], partitions: list[int]) -> None:
+    """Compute these partitions within the JVM, and keep nothing."""
+    only_partitions(rdd, partitions)._jrdd.count()
+
+
 def codec(context: SparkContext, uri: str) -> Any:
     """The decompressor that Spark would use for this file, if any."""
     hadoop = _classes(context).org.apache.hadoop
