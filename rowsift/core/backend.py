@@ -143,6 +143,10 @@ class Backend(ABC):
         """
         return None
 
+    def trace_beyond(self, failure: ObservedFailure, seen: Subset) -> CandidateSet | None:
+        """Another small candidate set, away from these records, if that is cheap to find."""
+        return None
+
     def likeliest_of(self, records: Subset) -> Subset:
         """Of records that each cure a wrong output, those whose values stand out. May be none."""
         return records

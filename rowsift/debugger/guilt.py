@@ -32,6 +32,8 @@ class Verdict(NamedTuple):
     """Whether any one of them is a cure, as of two copies. Otherwise it takes them all."""
     scope: Subset | None = None
     """The records that stood for the full input, if a cure was searched for."""
+    is_cure: bool = True
+    """False for one of many records that spoil an output."""
 
 
 @dataclass
@@ -52,23 +54,24 @@ class Guilt:
             return Verdict(likely)  # It crashes alone, and ordinary records do not.
         if suspect and (removals := self._for_suspect(first)):
             verdict, effect = self._among_suspects(removals, suspect.records, likely)
-            if effect is Effect.RIGHT or (verdict and self._may_vanish(suspect, first)):
+            if effect is Effect.RIGHT or (verdict and self._may_vanish(likely)):
                 return verdict
             vanishing = verdict
+            # A whole trace replays as much as the job did, and other causes may be nearer.
+            if not verdict and not self._is_small and self.problem.backend.has_lineage():
+                near = CureSearch(removals, first.records, (), is_fast=False, is_batched=False)
+                if verdict := self._of_several(near, first, suspect):
+                    return verdict
         for candidates in self._pools(first, later, has_answer=vanishing is not None):
             search, scope = self._search_in(candidates)
             singles = search.singles()
             if verdict := self._right_cure(search, singles[Effect.RIGHT], likely):
                 return self._confirmed(verdict._replace(scope=scope))
-            if (
-                suspect
-                and not vanishing
-                and (several := self._several(search, candidates, suspect))
-            ):
-                if cure := self._cure_within(search, several):
-                    return self._confirmed(Verdict(cure, scope=scope))
-                if self._are_many(search, several):
-                    return Verdict(likely, len(likely) > 1)
+            verdict = None if vanishing else self._of_several(search, candidates, suspect)
+            if verdict:
+                return (
+                    self._confirmed(verdict._replace(scope=scope)) if verdict.is_cure else verdict
+                )
             if vanishing is None and (gone := singles[Effect.VANISHES]):
                 chosen = self._chosen(search.removals, gone, likely)
                 vanishing = self._confirmed(Verdict(chosen, True, scope))
@@ -85,8 +88,10 @@ class Guilt:
     def _among_suspects(
         self, removals: Removals, cause: Subset, likely: Subset
     ) -> tuple[Verdict | None, Effect]:
-        if len(likely) == 1 and removals.effect(likely) is Effect.RIGHT:
-            return Verdict(likely), Effect.RIGHT
+        if len(likely) == 1:
+            effect = removals.effect(likely)
+            if effect is Effect.RIGHT or (effect is Effect.VANISHES and not self._is_small):
+                return Verdict(likely), effect
         tried = list(cause if len(cause) <= FEW else likely[:FEW])
         effects = dict(zip(tried, removals.effects([Subset([a]) for a in tried]), strict=True))
         for wanted in (Effect.RIGHT, Effect.VANISHES):
@@ -96,13 +101,12 @@ class Guilt:
                 return Verdict(self._chosen(removals, curing, likely), True), wanted
         return None, Effect.STILL_FAILS
 
-    def _may_vanish(self, suspect: Explanation, first: CandidateSet) -> bool:
+    def _may_vanish(self, likely: Subset) -> bool:
         """Whether it is not worth looking for a cure that leaves the output there."""
         oracle, failure = self.problem.runner.oracle, self.failure
         if failure.is_crash or (failure.is_distinct and oracle and oracle.rejects_key(failure.key)):
             return True
-        is_all = first.complete and not first.records - suspect.records
-        return not self._is_small and (is_all or len(suspect.records) == 1)
+        return not self._is_small and len(likely) == 1
 
     def _right_cure(self, search: CureSearch, curing: Subset, likely: Subset) -> Verdict | None:
         if curing:
@@ -135,28 +139,35 @@ class Guilt:
         for _ in range(_PEELS):
             if search.removals.effect(removed) is not Effect.STILL_FAILS:
                 break
-            rest = search.pool - removed
-            found = self.find_cause(candidates, rest) if rest and self._shows(rest) else None
-            if found is None:
+            rest = candidates.records - removed
+            if not (rest and self._shows(rest)):
+                further = self.problem.backend.trace_beyond(self.failure, removed)
+                if candidates.complete or not further or not self._shows(further.records):
+                    return Subset()
+                candidates, rest = further, further.records
+            if (found := self.find_cause(candidates, rest)) is None:
                 return Subset()
             removed += self._likely(found)
         return removed
 
-    def _cure_within(self, search: CureSearch, several: Subset) -> Subset | None:
+    def _of_several(
+        self, search: CureSearch, candidates: CandidateSet, suspect: Explanation | None
+    ) -> Verdict | None:
+        """All the records that spoil the output, or if they are many, the suspect alone."""
+        several = self._several(search, candidates, suspect) if suspect else None
+        if not suspect or not several:
+            return None
         is_cure = search.removals.effect(several) is not Effect.STILL_FAILS
-        cure = search.minimal(several) if is_cure else None
-        return cure if cure and search.stands_out(cure) else None
-
-    def _are_many(self, search: CureSearch, several: Subset) -> bool:
-        """Whether cause after cause was found, each with records unlike the ordinary."""
-        is_open = search.removals.effect(several) is Effect.STILL_FAILS
-        if not (is_open or len(several) > FEW) or self._shows(Subset()):
-            return False
+        if is_cure and (cure := search.minimal(several)):
+            return Verdict(cure) if search.stands_out(cure) else None
+        if self._shows(Subset()):
+            return None
         if not self.problem.options.explain_all:
             self.problem.results.note(
                 f"{len(several)} or more records seem to spoil this output. --all finds the others."
             )
-        return True
+        likely = self._likely(suspect)
+        return Verdict(likely, len(likely) > 1, is_cure=False)
 
     def _chosen(self, removals: Removals, curing: Subset, likely: Subset) -> Subset:
         """Of records that each cure the failure, those at fault. The others are witnesses."""

@@ -30,7 +30,7 @@ def report(rounds: Sequence[Problem], method: str, stopped: bool, with_steps: bo
     total = meter.cost()
     explanations = [found for each in rounds for found in each.results.explanations]
     causes = [_cause(problem, found, True, with_steps) for found in explanations]
-    if stopped and last.failures and len(last.explanations) < len(last.failures):
+    if stopped and not last.is_complete():
         best = last.best or _unreduced(rounds[-1])
         causes += [_cause(problem, best, False, False)] if best else []
     traces = [_trace(problem, found) for found in first.traces]
@@ -56,7 +56,7 @@ def report(rounds: Sequence[Problem], method: str, stopped: bool, with_steps: bo
         blame_seconds=meter.blame_seconds,
         first=meter.first or total,
         total=total,
-        complete=is_whole and len(first.explanations + first.traces) == len(first.failures),
+        complete=is_whole and first.is_complete(),
         input_records=len(runner.everything() if is_counted else runner.counted or ()),
         traced_records=meter.traced,
         timeline=meter.timeline,

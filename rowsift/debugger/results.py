@@ -52,5 +52,10 @@ class Results:
         if text not in self.notes:
             self.notes.append(text)
 
+    def is_complete(self) -> bool:
+        """Whether each failure has an answer. One may have several."""
+        answered = {id(found.failure) for found in self.explanations + self.traces}
+        return len(answered) == len(self.failures)
+
     def to_drop(self) -> Subset:
         return Subset([address for found in self.explanations for address in found.to_drop])

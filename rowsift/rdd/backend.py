@@ -89,6 +89,9 @@ class RddBackend(Backend):
         plan = Replicas(capture.plan)()
         return partial(refolding.outcomes_without, capture, plan, self._oracle(), failure)
 
+    def trace_beyond(self, failure: ObservedFailure, seen: Subset) -> CandidateSet | None:
+        return self._tracer.beyond(failure, seen) if self._tracer else None
+
     def likeliest_of(self, records: Subset) -> Subset:
         return odd_records(self._sources, records)
 

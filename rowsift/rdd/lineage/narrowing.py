@@ -44,6 +44,8 @@ class Narrowing:
     ranking: bool
     context: list[PartialAggregate] = field(default_factory=list)
     """Partial aggregates of other keys that the failure needs too."""
+    skipped: frozenset[int] = frozenset()
+    """Blocks whose partial aggregates are left out."""
     probes: int = 0
 
     def of_table(self, key_id: int, table: Iterable[Batch]) -> list[Narrowed]:
@@ -57,6 +59,8 @@ class Narrowing:
     def of(self, aggregates: Iterable[PartialAggregate]) -> Narrowed:
         """Search in windows, to bound memory. Each window's likeliest go on to the next."""
         carried: list[PartialAggregate] = []
+        if self.skipped:
+            aggregates = (own for own in aggregates if own.lineage_ids[0] not in self.skipped)
         for window in _windows(aggregates):
             step = -(-len(window) // _PEER_SOURCES)
             peer_sources = [

@@ -50,6 +50,13 @@ class BlockTracer:
             yield self._from_aggregates(*narrowed)
         yield self._whole_trace(failure)
 
+    def beyond(self, failure: ObservedFailure, seen: Subset) -> CandidateSet | None:
+        """Narrow again, without the blocks that hold these records."""
+        if not self.narrowing or origin_of(failure.lineage.lineage_id) not in self.capture.tables:
+            return None
+        narrowed = self._narrowed(failure, frozenset(block for block, _ in seen.by_block()))
+        return narrowed and self._from_aggregates(*narrowed)
+
     def _from_input(self, lineage_id: int, failure: ObservedFailure) -> CandidateSet:
         """Trace a failure that no shuffle separates from its input record."""
         candidates = Subset([lineage_id])
@@ -61,7 +68,7 @@ class BlockTracer:
         )
 
     def _narrowed(
-        self, failure: ObservedFailure
+        self, failure: ObservedFailure, skipped: frozenset[int] = frozenset()
     ) -> tuple[list[PartialAggregate], PeerSources] | None:
         """Narrow shuffle by shuffle: replace each aggregate by the few that matter upstream."""
         capture = self.capture
@@ -74,7 +81,7 @@ class BlockTracer:
             context = [
                 aggregate for aggregate in aggregates if lineage_id not in aggregate.lineage_ids
             ]
-            narrowing = replace(start, context=context)
+            narrowing = replace(start, context=context, skipped=skipped)
             if lineage_id == failure.lineage.lineage_id and failure.lineage.aggregates:
                 found = narrowing.of(failure.lineage.aggregates)
             else:

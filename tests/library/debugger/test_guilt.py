@@ -64,6 +64,17 @@ def test_all_that_spoil_an_output_are_blamed(debug_lines):
     assert culprits(debug_lines(sums, "out[1] > 100", lines=lines)) == ["a,700", "a,900"]
 
 
+@pytest.mark.parametrize("bad", [3, 40])
+def test_faults_in_other_blocks_of_a_large_input_need_no_whole_trace(debug_lines, bad):
+    lines = [f"a,{n % 2 * 2 - 1:08}" for n in range(80_000)]
+    lines[500 :: len(lines) // bad + 1] = [f"a,{900 + n}" for n in range(bad)]
+    report = debug_lines(sums, "out[1] > 100", lines=lines, partitions=4)
+    assert len(culprits(report)) == (3 if bad == 3 else 1)
+    assert all(int(text[2:]) >= 900 for text in culprits(report))
+    assert report.complete
+    assert report.total.spark_jobs == len(report.causes)  # One to confirm each.
+
+
 def test_the_record_at_which_a_fold_crashes_may_be_innocent(debug_lines):
     def job(lines):
         return lines.map(lambda line: ("a", int(line) or None)).reduceByKey(add)
