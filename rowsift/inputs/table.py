@@ -25,7 +25,8 @@ from rowsift.inputs.streams import local_path
 from rowsift.inputs.unreadable import drifted, named_in
 from rowsift.spark import catalyst, scans
 from rowsift.spark.catalyst import Files, HeldRows, Node
-from rowsift.spark.crashes import ReadFailure
+from rowsift.spark.crashes import ReadFailure, read_failure
+from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.expressions import as_json, constant, named, parsed
 
 ADDRESS = "rowsift_address"
@@ -81,6 +82,7 @@ class TableSource(Source):
         self._has_lines = files is not None and has_lines(files)
         self._held: dict[frozenset[str], tuple[Subset, DataFrame]] = {}
         self._unused: frozenset[str] = frozenset()
+        self._drifted: frozenset[str] = frozenset()
         self._cached: DataFrame | None = None
 
     def whole(self) -> DataFrame:
@@ -92,11 +94,11 @@ class TableSource(Source):
         if self._is_strict and self.files:
             passes = F.isnull(_MALFORMED)
             if self.files.options["mode"].upper() == "FAILFAST":
-                # A malformed record goes through the parser again, to be refused.
-                again = parsed(
-                    F.col(_MALFORMED), self.files.format, self._stored, self.files.options
-                )
-                passes = F.when(_among(subset) & ~passes, again.isNotNull()).otherwise(True)
+                # A malformed record goes through the parser again, to be refused. Spark may do
+                # that before it filters, so the other rows must give it no text.
+                text = F.when(_among(subset), F.col(_MALFORMED))
+                again = parsed(text, self.files.format, self._stored, self.files.options)
+                passes = F.isnull(text) | again.isNotNull()
             rows = rows.filter(passes).drop(_MALFORMED)
         return catalyst.mark(rows.drop(ADDRESS), self.origin)
 
@@ -169,7 +171,7 @@ class TableSource(Source):
     def unreadable(self, failure: ReadFailure) -> dict[str, str]:
         uri = named_in(failure, self.frame.inputFiles())
         uris = [uri] if uri else []
-        if uri and self.files and self.is_inferred and failure.is_type_mismatch:
+        if uri and self.files and self.is_inferred and failure.mistyped_column:
             uris = drifted(self.frame, self.files.format, uri)
         return {local_path(uri): failure.reason for uri in uris}
 
@@ -188,13 +190,26 @@ class TableSource(Source):
         if held is None or subset - held[0]:
             if held and len(held[0]) <= _LISTED:
                 subset += held[0]
-            rows = self._scan(subset)
-            if blank:
-                nulls = {name: F.lit(None).cast(rows.schema[name].dataType) for name in blank}
-                rows = rows.withColumns(nulls)
-            self._meter.acted()
-            held = self._held[blank] = subset, HeldRows(rows).frame()
+            held = self._held[blank] = subset, self._collected(self._scan(subset), blank)
         return held[1]
+
+    def _collected(self, rows: DataFrame, blank: frozenset[str]) -> DataFrame:
+        """A column that some file holds in another type is null too: the full run passed it by."""
+        blank |= self._drifted
+        nulls = {name: F.lit(None).cast(rows.schema[name].dataType) for name in blank}
+        self._meter.acted()
+        try:
+            return HeldRows(rows.withColumns(nulls) if nulls else rows).frame()
+        except SPARK_ERRORS as error:
+            failure = read_failure(error)
+            column = failure.mistyped_column if failure else None
+            if column is None or column in blank or column not in rows.columns:
+                raise
+        self._drifted |= {column}
+        self.notes.append(
+            f"The files of {self.name} differ in the type of {column}: it shows null."
+        )
+        return self._collected(rows, blank)
 
     def _scan(self, subset: Subset) -> DataFrame:
         rows = self._located
@@ -283,7 +298,8 @@ def _unit_of(uri: str) -> int:
 def _among(subset: Subset) -> Column:
     """A filter for these rows. With a join, Spark might move the job's own filters below it."""
     if len(subset) <= _LISTED:
-        return F.expr(f"{ADDRESS} IN ({', '.join(f'{a}L' for a in subset) or '-1L'})")
+        # Never one value alone: Spark would put it in the address's place in other conditions.
+        return F.expr(f"{ADDRESS} IN ({', '.join(f'{a}L' for a in (*subset, -1))})")
     if ranges := subset.ranges(_RANGES):
         return F.expr(" OR ".join(f"{ADDRESS} BETWEEN {r[0]}L AND {r[-1]}L" for r in ranges))
     units, words = [], []

@@ -42,7 +42,7 @@ class ReadFailure(NamedTuple):
     reason: str
     text: str
     """All the messages, which may name the file."""
-    is_type_mismatch: bool
+    mistyped_column: str | None = None
 
 
 def read_failure(error: Exception) -> ReadFailure | None:
@@ -51,11 +51,13 @@ def read_failure(error: Exception) -> ReadFailure | None:
     text = "\n".join(f"{kind}: {message}" for kind, message in chain)
     if not _OF_A_FILE.search(text) or _OF_A_RECORD.search(text):
         return None
-    if mismatch := re.search(r"Data type mismatches when reading (.*?)\.? SQLSTATE", text):
-        return ReadFailure(f"another type in {mismatch[1]}", text, is_type_mismatch=True)
+    if mismatch := re.search(
+        r"Data type mismatches when reading (.*?\[(.*?)[],].*?)\.? SQLSTATE", text
+    ):
+        return ReadFailure(f"another type in {mismatch[1]}", text, mismatch[2])
     kind, message = chain[-1]
     reason = f"{kind.rpartition('.')[2]}: {first_line(Exception(message))}"
-    return ReadFailure(reason, text, is_type_mismatch=False)
+    return ReadFailure(reason, text)
 
 
 @contextmanager

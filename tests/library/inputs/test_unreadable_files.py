@@ -32,3 +32,12 @@ def test_the_drifted_file_may_be_the_one_that_gave_the_schema(command, tmp_path)
     for name, value in {"a": "1", "b": 2, "c": 3}.items():
         parquet.write_table(arrow.table({"n": [value]}), tmp_path / f"t/{name}.parquet")
     assert command("--sql 'SELECT max(n) FROM t' --table t=t").culprits == ["a.parquet:None"]
+
+
+def test_a_drifted_column_that_the_job_does_not_read(command, tmp_path):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    (tmp_path / "t").mkdir()
+    for name, n, unused in [("a", 1, 1), ("b", -2, "x")]:
+        parquet.write_table(arrow.table({"n": [n], "m": [unused]}), tmp_path / f"t/{name}.parquet")
+    run = command("--sql 'SELECT n FROM t' --table t=t --faulty 'n < 0'")
+    assert run.culprits == ["b.parquet:1"]

@@ -74,6 +74,7 @@ def test_only_the_columns_in_use_make_a_record_malformed(spark, write, mode):
         else:
             with pytest.raises(Exception, match="MALFORMED_RECORD"):
                 probe.select("m").collect()
+            assert source.select(source.everything()[1:]).select("m").collect() == [(3,)]
 
 
 def test_an_input_adds_no_name_of_ours_to_its_columns(spark, write):
