@@ -16,7 +16,7 @@ _COMMANDS = (debug, trace, approx, optimize, lint, reproduce, init)
 _BAD_USAGE, _NO_SURE_ANSWER = 2, 3
 
 
-class _Parser(argparse.ArgumentParser):
+class _OneLineErrorParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
 
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="rowsift", description=rowsift.__doc__)
+    parser = _OneLineErrorParser(prog="rowsift", description=rowsift.__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     for command in _COMMANDS:
         name = command.__name__.rpartition(".")[2]

@@ -6,7 +6,7 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TypeVar
@@ -48,9 +48,16 @@ def _prints_dropped() -> Iterator[None]:
         yield
 
 
+def _callers_session() -> SparkSession | None:
+    """Not only the active one: after Ctrl-C, a thread has none, and its session must not stop."""
+    with suppress(*SPARK_ERRORS):
+        return SparkSession.active()
+    return None
+
+
 @contextmanager
 def _spark(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSession]:
-    if active := SparkSession.getActiveSession():
+    if active := _callers_session():
         yield active
         return
     is_local = options.master.startswith("local")

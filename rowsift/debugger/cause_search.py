@@ -11,7 +11,7 @@ from rowsift.core.report import Role
 from rowsift.core.subset import Subset
 from rowsift.debugger.blame import Blame
 from rowsift.debugger.cure import FEW
-from rowsift.debugger.guilt import Guilt, Verdict
+from rowsift.debugger.guilt import Guilt, GuiltDecision
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
@@ -75,7 +75,7 @@ class CauseSearch:
             problem.results.verdicts.append("unexplained")
 
     def _causes_holding(
-        self, verdict: Verdict, suspect: Explanation | None
+        self, verdict: GuiltDecision, suspect: Explanation | None
     ) -> Iterator[Explanation]:
         """Each culprit in a cause of its own. Those that no cause needs are given by removal."""
         culprits, left = verdict.culprits, verdict.culprits
@@ -97,7 +97,9 @@ class CauseSearch:
             each_cures = verdict.each_cures and len(left) == len(culprits)
             yield Explanation(self._failure, left, roles, True, each_cures, context)
 
-    def _cause_of(self, culprit: int, verdict: Verdict, suspect: Explanation) -> Subset | None:
+    def _cause_of(
+        self, culprit: int, verdict: GuiltDecision, suspect: Explanation
+    ) -> Subset | None:
         """A 1-minimal failing set that holds the culprit."""
         if culprit in suspect.records:
             return suspect.records
@@ -113,7 +115,9 @@ class CauseSearch:
         smaller = [cause - Subset([address]) for address in cause]
         return self._show([cause, *smaller]) == [True] + [False] * len(smaller)
 
-    def _context(self, culprits: Subset, verdict: Verdict, keeps_output: bool) -> Subset | None:
+    def _context(
+        self, culprits: Subset, verdict: GuiltDecision, keeps_output: bool
+    ) -> Subset | None:
         """Records that pass alone, and fail together with the culprits. They are few if can be.
 
         With `keeps_output`, they pass by giving a right output, if the full input does.

@@ -26,7 +26,7 @@ _PEELS = 4
 FindCause = Callable[[CandidateSet, Subset], Explanation | None]
 
 
-class Verdict(NamedTuple):
+class GuiltDecision(NamedTuple):
     culprits: Subset
     each_cures: bool = False
     """Whether any one of them is a cure, as of two copies. Otherwise it takes them all."""
@@ -46,12 +46,12 @@ class Guilt:
 
     def decide(
         self, suspect: Explanation | None, first: CandidateSet, later: Iterable[CandidateSet]
-    ) -> Verdict | None:
+    ) -> GuiltDecision | None:
         """`suspect` is a cause from the set `first`, if that gave one. None blames nobody."""
         failure, vanishing = self.failure, None
         likely = self._likely(suspect) if suspect else Subset()
         if suspect and failure.is_crash and len(suspect.records) == 1:
-            return Verdict(likely)  # It crashes alone, and ordinary records do not.
+            return GuiltDecision(likely)  # It crashes alone, and ordinary records do not.
         if suspect and (removals := self._for_suspect(first)):
             verdict, effect = self._among_suspects(removals, suspect.records, likely)
             if effect is Effect.RIGHT or (verdict and self._may_vanish(likely)):
@@ -74,7 +74,7 @@ class Guilt:
                 )
             if vanishing is None and (gone := singles[Effect.VANISHES]):
                 chosen = self._chosen(search.removals, gone, likely)
-                vanishing = self._confirmed(Verdict(chosen, True, scope))
+                vanishing = self._confirmed(GuiltDecision(chosen, True, scope))
         return vanishing
 
     def _likely(self, suspect: Explanation) -> Subset:
@@ -87,18 +87,18 @@ class Guilt:
 
     def _among_suspects(
         self, removals: Removals, cause: Subset, likely: Subset
-    ) -> tuple[Verdict | None, Effect]:
+    ) -> tuple[GuiltDecision | None, Effect]:
         if len(likely) == 1:
             effect = removals.effect(likely)
             if effect is Effect.RIGHT or (effect is Effect.VANISHES and not self._is_small):
-                return Verdict(likely), effect
+                return GuiltDecision(likely), effect
         tried = list(cause if len(cause) <= FEW else likely[:FEW])
         effects = dict(zip(tried, removals.effects([Subset([a]) for a in tried]), strict=True))
         for wanted in (Effect.RIGHT, Effect.VANISHES):
             curing = Subset(address for address in tried if effects[address] is wanted)
             # A join partner makes the output vanish too, while a second bad record keeps it wrong.
             if curing & likely or (curing and wanted is Effect.RIGHT and len(curing) <= 2):
-                return Verdict(self._chosen(removals, curing, likely), True), wanted
+                return GuiltDecision(self._chosen(removals, curing, likely), True), wanted
         return None, Effect.STILL_FAILS
 
     def _may_vanish(self, likely: Subset) -> bool:
@@ -108,20 +108,22 @@ class Guilt:
             return True
         return not self._is_small and len(likely) == 1
 
-    def _right_cure(self, search: CureSearch, curing: Subset, likely: Subset) -> Verdict | None:
+    def _right_cure(
+        self, search: CureSearch, curing: Subset, likely: Subset
+    ) -> GuiltDecision | None:
         if curing:
             chosen = self._chosen(search.removals, curing, likely)
             if len(chosen) <= 2 and search.stands_out(chosen[:1]):
-                return Verdict(chosen, True)
+                return GuiltDecision(chosen, True)
             # Any record cures the greatest value, which is its own threshold.
             unusual = [address for address in search.unusual if address in curing]
             if unusual and self.problem.runner.seeks_extreme:
-                return Verdict(Subset(unusual[:1]))
+                return GuiltDecision(Subset(unusual[:1]))
             if len(chosen) > 2 and 2 * len(curing) <= len(search.pool):
-                return Verdict(chosen, True)
+                return GuiltDecision(chosen, True)
             return None
         cure = search.larger()
-        return Verdict(cure) if cure else None
+        return GuiltDecision(cure) if cure else None
 
     def _several(
         self, search: CureSearch, candidates: CandidateSet, suspect: Explanation
@@ -152,14 +154,14 @@ class Guilt:
 
     def _of_several(
         self, search: CureSearch, candidates: CandidateSet, suspect: Explanation | None
-    ) -> Verdict | None:
+    ) -> GuiltDecision | None:
         """All the records that spoil the output, or if they are many, the suspect alone."""
         several = self._several(search, candidates, suspect) if suspect else None
         if not suspect or not several:
             return None
         is_cure = search.removals.effect(several) is not Effect.STILL_FAILS
         if is_cure and (cure := search.minimal(several)):
-            return Verdict(cure) if search.stands_out(cure) else None
+            return GuiltDecision(cure) if search.stands_out(cure) else None
         if self._shows(Subset()):
             return None
         if not self.problem.options.explain_all:
@@ -167,7 +169,7 @@ class Guilt:
                 f"{len(several)} or more records seem to spoil this output. --all finds the others."
             )
         likely = self._likely(suspect)
-        return Verdict(likely, len(likely) > 1, is_cure=False)
+        return GuiltDecision(likely, len(likely) > 1, is_cure=False)
 
     def _chosen(self, removals: Removals, curing: Subset, likely: Subset) -> Subset:
         """Of records that each cure the failure, those at fault. The others are witnesses."""
@@ -237,7 +239,7 @@ class Guilt:
         unusual = [address for address in candidates.unusual if address in pool]
         return CureSearch(self._without(scope), pool, unusual, is_fast, is_batched), scope
 
-    def _confirmed(self, verdict: Verdict) -> Verdict:
+    def _confirmed(self, verdict: GuiltDecision) -> GuiltDecision:
         """On Spark. The lineage of a query may lack records that matter, and that of a run not."""
         is_faithful = self.failure.is_crash or self.problem.backend.has_lineage()
         scope = verdict.scope if is_faithful and verdict.scope else self.problem.everything

@@ -68,10 +68,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    inputs, job = arguments.inputs(options), JobFile.named(options.job)
+    job = JobFile.named(options.job)
     cheaper = None if options.cheaper is None else JobFile.named(options.cheaper)
     settings = {name: getattr(options, name) for name in _OPTIONS}
     Request(options.aggregate, has_cheaper=cheaper is not None, **settings)  # Fails before Spark.
+    inputs = arguments.inputs(options)
     check_targets(inputs.values(), options.json)
 
     def approximate(spark: SparkSession) -> Approximation:
