@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from rowsift.core.errors import UsageError
-from rowsift.inputs.globs import OUTSIDE_BRACES, would_read
+from rowsift.core.patterns import OUTSIDE_BRACES
+from rowsift.inputs.globs import would_read
 from rowsift.inputs.spec import Lines, Table
 from rowsift.render.files import filter_beside
 from rowsift.render.page import SIGNATURE

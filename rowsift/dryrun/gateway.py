@@ -13,6 +13,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from rowsift.core.errors import UsageError
+from rowsift.core.patterns import OUTSIDE_BRACES
 from rowsift.dryrun import filesystem, jvmrules, kernel
 from rowsift.dryrun.patching import Patches
 from rowsift.dryrun.readers import ReaderStandIn, read_table
@@ -232,7 +233,7 @@ class SparkCalls:
             self._guard.refuse(what, "give rowsift that session")
 
     def _to_read(self, paths: str) -> str:
-        return ",".join(self.storage.places.to_read(re.split(r",(?![^{]*})", paths))[0])
+        return ",".join(self.storage.places.to_read(OUTSIDE_BRACES.split(paths))[0])
 
     def _model(self, name: str, real: Any, args: Any) -> Any:
         storage = self.storage

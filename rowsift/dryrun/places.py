@@ -8,13 +8,13 @@ from functools import cached_property
 
 from pyspark import SparkContext
 
+from rowsift.core.patterns import without_braces
 from rowsift.dryrun.overlay import REMOTE, Overlay, is_below
 from rowsift.dryrun.state import Guard
 from rowsift.spark import hadoop
 
 _URI = re.compile(r"([a-zA-Z][\w+.-]*):(?://([^/]*))?(.*)", re.DOTALL)
 _GLOB = re.compile(r"(?<!\\)[*?[{]")
-_BRACES = re.compile(r"(?<!\\){([^{}]*)}")
 
 
 def shown(path: str) -> str:
@@ -138,7 +138,7 @@ class Places:
         absolute = self._absolute(pattern)
         if not _GLOB.search(absolute):
             return [self.overlay.resolve(_unescaped(absolute))]
-        found = (self._below("/", each.split("/")) for each in _alternatives(absolute))
+        found = (self._below("/", each.split("/")) for each in without_braces(absolute))
         return sorted({path for paths in found for path in paths})
 
     def _below(self, folder: str, parts: list[str]) -> Iterator[str]:
@@ -157,11 +157,3 @@ class Places:
 
 def _unescaped(path: str) -> str:
     return re.sub(r"\\(.)", r"\1", path)
-
-
-def _alternatives(pattern: str) -> Iterator[str]:
-    if not (found := _BRACES.search(pattern)):
-        yield pattern
-        return
-    for choice in found[1].split(","):
-        yield from _alternatives(pattern[: found.start()] + choice + pattern[found.end() :])

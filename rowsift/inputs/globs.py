@@ -2,14 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-OUTSIDE_BRACES = re.compile(r",(?![^{]*})")
-"""`textFile` takes several paths, separated by commas, and `{a,b}` within one."""
+from rowsift.core.patterns import without_braces
 
-_INNERMOST_BRACES = re.compile(r"(?<!\\){([^{}]*)}")
 _TOKEN = re.compile(r"\\(.)|\[[!^]?[^]]+]|.", re.DOTALL)
 _LOCAL = re.compile(r"file:(//[^/]*)?", re.IGNORECASE)
 
@@ -17,7 +14,7 @@ _LOCAL = re.compile(r"file:(//[^/]*)?", re.IGNORECASE)
 def would_read(pattern: str, target: Path, is_folder: bool = False) -> bool:
     """`pattern` is a path or URI with Hadoop's wildcards. A folder may come to hold any file."""
     target = target.resolve()
-    for path in _without_braces(pattern):
+    for path in without_braces(pattern):
         if local := _LOCAL.match(path):
             path = path[local.end() :]
         elif re.match(r"[\w+.-]+:/", path):
@@ -30,14 +27,6 @@ def would_read(pattern: str, target: Path, is_folder: bool = False) -> bool:
         if any(_holds(match, target) for match in matches):
             return True
     return False
-
-
-def _without_braces(pattern: str) -> Iterator[str]:
-    if found := _INNERMOST_BRACES.search(pattern):
-        for choice in found[1].split(","):
-            yield from _without_braces(pattern[: found.start()] + choice + pattern[found.end() :])
-    else:
-        yield pattern
 
 
 def _matching(folder: Path, part: str, target: Path) -> list[Path]:

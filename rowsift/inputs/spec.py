@@ -15,9 +15,9 @@ from pyspark.sql.types import StructType
 
 from rowsift.core.errors import UsageError
 from rowsift.core.meter import Meter
+from rowsift.core.patterns import OUTSIDE_BRACES
 from rowsift.inputs.csvtable import CsvTable
 from rowsift.inputs.direct import DirectSource, can_seek
-from rowsift.inputs.globs import OUTSIDE_BRACES
 from rowsift.inputs.options import advice, check_options, file_choice, is_on
 from rowsift.inputs.scanned import ScannedSource
 from rowsift.inputs.source import Source
