@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import rowsift
 from rowsift.cli.commands import approx, debug, init, lint, optimize, reproduce, trace
-from rowsift.core.errors import UsageError
+from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.render.wording import inert
 
 _COMMANDS = (debug, trace, approx, optimize, lint, reproduce, init)
@@ -32,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _BAD_USAGE
     except KeyboardInterrupt:
         print("rowsift: interrupted", file=sys.stderr)
+        return _NO_SURE_ANSWER
+    except OutOfTime:
+        print("rowsift: the time ran out before the job had begun", file=sys.stderr)
         return _NO_SURE_ANSWER
     except Exception:
         # Python's own status would be 1, which here means that nothing fails.

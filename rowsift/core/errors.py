@@ -5,8 +5,8 @@ class UsageError(Exception):
     """A mistake in the call or its input. The message is one line that names it."""
 
 
-class OutOfTime(Exception):
-    """The time that the user allowed has run out."""
+class OutOfTime(BaseException):
+    """The time that the user allowed has run out. Like Ctrl-C, it is never taken for a crash."""
 
 
 class OracleDoesNotApply(UsageError):

@@ -1,34 +1,22 @@
-"""`rowsift.debug`: open the inputs, run a method within its budget, and leave no trace behind."""
+"""`rowsift.debug`: check the arguments, and debug the job within a dry run."""
 
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
 from dataclasses import replace
+from time import perf_counter
 
 from pyspark.sql import SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
-from rowsift.core.errors import OutOfTime, UsageError
+from rowsift.core.errors import UsageError
 from rowsift.core.meter import Progress
 from rowsift.core.options import Options
 from rowsift.core.oracle import Test
 from rowsift.core.report import Report
-from rowsift.debugger import reporting
-from rowsift.debugger.backends import choose_backend
+from rowsift.debugger.debugging import Debugging
 from rowsift.debugger.methods import SAMPLING, Method, discover, malformed
-from rowsift.debugger.problem import Problem
-from rowsift.debugger.results import Results
-from rowsift.debugger.runner import JobRunner
-from rowsift.debugger.whole_files import blaming_files
 from rowsift.dryrun.run import Allow, DryRun, dry_run
-from rowsift.inputs.misreading import misreadings
-from rowsift.inputs.opening import JobLike, as_function, check_before_spark, opened, session_of
+from rowsift.inputs.opening import JobLike, check_before_spark, session_of
 from rowsift.inputs.spec import Input
-from rowsift.inputs.unreadable import UnreadableFiles
-from rowsift.spark import jvm
-from rowsift.spark.logs import query_errors_unlogged
-from rowsift.spark.metering import enforcing, meter_for
-
-_MOST_ROUNDS = 100
 
 
 def debug(
@@ -70,54 +58,15 @@ def debug(
         # Its outputs are keys with their counts, so no other key applies to them.
         faulty, key = replace(faulty, value=faulty.value or key), None
     check_before_spark(job, inputs)
+    started = perf_counter()
     session = spark or session_of(job, inputs)
-    context = session.sparkContext
 
-    def search(dry: DryRun) -> Report:
-        function, given = as_function(session, job, inputs)
-        meter = meter_for(context, timeout, progress and dry.outside(progress))
-        with jvm.releasing(context) as to_release, query_errors_unlogged(), ExitStack() as cleanup:
-            runner, results = JobRunner(session, dry, function, key, meter), Results()
-            backend = choose_backend(given, runner, options, results.note, to_release)
-            if chosen.samples and not backend.can_sample:
-                raise UsageError(f"the method {method} samples only jobs whose inputs are RDDs")
-            cleanup.enter_context(backend.isolated())
-            rounds = [Problem(options, runner, backend, results)]
-            stopped, unreadable = False, None
-            try:
-                with enforcing(context, meter):
-                    meter.enter("open inputs")
-                    may_seek = options.uses("direct_reads")
-                    runner.sources = cleanup.enter_context(opened(session, given, meter, may_seek))
-                    meter.enter("first run")
-                    runner.judge_by(faulty)
-                    chosen.solve(rounds[0])
-                    stopped = until_clean and not _until_clean(rounds, chosen)
-                    for warning in misreadings(session, runner.sources, bool(results.explanations)):
-                        results.note(warning)
-            except (OutOfTime, KeyboardInterrupt):
-                stopped = True
-            except UnreadableFiles as error:
-                stopped, unreadable = True, error
-            meter.enter("report")
-            report = reporting.report(rounds, method, stopped, steps)
-        report.notes[:0] = [note for source in runner.sources for note in source.notes]
-        report.notes.extend(dry.notes)
-        return blaming_files(report, unreadable) if unreadable else report
+    def within(dry: DryRun) -> Report:
+        left = None if timeout is None else timeout - (perf_counter() - started)
+        debugging = Debugging(session, dry, method, chosen, options, left)
+        return debugging.report_on(job, inputs, faulty, key, until_clean, steps, progress)
 
-    return dry_run(session, allow, search)
-
-
-def _until_clean(rounds: list[Problem], method: Method) -> bool:
-    """Add rounds without the culprits until the job passes. False if it takes too many."""
-    while (last := rounds[-1]).results.explanations:
-        if len(rounds) > _MOST_ROUNDS:
-            last.results.note(f"The job still fails without the culprits of {_MOST_ROUNDS} rounds.")
-            return False
-        rounds.append(last.without_culprits())
-        last.meter.enter("run without culprits")
-        method.solve(rounds[-1])
-    return True
+    return dry_run(session, allow, within)
 
 
 def check_method(

@@ -1,13 +1,16 @@
 """Turn what a method found, which is addresses, into a report of files, lines and text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.report import (
     STEP_VALUES,
     BackwardTrace,
     Cause,
+    Cost,
     Failure,
+    OracleText,
     Record,
     Report,
     Sampling,
@@ -23,52 +26,108 @@ from rowsift.inputs.records import RecordSource
 _MOST_RECORDS = 10_000
 
 
-def report(rounds: Sequence[Problem], method: str, stopped: bool, with_steps: bool) -> Report:
-    """`rounds` has more than one problem when culprits were set aside and the job run again."""
-    problem, first, last = rounds[0], rounds[0].results, rounds[-1].results
-    meter, runner = problem.meter, problem.runner
-    total = meter.cost()
-    explanations = [found for each in rounds for found in each.results.explanations]
-    causes = [_cause(problem, found, True, with_steps) for found in explanations]
-    if stopped and not last.is_complete():
-        best = last.best or _unreduced(rounds[-1])
-        causes += [_cause(problem, best, False, False)] if best else []
-    traces = [_trace(problem, found) for found in first.traces]
-    status: Status = "no_fault"
-    if stopped or (first.sampling and not explanations):
-        status = "partial"
-    elif last.verdicts and (last is not first or not explanations):
-        status = last.verdicts[0]
-    elif explanations or traces:
-        status = "found"
-    # Counting rows is a scan, which a table is spared if nothing else needed it.
-    is_whole = not stopped and not first.sampling
-    is_counted = is_whole and (first.failures or _record_sources(problem))
-    notes = [note for each in rounds for note in each.results.notes]
-    notes += [_sampled(first.sampling, bool(explanations))] if first.sampling else []
-    return Report(
-        status=status,
-        method=method,
-        failures=[_failure(failure) for failure in first.failures],
-        causes=causes,
-        traces=traces,
-        capture_seconds=meter.capture_seconds,
-        blame_seconds=meter.blame_seconds,
-        first=meter.first or total,
-        total=total,
-        complete=is_whole and first.is_complete(),
-        input_records=len(runner.everything() if is_counted else runner.counted or ()),
-        traced_records=meter.traced,
-        timeline=meter.timeline,
-        notes=list(dict.fromkeys(notes)),
-        readers={
-            source.name: source.reader()
-            for source in problem.sources
-            if source not in runner.own_tables
-        },
-        oracle=runner.oracle_text,
-        sampling=first.sampling,
-    )
+@dataclass
+class Reporter:
+    """Makes a report in drafts, each fuller than the last, since time may run out at any point."""
+
+    method: str
+    rounds: list[Problem] = field(default_factory=list)
+    """More than one when culprits were set aside and the job run again."""
+    is_stopped: bool = True
+    """Whether the search has yet to come to its own end."""
+    _total: Cost | None = None
+    _placed: dict[int, Cause] = field(default_factory=dict)
+
+    def outline(self) -> Report:
+        """The failures and the sizes of their causes. This reads no input."""
+        if not self.rounds:
+            nothing = Cost(0.0, 0, 0, 0)
+            return Report(
+                "partial", self.method, [], [], [], 0.0, nothing, nothing, False, 0, 0, [], [], {},
+                OracleText(),
+            )  # fmt: skip
+        problem, first = self.rounds[0], self.rounds[0].results
+        meter, runner = problem.meter, problem.runner
+        total = self._total = self._total or meter.cost()
+        notes = [note for each in self.rounds for note in each.results.notes]
+        notes += [_sampled(first.sampling, bool(self._confirmed))] if first.sampling else []
+        causes = [
+            self._placed.get(number)
+            or Cause(_failure(found.failure), minimal, [], len(found.records), found.by_removal)
+            for number, (found, minimal) in enumerate(self._answers)
+        ]
+        return Report(
+            status="partial",
+            method=self.method,
+            failures=[_failure(failure) for failure in first.failures],
+            causes=causes,
+            traces=[],
+            capture_seconds=meter.capture_seconds,
+            blame_seconds=meter.blame_seconds,
+            first=meter.first or total,
+            total=total,
+            complete=False,
+            input_records=len(runner.counted or ()),
+            traced_records=meter.traced,
+            timeline=meter.timeline,
+            notes=list(dict.fromkeys(notes)),
+            readers={},
+            oracle=runner.oracle_text,
+            sampling=first.sampling,
+        )
+
+    def place_confirmed(self) -> None:
+        self._place(self._answers[: len(self._confirmed)])
+
+    def drafts(self, with_steps: bool) -> Iterator[Report]:
+        """The first is a whole answer, with files and lines. Each other adds a cause's steps."""
+        problem, first = self.rounds[0], self.rounds[0].results
+        self._total = self._total or problem.meter.cost()
+        self._place(self._answers)
+        runner, is_whole = problem.runner, not self.is_stopped and not first.sampling
+        # Counting rows is a scan, which a table is spared if nothing else needed it.
+        if is_whole and (first.failures or _record_sources(problem)):
+            runner.everything()
+        given = [source for source in problem.sources if source not in runner.own_tables]
+        report = replace(
+            self.outline(),
+            status=self._status(),
+            traces=[_trace(problem, found) for found in first.traces],
+            complete=is_whole and first.is_complete(),
+            readers={source.name: source.reader() for source in given},
+        )
+        yield report
+        for number, found in enumerate(self._confirmed if with_steps else ()):
+            causes = list(report.causes)
+            steps = _steps(problem, found.records[:_MOST_RECORDS])
+            causes[number] = replace(causes[number], steps=steps)
+            yield (report := replace(report, causes=causes))
+
+    @property
+    def _confirmed(self) -> list[Explanation]:
+        return [found for each in self.rounds for found in each.results.explanations]
+
+    @property
+    def _answers(self) -> list[tuple[Explanation, bool]]:
+        """Each with whether it is minimal."""
+        answers, last = [(found, True) for found in self._confirmed], self.rounds[-1]
+        is_midway = self.is_stopped and not last.results.is_complete()
+        if is_midway and (best := last.results.best or _unreduced(last)):
+            answers.append((best, False))
+        return answers
+
+    def _place(self, answers: Sequence[tuple[Explanation, bool]]) -> None:
+        for number, (found, minimal) in enumerate(answers):
+            if number not in self._placed:
+                self._placed[number] = _cause(self.rounds[0], found, minimal)
+
+    def _status(self) -> Status:
+        first, last = self.rounds[0].results, self.rounds[-1].results
+        if self.is_stopped or (first.sampling and not self._confirmed):
+            return "partial"
+        if last.verdicts and (last is not first or not self._confirmed):
+            return last.verdicts[0]
+        return "found" if self._confirmed or first.traces else "no_fault"
 
 
 def _record_sources(problem: Problem) -> list[RecordSource]:
@@ -106,7 +165,7 @@ def _failure(failure: ObservedFailure) -> Failure:
     return Failure(failure.kind, failure.summary, failure.key)
 
 
-def _cause(problem: Problem, explanation: Explanation, minimal: bool, with_steps: bool) -> Cause:
+def _cause(problem: Problem, explanation: Explanation, minimal: bool) -> Cause:
     listed, roles = explanation.records[:_MOST_RECORDS], explanation.roles or {}
     context = explanation.context or Subset()
     placed = listed + context if len(context) <= _MOST_RECORDS else listed
@@ -119,14 +178,13 @@ def _cause(problem: Problem, explanation: Explanation, minimal: bool, with_steps
     is_shown = len(explanation.records) == len(listed) and (
         not explanation.by_removal or (explanation.context is not None and not context - placed)
     )
-    steps = _steps(problem, listed) if with_steps else []
     return Cause(
         _failure(explanation.failure),
         minimal,
         [records[address] for address in listed],
         len(explanation.records),
         explanation.by_removal,
-        steps,
+        [],
         [records[address] for address in explanation.to_drop if address in records],
         list(records.values()) if is_shown else [],
     )

@@ -2,122 +2,150 @@
 
 import atexit
 import contextvars
-import ctypes
 import signal
 import threading
-import time
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from queue import Empty
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from pyspark import SparkContext
 
-from rowsift.dryrun import kernel
+from rowsift.dryrun import kernel, stopping
 from rowsift.dryrun.outside import Outside
 from rowsift.dryrun.patching import Patches
 from rowsift.dryrun.state import Guard, directly, is_called_by_library, thread, under
+from rowsift.dryrun.stopping import Stop, Stopped
 from rowsift.spark.bridge import connection_lent
+from rowsift.spark.errors import SPARK_ERRORS
 
 T = TypeVar("T")
 
-_GRACE_SECONDS = 2
+_POLL_SECONDS = 0.05
+_HANG_UP_SECONDS, _ABANDON_SECONDS = 0.7, 0.9
 _MADE_BY_JOB = "_rowsift_guarded"
 
 
-def confined(guard: Guard, context: SparkContext, body: Callable[[], T]) -> T:
-    """Meanwhile this thread does what the guard lets through, and passes Ctrl-C on."""
-    if not kernel.denied_kinds(guard.allowed):
-        return body()
-    outside = guard.outside = Outside()
+def confined(guard: Guard, context: SparkContext, body: Callable[[], T], stop: Stop) -> T:
+    """Meanwhile this thread does what the guard lets through, and turns Ctrl-C into the stop.
+
+    Within a second of a stop it raises the reason, whatever the body does. A body that has not
+    ended by then is abandoned, still guarded.
+    """
+    outside = Outside()
     result: Future[T] = Future()
-    with connection_lent(context, result.done) as (take_over_connection, hang_up):
+    with ExitStack() as cleanup:
+        cancel = cleanup.enter_context(_jobs_tagged(context, stop))
+        take_over_connection, hang_up = cleanup.enter_context(connection_lent(context))
 
         def work() -> T:
+            thread.stop = stop
             take_over_connection()
             return body()
 
         worker = _restricted_thread(guard, work, result, outside.close)
-        interrupts = _Interrupts(worker, hang_up)
-        try:
-            with interrupts.forwarded():
-                worker.start()
-                while not result.done():
-                    interrupts.check()
-                    try:
-                        outside.serve(timeout=0.2)
-                    except Empty:
-                        pass
-                    except BaseException as error:  # From a signal's handler.
-                        interrupts.send(error)
-        finally:
-            outside.close()
-            guard.outside = directly
+        guard.outside = outside
+        cleanup.callback(setattr, guard, "outside", directly)
+        cleanup.callback(outside.close)
+        with _ctrl_c_requests(stop):
+            worker.start()
+            while not result.done() and stop.seconds_due() is None:
+                _serve(outside, stop)
+            if stop.reason is not None:
+                _end(worker, stop, outside, cancel, hang_up)
+    if stop.reason is not None:
+        raise stop.reason
     worker.join()
     return result.result()
+
+
+def _serve(outside: Outside, stop: Stop) -> None:
+    try:
+        outside.serve_next(_POLL_SECONDS)
+    except BaseException as error:  # From the handler of another signal.
+        stop.request(error)
+
+
+def _end(
+    worker: threading.Thread,
+    stop: Stop,
+    outside: Outside,
+    cancel: Callable[[], None],
+    hang_up: Callable[[], None],
+) -> None:
+    done = threading.Event()
+    canceller = stopping.keep_cancelling(cancel, done)
+    has_hung_up = False
+    while worker.is_alive() and (waited := stop.seconds_due() or 0) < _ABANDON_SECONDS:
+        if stopping.is_unwinding(worker):
+            pass
+        elif not stopping.is_calling_jvm(worker):
+            stopping.interrupt(worker)
+        elif waited > _HANG_UP_SECONDS and not has_hung_up:
+            stopping.interrupt(worker)  # First, or Py4J would send the command again.
+            hang_up()
+            has_hung_up = True
+        _serve(outside, stop)
+    if worker.is_alive():
+        stop.is_abandoned = True
+        stopping.interrupt(worker)
+        if stopping.is_calling_jvm(worker):
+            hang_up()
+    done.set()
+    canceller.join(_POLL_SECONDS)
+
+
+@contextmanager
+def _jobs_tagged(context: SparkContext, stop: Stop) -> Iterator[Callable[[], None]]:
+    """Gives the function that cancels: for Ctrl-C all jobs, as PySpark does, and else just ours."""
+    tag = f"rowsift-{uuid4().hex}"
+    context.addJobTag(tag)
+
+    def cancel() -> None:
+        if isinstance(stop.reason, KeyboardInterrupt):
+            context.cancelAllJobs()
+        else:
+            context.cancelJobsWithTag(tag)
+
+    try:
+        yield cancel
+    finally:
+        with suppress(*SPARK_ERRORS, ConnectionError, AttributeError):  # Spark may be gone.
+            context.removeJobTag(tag)
+
+
+@contextmanager
+def _ctrl_c_requests(stop: Stop) -> Iterator[None]:
+    """PySpark's own handler is not called: it waits for the JVM, in the midst of anything."""
+    earlier = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(earlier):
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: stop.request(KeyboardInterrupt()))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)
 
 
 def _restricted_thread(
     guard: Guard, body: Callable[[], T], result: Future[T], ended: Callable[[], None]
 ) -> threading.Thread:
     def work() -> None:
-        try:
-            kernel.restrict(guard.overlay.free, guard.allowed)
-            result.set_result(body())
-        except BaseException as error:
-            result.set_exception(error)
-        finally:
-            ended()
+        with suppress(Stopped):  # It may arrive as the body ends.
+            try:
+                kernel.restrict(guard.overlay.free, guard.allowed)
+                result.set_result(body())
+            except BaseException as error:
+                if not result.done():
+                    result.set_exception(error)
+            finally:
+                ended()
 
     return threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True)
-
-
-class _Interrupts:
-    """Signals reach only the main thread, and must stop the confined one."""
-
-    def __init__(self, worker: threading.Thread, wake: Callable[[], None]) -> None:
-        self._worker, self._wake = worker, wake
-        self._pending: tuple[BaseException, float] | None = None
-
-    def send(self, error: BaseException) -> None:
-        def arrived(raised: BaseException) -> None:
-            raised.args, self._pending = error.args, None
-
-        self._pending = self._pending or (error, time.monotonic())
-        kind = type(type(error).__name__, (type(error),), {"__init__": arrived})
-        thread = ctypes.c_ulong(self._worker.ident or 0)
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(kind))
-
-    def check(self) -> None:
-        """A thread that is stuck in native code is left behind, still guarded."""
-        if pending := self._pending:
-            waited = time.monotonic() - pending[1]
-            if waited > 2 * _GRACE_SECONDS:
-                raise pending[0]
-            if waited > _GRACE_SECONDS:
-                self._wake()
-
-    @contextmanager
-    def forwarded(self) -> Iterator[None]:
-        earlier = signal.getsignal(signal.SIGINT)
-        if threading.current_thread() is not threading.main_thread() or not callable(earlier):
-            yield
-            return
-
-        def interrupt(number: int, frame: FrameType | None) -> None:
-            # First, or the thread would take the jobs that PySpark cancels for a crash.
-            self.send(KeyboardInterrupt())
-            with suppress(KeyboardInterrupt):
-                earlier(number, frame)
-
-        signal.signal(signal.SIGINT, interrupt)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, earlier)
 
 
 def install(patches: Patches) -> None:
@@ -148,10 +176,11 @@ def _finalize(
 
 
 def _start(guard: Guard, start: Any, new: Any) -> None:
-    run = new.run
+    run, stop = new.run, thread.stop
 
     def run_guarded() -> None:
-        with under(guard):
+        thread.stop = stop
+        with under(guard), suppress(Stopped):
             run()
 
     new.run = run_guarded
@@ -202,6 +231,6 @@ def process_state_kept(guard: Guard) -> Iterator[None]:
 
         restoring.enter_context(own := Patches())
         own.method(signal, "signal", set_handler)
-        if guard.outside is not directly:
+        if kernel.denied_kinds(guard.allowed):
             own.when_imported("pyarrow", start_pools)
         yield

@@ -126,6 +126,8 @@ class SparkCalls:
         return original(kind, *args)
 
     def method(self, original: Any, member: JavaMember, *args: Any) -> Any:
+        if thread.stop:
+            thread.stop.check()
         for value in (member.container, *args):
             if isinstance(value, JavaObject) and bridge.serial_of(value) < self._first_serial:
                 self._adopt(value)

@@ -1,5 +1,6 @@
 """A dry run: the scratch folder, the guard, and a fresh overlay for each run of the job."""
 
+import gc
 import os
 import shutil
 import sys
@@ -13,16 +14,18 @@ from threading import RLock
 from typing import Any, NamedTuple, Self, TypeVar
 
 from py4j.protocol import Py4JError
+from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
-from rowsift.core.errors import UsageError
+from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.dryrun import actions, audit, confinement, filecalls, gateway, kernel, libraries
 from rowsift.dryrun.overlay import Overlay, without_scratch
 from rowsift.dryrun.patching import Patches
 from rowsift.dryrun.refusal import Refused, checked_kinds, refusal, refusal_in
 from rowsift.dryrun.shipping import Shipping
 from rowsift.dryrun.state import Guard, thread, under
+from rowsift.dryrun.stopping import Stop
 from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.worker import CURRENT
 from rowsift.dryrun.writes import Output, Writes
@@ -104,6 +107,7 @@ class DryRun:
         self._loaded = self._calls.storage = self._new_storage(self._base, defers_writes=False)
         self._kept = {self._base.folder}
         self._folder = os.getcwd()
+        self._answer: Callable[[BaseException], Any] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -118,20 +122,58 @@ class DryRun:
             self._shipping.close()
             self._calls.session.close()
 
-    def confined(self, body: Callable[[], T]) -> T:
-        """Under the whole guard, the kernel's part included. A refusal becomes a `UsageError`."""
-        if thread.guard is self._guard:
-            return body()
-        return confinement.confined(
-            self._guard, self._spark.sparkContext, partial(self._run_guarded, body)
-        )
+    def confined(self, body: Callable[[], T], timeout: float | None = None) -> T:
+        """Under the whole guard, the kernel's part included. A refusal becomes a `UsageError`.
 
-    def _run_guarded(self, body: Callable[[], T]) -> T:
-        with (
-            self.guarding(),
-            _temporary_files_in(self._guard.temporary),
-            confinement.process_state_kept(self._guard),
-        ):
+        Ctrl-C and the time-out end it within a second, as `KeyboardInterrupt` and `OutOfTime`.
+        """
+        if thread.guard is self._guard:
+            self.stop_after(timeout)
+            return body()
+        try:
+            return self._in_thread(body, timeout)
+        except (KeyboardInterrupt, OutOfTime) as reason:
+            answer, self._answer = self._answer, None
+            if answer is None:
+                raise
+            result: T = answer(reason)
+        finally:
+            self._answer = answer = None
+        with suppress(KeyboardInterrupt, OutOfTime):
+            self._in_thread(gc.collect, 0.5)  # The job's objects may clean up as they go.
+        return result
+
+    def stop_after(self, seconds: float | None) -> None:
+        """Give the confined call under way a time-out."""
+        if thread.stop:
+            thread.stop.after(seconds)
+
+    def if_stopped(self, answer: Callable[[BaseException], Any] | None) -> None:
+        """Have the confined call under way return `answer(reason)` in place of raising.
+
+        That is called in the caller's own thread, unguarded, and may call `confined` anew.
+        """
+        self._answer = answer
+
+    def _in_thread(self, body: Callable[[], T], timeout: float | None) -> T:
+        context, folder, stop = self._spark.sparkContext, os.getcwd(), Stop()
+        stop.after(timeout)
+        # This thread closes it if the other one does not get that far.
+        with ExitStack() as process_state:
+            try:
+                guarded = partial(self._run_guarded, body, process_state)
+                return confinement.confined(self._guard, context, guarded, stop)
+            finally:
+                if stop.is_abandoned:
+                    self._calls.is_in_job = False
+                    self._calls.storage.tables.close()
+                    os.chdir(folder)
+                    _unmark(context)
+
+    def _run_guarded(self, body: Callable[[], T], process_state: ExitStack) -> T:
+        with self.guarding(), process_state:
+            process_state.enter_context(_temporary_files_in(self._guard.temporary))
+            process_state.enter_context(confinement.process_state_kept(self._guard))
             return body()
 
     @contextmanager
@@ -150,8 +192,7 @@ class DryRun:
                     self.check(error)
                     raise
                 finally:  # Still guarded: after Ctrl-C, this may take a new connection.
-                    with suppress(Py4JError, ConnectionError, AttributeError):
-                        context.setLocalProperty(MARK, None)  # type: ignore[arg-type]
+                    _unmark(context)
                 self.check()
         except Refused as refused:
             raise UsageError(without_scratch(refused.message)) from None
@@ -160,7 +201,7 @@ class DryRun:
             raise
         finally:
             self._guard.refused = None
-            os.chdir(folder)
+            _return_to(folder)
 
     def check(self, error: BaseException | None = None) -> None:
         """Raise the refusal that the job has swallowed, or that `error` stands for."""
@@ -281,7 +322,7 @@ class DryRun:
             raise
         finally:
             self._calls.is_in_job = was_in_job
-            os.chdir(folder)
+            _return_to(folder)
         self.check()
 
     def _begin_run(self, keep: bool, defers_writes: bool) -> Storage:
@@ -316,6 +357,17 @@ class DryRun:
             return True
         tasks = context.parallelize([folder] * (many := 4 * context.defaultParallelism), many)
         return all(tasks.map(os.path.isdir).collect())
+
+
+def _unmark(context: SparkContext) -> None:
+    with suppress(Py4JError, ConnectionError, AttributeError):
+        context.setLocalProperty(MARK, None)  # type: ignore[arg-type]
+
+
+def _return_to(folder: str) -> None:
+    """An abandoned thread may end long after the caller has moved on."""
+    if not (thread.stop and thread.stop.is_abandoned):
+        os.chdir(folder)
 
 
 @contextmanager

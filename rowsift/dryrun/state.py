@@ -51,6 +51,8 @@ class ThreadState(threading.local):
     guard: Guard | None = None
     is_trusted = False
     """True while the guard itself is at work."""
+    stop: Any = None
+    """On the driver, the `Stop` of the confined call that this thread works for."""
 
 
 thread = ThreadState()

@@ -128,7 +128,7 @@ def _client(context: SparkContext) -> Any:
 
 @contextmanager
 def connection_lent(
-    context: SparkContext, is_returned: Callable[[], bool]
+    context: SparkContext,
 ) -> Iterator[tuple[Callable[[], None], Callable[[], None]]]:
     """Gives a function by which another thread takes over this one's JVM thread, and one to end
     that thread's wait for the JVM.
@@ -154,5 +154,5 @@ def connection_lent(
     try:
         yield take_over, hang_up
     finally:
-        if is_returned() and client.get_thread_connection() is None:
+        if client.get_thread_connection() is None:
             take_over()

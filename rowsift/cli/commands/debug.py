@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from time import perf_counter
 
 from pyspark.sql import SparkSession
 
@@ -15,6 +16,7 @@ from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
 from rowsift.debugger.api import check_method
 from rowsift.debugger.methods import discover, malformed
+from rowsift.dryrun.run import current
 from rowsift.inputs.opening import check_before_spark
 from rowsift.render import files, terminal
 
@@ -22,6 +24,7 @@ SUMMARY = "find the input records that make a job crash or give a wrong output"
 
 _EXIT_STATUS = {"found": 0, "no_fault": 1}
 _NO_SURE_ANSWER = 3
+_LOADING_SECONDS = 2
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -74,13 +77,20 @@ def _unless_malformed(method: str) -> str:
 
 
 def run(options: argparse.Namespace) -> int:
+    started = perf_counter()
     inputs, faulty = arguments.inputs(options), _oracle(options)
     job = arguments.job(options)
     check_method(options.method, (), options.all, options.budget, faulty)
     check_before_spark(job, inputs)
     check_targets(inputs.values(), options.json, options.html, options.out, options.quarantine)
 
+    def time_left() -> float | None:
+        """Starting Spark and loading the job's file count too."""
+        return None if options.timeout is None else options.timeout - (perf_counter() - started)
+
     def debug(spark: SparkSession) -> Report:
+        if (left := time_left()) is not None:
+            current().stop_after(max(left, _LOADING_SECONDS))
         return rowsift.debug(
             job.load() if isinstance(job, JobFile) else job,
             inputs,
@@ -89,7 +99,7 @@ def run(options: argparse.Namespace) -> int:
             spark=spark,
             method=options.method,
             until_clean=options.all,
-            timeout=options.timeout,
+            timeout=time_left(),
             budget=options.budget,
             seed=options.seed,
             progress=watcher,

@@ -4,7 +4,7 @@ from pyspark.sql import functions as F
 
 from rowsift.core.backend import Backend
 from rowsift.core.candidates import CandidateSet
-from rowsift.debugger import api
+from rowsift.debugger import debugging
 
 
 class FirstFour(Backend):
@@ -24,7 +24,7 @@ def test_a_third_backend(debug_lines, blamed, monkeypatch):
     def choose(inputs, runner, options, note, to_release):
         return FirstFour(runner, options, runner.meter, note)
 
-    monkeypatch.setattr(api, "choose_backend", choose)
+    monkeypatch.setattr(debugging, "choose_backend", choose)
     lines = [1, "x", *range(2, 50)]
     report = debug_lines(lambda lines: lines.map(int), lines=lines, steps=True)
     assert blamed(report) == {"x": "culprit"}
