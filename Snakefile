@@ -31,6 +31,7 @@ report: "harness/report/study.rst"
 include: "harness/rules/common.smk"
 include: "harness/rules/comparison_files.smk"
 include: "harness/rules/comparison.smk"
+include: "harness/rules/query_files.smk"
 
 
 for rules_file in (experiment.folder / "rules.smk" for experiment in EXPERIMENTS.values()):
@@ -39,6 +40,7 @@ for rules_file in (experiment.folder / "rules.smk" for experiment in EXPERIMENTS
         include: rules_file
 
 
+include: "harness/rules/queries.smk"
 include: "harness/rules/target_files.smk"
 include: "harness/rules/present.smk"
 include: "harness/rules/verify.smk"

@@ -58,6 +58,10 @@ def groups(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Stati
     log_scale(axes, "y")
 
 
+def target_line(axes: Axes, value: float, label: str = "target", dashes: str = "--") -> None:
+    axes.axhline(value, color="#777777", linestyle=dashes, linewidth=0.8, label=label)
+
+
 def _note(axes: Axes, text: str, place: float, colour: str, sideways: bool) -> None:
     """Say at the foot of the axis what has no place on it."""
     axes.annotate(

@@ -19,7 +19,7 @@ _ORDER = {
     "without": [""],
 }
 # What would have gone on growing, had a run not timed out.
-_CUT_OFF = {"debug_s", "total_s", "probes", "spark_jobs", "actions"}
+_CUT_OFF = {"debug_s", "answer_s", "total_s", "probes", "spark_jobs", "actions"}
 # The column that each sweep of the scaling experiment varies.
 SWEPT = {"size": "scale", "position": "position", "faults": "faults"}
 

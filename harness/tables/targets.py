@@ -21,6 +21,10 @@ def at_most(measure: str, limit: float, measured: Statistic) -> list[Cell]:
     return [measure, f"at most {limit:g}{TIMES}", measured, verdict_at_most(measured, limit)]
 
 
+def all_of(measure: str, good: int, total: int) -> list[Cell]:
+    return [measure, "all", f"{good} of {total}", "yes" if good == total else "no"]
+
+
 def verdict_at_most(measured: Statistic, limit: float) -> str:
     met = measured.value <= limit
     return _verdict(measured, met, measured.maybe_higher if met else measured.maybe_lower)

@@ -24,7 +24,7 @@ def run(tmp_path):
 def test_a_slower_machine_agrees_with_the_reference(run, capsys):
     assert compare.main([str(run), str(REFERENCE), "--all"]) == 0
     files = {line.split()[1].rstrip(":") for line in capsys.readouterr().out.splitlines()[:-1]}
-    assert files == set(compare.timings())
+    assert files == set(compare.timings()) & {file.stem for file in REFERENCE.glob("*.csv")}
 
 
 def test_a_ratio_beyond_both_spreads_is_named(run, capsys):

@@ -90,7 +90,7 @@ def test_each_snakemake_command_plans_a_run(arguments, tmp_path):
     command = [sys.executable, "-m", "snakemake", "--dry-run", *arguments]
     planned = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert planned.returncode == 0, planned.stderr
-    assert "rule run:" in planned.stdout
+    assert re.search(r"rule run(_queries)?:", planned.stdout)
 
 
 def test_the_configuration_for_your_own_cluster():

@@ -1,1 +1,1 @@
-"""The experiment on SQL: a fault planted in the tables of each of eight TPC-H queries."""
+"""The experiment that compares rowsift with black-box search on TPC-H queries."""

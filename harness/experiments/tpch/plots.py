@@ -3,14 +3,14 @@
 from matplotlib.figure import Figure
 
 from harness.experiments.tpch.tables import MOST_ACTIONS, by_query
-from harness.plots.marks import groups
+from harness.plots.marks import groups, target_line
 from harness.plots.style import legend, page
 from harness.tables.runs import Runs
 from harness.tables.statistics import Statistic
 
 
 def tpch(runs: Runs) -> Figure:
-    """Debug time and Spark actions for one faulty row in each TPC-H query, beside the time of
+    """Debug time and Spark actions for one fault in each TPC-H query, beside the time of
     the plain query."""
     queries = by_query(runs)
     figure = page(4.2)
@@ -22,7 +22,7 @@ def tpch(runs: Runs) -> Figure:
     plain = {"original": [own.job() for own in queries.values()]}
     groups(times, list(queries), plain | series("debug_s"))
     times.set_ylabel("Query or debug time (s)")
-    actions.axhline(MOST_ACTIONS, color="#777777", linestyle="--", linewidth=0.8, label="target")
+    target_line(actions, MOST_ACTIONS)
     # The empty slot of the plain query keeps each method under its mark above.
     groups(actions, list(queries), {"original": []} | series("actions"))
     actions.set_ylabel("Spark actions")

@@ -2,9 +2,9 @@ type: object
 additionalProperties: false
 required: [queries, scale, parts, repeats, dd_timeout_s]
 properties:
-  queries: {$ref: "#/$defs/names", choices: ["harness.experiments.tpch.queries:QUERIES"]}
+  queries: {$ref: "#/$defs/names", choices: ["datagen.tpc.names:TPCH_NUMBERS"]}
   methods:
-    description: Those that alternate with the plain query. The baseline always runs last, once.
+    description: Those that run in each repeat. The baseline always runs last, once.
     $ref: "#/$defs/methods"
   scale: {type: number, minimum: 0.01, maximum: 1000}
   parts: {type: integer, minimum: 1}

@@ -1,9 +1,9 @@
 smoke:
-  queries: [q3, q6]
+  queries: [q6]
   scale: 0.01
   parts: 2
   repeats: 1
-  dd_timeout_s: 3
+  dd_timeout_s: 0.5
 
 standard:
   queries: [q1, q3, q4, q5, q6, q9, q10, q14]

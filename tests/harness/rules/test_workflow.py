@@ -21,6 +21,7 @@ pytestmark = pytest.mark.slow  # Each test starts Snakemake, which takes seconds
 
 ONE_SUBJECT = ["--config", "size=smoke", "subjects=[rating_histogram]"]
 SMOKE = ["--config", "size=smoke"]
+ON_DATAFRAMES = {"run_queries", "run_stress", "run_tracing"}
 
 
 @pytest.fixture(scope="module")
@@ -66,12 +67,12 @@ def file_of(function):
 def test_a_change_to_the_debugger_reruns_its_measurements_on_the_same_data(finished):
     jobs = count(planned_after_changing(finished, file_of(rowsift.debug)))
     assert (jobs["generate"], jobs["run"]) == (0, len(list(finished.glob("**/trials/*/*/*"))))
-    assert {rule for rule in jobs if rule.startswith(("run_", "count_"))} == {"run_tpch"}
+    assert {rule for rule in jobs if rule.startswith(("run_", "count_"))} == ON_DATAFRAMES
 
 
-def test_a_change_to_the_sql_backend_reruns_tpch_alone(finished):
+def test_a_change_to_the_sql_backend_reruns_only_what_debugs_dataframes(finished):
     jobs = count(planned_after_changing(finished, *finished.glob("rowsift/sql/*.py")))
-    assert {rule for rule in jobs if rule.startswith(("run", "count_"))} == {"run_tpch"}
+    assert {rule for rule in jobs if rule.startswith(("run", "count_"))} == ON_DATAFRAMES
 
 
 def test_a_change_to_the_optimiser_reruns_its_experiment_alone(finished):

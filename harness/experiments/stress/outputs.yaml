@@ -1,0 +1,8 @@
+results:
+  stress:
+
+tables:
+  stress: [stress]
+
+figures:
+  stress: [stress]

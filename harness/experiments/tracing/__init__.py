@@ -1,0 +1,1 @@
+"""The experiment that counts the queries whose every operator rowsift traces."""

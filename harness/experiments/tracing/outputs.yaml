@@ -1,0 +1,8 @@
+results:
+  tracing:
+
+tables:
+  tracing: [tracing]
+
+figures:
+  tracing: [tracing]

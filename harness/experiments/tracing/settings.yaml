@@ -1,0 +1,2 @@
+smoke: {queries: [h6], scales: [0.01], parts: 2, timeout_s: 2}
+standard: {scales: [0.1, 1], parts: 8, timeout_s: 30}

@@ -1,0 +1,1 @@
+"""What the experiments on TPC-H and TPC-DS share: their data, their trial and their judge."""
