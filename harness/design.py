@@ -115,9 +115,10 @@ class StudyDesign:
     def clusters(self, experiment: str) -> list[str]:
         return list(self._config["experiments"][experiment].get("clusters", [HEADLINE_CLUSTER]))
 
-    def cluster(self, name: str) -> Cluster:
+    def cluster(self, name: str, spark: dict[str, Any] | None = None) -> Cluster:
+        """`spark` has an experiment's own settings, which override only the shared ones."""
         cluster = self._config["clusters"][name]
-        settings = {**self._config.get("spark", {}), **cluster.get("spark", {})}
+        settings = {**self._config.get("spark", {}), **(spark or {}), **cluster.get("spark", {})}
         return Cluster(
             master=cluster["master"],
             settings={key: _spark_text(value) for key, value in settings.items()},

@@ -145,6 +145,7 @@ FAULTS = {
     "ds70": text("store.s_county", "# || ' '", "s_county LIKE '% '"),
     "ds71": date("time_dim.t_hour", "# + 24", "t_hour > 23"),
     "ds76": date("date_dim.d_year", "# % 100", "d_year < 1900"),
+    "ds78": sign("web_sales.ws_wholesale_cost", "other_chan_wholesale_cost < 0"),
     "ds79": key("store_sales.ss_ticket_number", "# + 1000000000", "ss_ticket_number > 1000000000"),
     "ds80": sign("catalog_sales.cs_ext_sales_price", "sales < 0"),
     "ds86": text("item.i_category", "lower(#)", "i_category = lower(i_category)"),

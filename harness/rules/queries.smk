@@ -86,7 +86,7 @@ rule check_queries:
     resources:
         spark=1,
     params:
-        cluster=DESIGN.cluster("local"),
+        cluster=lambda wildcards: query_trial_of(wildcards)["cluster"],
     run:
         on_spark(
             params.cluster,

@@ -37,7 +37,7 @@ def query_experiment(result, queries, scales, parts, repeats, debuggers, baselin
             "baseline_timeout_s": baseline_timeout_s,
             "warm_up": not SHARES,
             "cluster_name": "local",
-            "cluster": DESIGN.cluster("local"),
+            "cluster": DESIGN.cluster("local", config[result].get("spark")),
         }
     measured(result, for_each_scale(QUERY_TRIAL, result))
 

@@ -9,3 +9,4 @@ properties:
   scale: {type: number, minimum: 0.01, maximum: 1000}
   parts: {type: integer, minimum: 1}
   repeats: {type: integer, minimum: 1}
+  spark: {$ref: "#/$defs/settings"}

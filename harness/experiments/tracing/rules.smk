@@ -33,7 +33,7 @@ rule run_tracing:
         trial={
             "queries": TRACING_QUERIES,
             "timeout_s": TRACING["timeout_s"],
-            "cluster": DESIGN.cluster("local"),
+            "cluster": DESIGN.cluster("local", TRACING.get("spark")),
         },
     run:
         step = "harness.experiments.tracing.trial"

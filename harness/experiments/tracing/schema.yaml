@@ -13,3 +13,4 @@ properties:
     items: {type: number, minimum: 0.01, maximum: 1000}
   parts: {type: integer, minimum: 1}
   timeout_s: {type: number, exclusiveMinimum: 0}
+  spark: {$ref: "#/$defs/settings"}

@@ -24,6 +24,15 @@ if TYPE_CHECKING:
 NOT_TRACED = re.compile("black box|cannot be traced|could not be traced|cannot share")
 
 
+def with_usable_column(spark: SparkSession, sql: str) -> str:
+    """An oracle can read no column whose name is there twice, so rename them if all are."""
+    names = spark.sql(sql).columns
+    if any(names.count(name) == 1 for name in names):
+        return sql
+    renamed = ", ".join(f"{name}_{place}" for place, name in enumerate(names))
+    return f"SELECT * FROM (\n{sql}\n) AS outputs({renamed})"
+
+
 def oracle_for(spark: SparkSession, sql: str) -> str | None:
     """One that rejects some output, but not the null or zero of an aggregate over no rows."""
     query = spark.sql(sql)
@@ -47,6 +56,7 @@ def measure(spark: SparkSession, name: str, data: list[tuple[float, str]], timeo
         tables = tables_of(sql)
         try:
             with plain.views(spark, folder, tables):
+                sql = with_usable_column(spark, sql)
                 faulty = oracle_for(spark, sql)
         except ArithmeticException:  # A ratio of counts, whose divisor is zero on so few rows.
             continue

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from harness.experiments.tracing import plots, tables
-from harness.experiments.tracing.trial import oracle_for, outcome_of
+from harness.experiments.tracing.trial import oracle_for, outcome_of, with_usable_column
 from harness.tables.runs import Runs
 
 
@@ -25,6 +25,11 @@ def test_the_oracle_reads_a_column_with_its_own_name_and_a_value(spark):
     sql = "SELECT 3 AS `a b`, 1 AS twice, 2 AS twice, 0 AS zero, NULL AS missing"
     assert spark.sql(sql).filter(oracle_for(spark, sql)).count() == 1
     assert oracle_for(spark, "SELECT count(*), sum(id) FROM range(0)") is None
+
+
+def test_columns_are_renamed_only_if_none_has_its_own_name(spark):
+    assert spark.sql(with_usable_column(spark, "SELECT 1 a, 2 a")).columns == ["a_0", "a_1"]
+    assert spark.sql(with_usable_column(spark, "SELECT 1 a, 2 a, 3 b")).columns == ["a", "a", "b"]
 
 
 def test_the_table_names_the_queries_that_are_not_traced():
