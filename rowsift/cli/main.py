@@ -5,10 +5,12 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NoReturn
 
 import rowsift
 from rowsift.cli.commands import approx, debug, init, lint, optimize, reproduce, trace
+from rowsift.cli.standby import standing_by
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.render.wording import inert
 
@@ -26,7 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = _parser().parse_args(argv)
-        return int(options.run(options))
+        is_own_process = argv is None
+        with standing_by(getattr(options, "timeout", None)) if is_own_process else nullcontext():
+            return int(options.run(options))
     except (UsageError, OSError) as error:
         print(f"rowsift: {inert(str(error))}", file=sys.stderr)
         return _BAD_USAGE

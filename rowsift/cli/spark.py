@@ -65,7 +65,9 @@ def _spark(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSes
     logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
     with TemporaryDirectory(prefix="rowsift-") as warehouse:
-        settings = {"spark.sql.warehouse.dir": warehouse}
+        # Otherwise a record that overflows a task's stack ends the executor's JVM.
+        survive = {"spark.executor.killOnFatalError.depth": "0"}
+        settings = {"spark.sql.warehouse.dir": warehouse, **survive}
         if is_local and isinstance(job, JobFile):
             settings["spark.executorEnv.PYTHONPATH"] = str(job.path.parent)
         start = local_session if is_local else session

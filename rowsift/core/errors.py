@@ -15,3 +15,7 @@ class OracleDoesNotApply(UsageError):
 
 class Unconfirmed(Exception):
     """What a search saw did not happen again on Spark."""
+
+
+class Impatient(Exception):
+    """Probes that were cut off as hung may only have been slow."""

@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from rowsift.core.errors import OutOfTime
+from rowsift.core.patience import Patience
 from rowsift.core.report import Cost
 
 
@@ -33,6 +34,7 @@ class Meter:
         self.first: Cost | None = None
         self.timeline: list[tuple[float, int]] = []
         self.traced = 0
+        self.patience = Patience()
         self.blame_seconds = 0.0
 
     def check(self) -> None:
@@ -57,6 +59,10 @@ class Meter:
     @property
     def phase(self) -> str:
         return self._phase
+
+    @property
+    def is_in_full_run(self) -> bool:
+        return self._phase in ("first run", "run without culprits")
 
     def enter(self, phase: str) -> None:
         self._phase = phase

@@ -12,6 +12,8 @@ class Options:
     budget: float | None = None
     """The fraction of the input that a sampling method may read."""
     seed: int = 0
+    hang_after: float | None = None
+    """The seconds after which a call that has not returned is suspected of hanging."""
 
     def uses(self, optimisation: str) -> bool:
         return optimisation not in self.without

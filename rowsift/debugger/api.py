@@ -31,6 +31,7 @@ def debug(
     explain_all: bool = False,
     until_clean: bool = False,
     timeout: float | None = None,
+    hang_after: float | None = None,
     budget: float | None = None,
     seed: int = 0,
     steps: bool = True,
@@ -46,6 +47,7 @@ def debug(
     explain_all: find a cause for every failing output, not just for one.
     until_clean: set the culprits aside and go on, until the job passes.
     timeout: seconds in all, after which the best set so far is reported.
+    hang_after: seconds that one call of a function may take before it is suspected of hanging.
     budget, seed: for a sampling method, the fraction of the input to read at most, and its order.
     steps: also report what each operator makes of a cause's records.
     allow: kinds of effect to let happen, which the dry run would refuse: see docs/dry-run.md.
@@ -53,7 +55,9 @@ def debug(
     chosen = check_method(method, without, until_clean, budget, faulty)
     if explain_all and chosen.samples:
         raise UsageError(f"the method {method} stops at its first cause")
-    options = Options(frozenset(without), explain_all or until_clean, budget, seed)
+    if hang_after is not None and not hang_after > 0:
+        raise UsageError(f"hang_after is a positive number of seconds, unlike {hang_after:g}")
+    options = Options(frozenset(without), explain_all or until_clean, budget, seed, hang_after)
     if isinstance(faulty, BuiltinOracle) and faulty.kind == "duplicates":
         # Its outputs are keys with their counts, so no other key applies to them.
         faulty, key = replace(faulty, value=faulty.value or key), None

@@ -11,13 +11,16 @@ from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.core.meter import Progress
 from rowsift.core.options import Options
 from rowsift.core.oracle import Test
+from rowsift.core.patience import Patience
 from rowsift.core.report import Report
 from rowsift.debugger.backends import choose_backend
+from rowsift.debugger.hangs import solve_patiently
 from rowsift.debugger.methods import Method
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.reporting import Reporter
 from rowsift.debugger.results import Results
 from rowsift.debugger.runner import JobRunner
+from rowsift.debugger.watchdog import Watchdog
 from rowsift.debugger.whole_files import blaming_files
 from rowsift.dryrun.run import DryRun
 from rowsift.dryrun.stopping import Stopped
@@ -92,10 +95,14 @@ class Debugging:
         spark, dry, options = self._spark, self._dry, self._options
         enter = self._cleanup.enter_context
         function, given = as_function(spark, job, inputs)
+        patience = Patience(options.hang_after, self._timeout)
+        watchdog = Watchdog(spark.sparkContext, dry, patience)
         meter = meter_for(spark.sparkContext, self._timeout, progress and dry.outside(progress))
+        meter.patience = patience
         to_release = enter(jvm.releasing(spark.sparkContext))
         enter(query_errors_unlogged())
-        runner, results = JobRunner(spark, dry, function, key, meter), Results()
+        enter(watchdog.watching())
+        runner, results = JobRunner(spark, dry, function, key, meter, watchdog), Results()
         backend = choose_backend(given, runner, options, results.note, to_release)
         if self._method.samples and not backend.can_sample:
             name = self._reporter.method
@@ -108,7 +115,7 @@ class Debugging:
 
     def _search(self, until_clean: bool) -> None:
         first = self._reporter.rounds[0]
-        self._method.solve(first)
+        solve_patiently(first, self._method)
         self._reporter.is_stopped = until_clean and not self._until_clean()
         for warning in misreadings(self._spark, first.sources, bool(first.results.explanations)):
             first.results.note(warning)
@@ -125,7 +132,8 @@ class Debugging:
                 self._reporter.place_confirmed()  # There may be no time for it later.
             rounds.append(last.without_culprits())
             last.meter.enter("run without culprits")
-            self._method.solve(rounds[-1])
+            last.meter.patience.begin_run()
+            solve_patiently(rounds[-1], self._method)
         return True
 
     def _write_drafts(self, with_steps: bool) -> None:

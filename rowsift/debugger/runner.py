@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 from rowsift.core.backend import Traceable
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import OracleDoesNotApply, UsageError
-from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome
+from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, ObservedHang, Outcome
 from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import OracleText
@@ -20,6 +20,7 @@ from rowsift.core.subset import Subset
 from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label, outputs_of
 from rowsift.debugger.pivots import PivotValues
+from rowsift.debugger.watchdog import Hung, Watchdog
 from rowsift.dryrun.run import DryRun, Run
 from rowsift.dryrun.writes import Output
 from rowsift.inputs.own_tables import OwnTables, own_tables, reading
@@ -41,9 +42,10 @@ class JobRunner:
         function: Callable[..., Any],
         key: Test | str | None,
         meter: Meter,
+        watchdog: Watchdog,
     ) -> None:
         self.spark, self.key, self.meter = spark, key, meter
-        self._dry, self._function = dry, function
+        self._dry, self._function, self._watchdog = dry, function, watchdog
         self.sources: list[Source] = []
         self.own_tables: OwnTables = {}
         self.faulty: Test | str | None = None
@@ -118,6 +120,7 @@ class JobRunner:
             return [self.crash(error)]
 
     def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
+        self.meter.patience.check()
         seeks_crash = not known or any(identity[0] == "crash" for identity in known)
         try:
             with self._running(subset, tries_writes=seeks_crash) as run:
@@ -155,6 +158,12 @@ class JobRunner:
         self._dry.check(error)
         if isinstance(error, UsageError) or jvm.is_stopped(self.spark.sparkContext):
             raise error
+        if death := self._watchdog.death_behind(error):
+            if isinstance(death, ObservedHang) and self.meter.is_in_full_run:
+                self.meter.patience.begin_search()
+            elif not self.meter.is_in_full_run:
+                self.meter.patience.check()
+            return death
         # Later runs may read columns, and so meet faults, that the job does not.
         if self.meter.phase == "first run" and (failure := read_failure(error)):
             for source in self.sources:
@@ -226,8 +235,12 @@ class JobRunner:
             for source in self.sources
         }
         given = {source.name: own for source, own in rows.items() if source not in self.own_tables}
+        earlier_hangs = len(self._watchdog.hangs)
         with self._pivots.pinned(is_full_run=subset is None):
             run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)
+        # The job may have caught the error of a stage that we cancelled.
+        for stage in list(self._watchdog.hangs)[earlier_hangs:][:1]:
+            run = run._replace(crash=Hung(stage))
         outputs = [o._replace(data=reading(o.data, self.own_tables, rows)) for o in run.outputs]
         return run._replace(returned=reading(run.returned, self.own_tables, rows), outputs=outputs)
 

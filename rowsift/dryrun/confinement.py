@@ -2,12 +2,14 @@
 
 import atexit
 import contextvars
+import os
 import signal
 import threading
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from types import ModuleType
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -154,7 +156,15 @@ def install(patches: Patches) -> None:
     patches.method(ThreadPoolExecutor, "__init__", _new_pool)
     patches.method(ThreadPoolExecutor, "submit", _submit)
     patches.functions({f"{atexit.__name__}:register": _at_exit})
+    patches.functions({"os:_exit": partial(_exit, os.getpid())})
     patches.method(weakref.finalize, "__init__", _finalize)
+
+
+def _exit(driver: int, _: Guard, original: Any, status: int) -> None:
+    """The job may not end the caller's process."""
+    if os.getpid() == driver:
+        raise SystemExit(status)
+    original(status)
 
 
 def _within_dry_run(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -5,6 +5,7 @@ It restricts the calling thread and those that it starts, for as long as they li
 
 import ctypes
 import os
+import signal
 import struct
 import sys
 from collections.abc import Collection, Iterable
@@ -13,7 +14,7 @@ from functools import cache
 from typing import Any
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_NO_NEW_PRIVILEGES, _PATH_BENEATH, _GET_VERSION = 38, 1, 1
+_NO_NEW_PRIVILEGES, _PATH_BENEATH, _GET_VERSION, _PARENT_DEATH_SIGNAL = 38, 1, 1, 1
 
 _WRITE_FILE, _TRUNCATE, _CONNECT_UNIX, _CONNECT_TCP = 1 << 1, 1 << 14, 1 << 16, 1 << 1
 _MAKE_REMOVE_AND_MOVE = sum(1 << bit for bit in range(4, 14))
@@ -76,3 +77,9 @@ def restrict(writable: Iterable[str], allowed: Collection[str]) -> None:
         _call(_RESTRICT_SELF, ruleset, 0)
     finally:
         os.close(ruleset)
+
+
+def end_with_parent() -> None:
+    """Have this process killed once the thread that forked it is gone."""
+    if sys.platform == "linux":
+        _libc().prctl(*map(ctypes.c_ulong, (_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)))

@@ -79,8 +79,18 @@ def _stack() -> Iterator[tuple[str, int]]:
         yield frame.f_code.co_filename, line
 
 
+def is_users(file: str) -> bool:
+    """Whether the code is the job's own, or that of a package which it uses."""
+    return not _MACHINERY.search(file) and not file.startswith(_OWN_FOLDER)
+
+
+def is_engine(file: str) -> bool:
+    """Whether the code is PySpark's or ours, which call users' functions."""
+    return "pyspark" in PurePath(file).parts or file.startswith(_OWN_FOLDER)
+
+
 def _jobs_line(frames: Iterable[tuple[str, int]]) -> str:
-    users = [f for f in frames if not _MACHINERY.search(f[0]) and not f[0].startswith(_OWN_FOLDER)]
+    users = [frame for frame in frames if is_users(frame[0])]
     for file, line in [frame for frame in users if not _INSTALLED.search(frame[0])] or users:
         code = linecache.getline(file, line).strip()[:120]
         return f" at {PurePath(file).name}:{line}" + (f": {code}" if code else "")

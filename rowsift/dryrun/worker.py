@@ -13,12 +13,12 @@ import threading
 from functools import cache, partial
 from typing import Any
 
-from rowsift.dryrun import audit, filecalls, kernel, libraries, loader
+from rowsift.dryrun import audit, filecalls, kernel, libraries, loader, vitals
 from rowsift.dryrun.outside import Outside
 from rowsift.dryrun.overlay import Overlay
 from rowsift.dryrun.patching import Patches
 from rowsift.dryrun.state import Guard, ThreadState, under
-from rowsift.spark.workers import after_each_task, spill_folders, wrap_planned_reads
+from rowsift.spark.workers import after_each_task, current_task, spill_folders, wrap_planned_reads
 
 ALLOWED, HOME = "ROWSIFT_ALLOWED", "ROWSIFT_SCRATCH_HOME"
 CURRENT = "current"
@@ -55,6 +55,7 @@ class _Worker:
         after_each_task(self._end_task)
         kernel.restrict([os.environ[HOME], *self._spill], allowed)
         self._guard = ThreadState.guard = Guard(allowed, Overlay("", []), "", outside)
+        self._vitals = vitals.Vitals(patches)
 
     def begin_task(self, scratch: str) -> None:
         guard = self._guard
@@ -64,6 +65,9 @@ class _Worker:
             folder = os.path.join(scratch, os.readlink(os.path.join(scratch, CURRENT)))
             guard.overlay = Overlay(folder, [scratch, *self._spill])
             guard.temporary = os.environ["TMPDIR"] = os.path.join(scratch, "tmp")
+        if task := current_task():
+            name = "-".join(map(str, (*task, os.getpid())))
+            self._vitals.begin(os.path.join(scratch, vitals.FOLDER, name))
 
     def _own_scratch(self) -> str:
         scratch = tempfile.mkdtemp(prefix="rowsift-dry-", dir=[*self._spill, os.environ[HOME]][0])
@@ -73,6 +77,7 @@ class _Worker:
         return scratch
 
     def _end_task(self) -> None:
+        self._vitals.end()
         with under(self._guard, is_trusted=True):
             if self._private:
                 shutil.rmtree(self._private, ignore_errors=True)

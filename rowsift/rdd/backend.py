@@ -1,6 +1,7 @@
 """The backend for jobs whose inputs are all RDDs. It captures lineage in the first run."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,7 +11,7 @@ from pyspark import RDD
 from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Backend, Granularity, OperatorOutputs
 from rowsift.core.candidates import CandidateSet
-from rowsift.core.failures import ObservedFailure, Outcome
+from rowsift.core.failures import ObservedDeath, ObservedFailure, ObservedHang, Outcome
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.rdd.in_process import InProcess, records_of
@@ -21,9 +22,11 @@ from rowsift.rdd.lineage.tasks import crash_lineage
 from rowsift.rdd.lineage.tracer import BlockTracer
 from rowsift.rdd.oddity import odd_records
 from rowsift.rdd.oracle import RddOracle, checked
-from rowsift.rdd.plan import NotUnderstood, Plan, Replicas, record
+from rowsift.rdd.plan import NotUnderstood, Plan, record
+from rowsift.rdd.sandbox import NoResult, Sandbox
 from rowsift.rdd.steps import plan_steps
 from rowsift.search import bisect, ddmin
+from rowsift.spark.errors import SPARK_ERRORS
 
 _FEW_AGGREGATES = 24
 
@@ -35,10 +38,18 @@ class RddBackend(Backend):
 
     to_release: list[RDD[Any]]
     """RDDs whose shuffle files are deleted when the debugger is done."""
+    sandboxes: list[Sandbox] = field(default_factory=list)
+    """The latest one, which the backends for samples of the input take turns to fill."""
+    _death: ObservedDeath | None = field(default=None, init=False)
     _capture: Capture | None = field(default=None, init=False)
     _tracer: BlockTracer | None = field(default=None, init=False)
 
     def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
+        failures = self._run(excluded, lineage)
+        self._death = next((f for f in failures if isinstance(f, ObservedDeath)), None)
+        return failures
+
+    def _run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
         self._capture = self._tracer = None
         if lineage is None or self._plan is None:
             return self.runner.first_run(excluded)
@@ -59,12 +70,24 @@ class RddBackend(Backend):
     def trace(self, failure: ObservedFailure) -> Iterator[CandidateSet]:
         if self._capture is not None:
             self._tracer = self._tracer or self._tracer_of(self._capture)
-            yield from self._tracer.candidate_sets(failure)
+            with self._or_untraced():
+                yield from self._tracer.candidate_sets(failure)
 
     def steps(self, cause: Subset) -> Iterator[OperatorOutputs]:
         if self._plan is None:
             return iter(())
-        return plan_steps(Replicas(self._plan), records_of(self._sources, cause))
+        return plan_steps(self._sandbox(self._plan), records_of(self._sources, cause))
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self._close_sandbox()
+
+    def may_be_random(self) -> bool:
+        # A hang is repeated once, with the full patience.
+        return not isinstance(self._death, ObservedHang)
 
     def has_lineage(self) -> bool:
         return self._capture is not None
@@ -86,11 +109,22 @@ class RddBackend(Backend):
             return None
         if failure.is_crash and origin_of(failure.lineage.lineage_id) not in capture.tables:
             return None  # The crash left the shuffle unwritten.
-        plan = Replicas(capture.plan)()
-        return partial(refolding.outcomes_without, capture, plan, self._oracle(), failure)
+        return partial(self._outcomes_without, capture, failure)
+
+    def _outcomes_without(
+        self, capture: Capture, failure: ObservedFailure, removals: Sequence[Subset]
+    ) -> list[Outcome]:
+        with self._or_untraced():
+            sandbox = self._sandbox(capture.plan)
+            return refolding.outcomes_without(capture, sandbox, failure, removals)
+        rest = sum((source.everything() for source in self._sources), Subset()) - capture.excluded
+        known = frozenset([failure.identity])
+        return [self.probe(rest - removed, known, survey=True) for removed in removals]
 
     def trace_beyond(self, failure: ObservedFailure, seen: Subset) -> CandidateSet | None:
-        return self._tracer.beyond(failure, seen) if self._tracer else None
+        with self._or_untraced():
+            return self._tracer.beyond(failure, seen) if self._tracer else None
+        return None
 
     def likeliest_of(self, records: Subset) -> Subset:
         return odd_records(self._sources, records)
@@ -102,9 +136,30 @@ class RddBackend(Backend):
         return sorted(failures, key=lambda f: not (f.lineage and f.lineage.aggregates))
 
     def in_process_probes(self, limit: int) -> InProcess | None:
-        if self._plan is None or not self.options.uses("in_process"):
+        if self._plan is None or self._death or not self.options.uses("in_process"):
             return None
-        return InProcess(Replicas(self._plan), self._sources, self._oracle(), limit)
+        return InProcess(self._sandbox(self._plan), self._sources, self.probe, limit)
+
+    def _sandbox(self, plan: Plan) -> Sandbox:
+        if not self.sandboxes or self.sandboxes[0].plan is not plan:
+            self._close_sandbox()
+            self.sandboxes.append(Sandbox(plan, self._oracle(), self.meter.patience))
+        return self.sandboxes[0]
+
+    def _close_sandbox(self) -> None:
+        while self.sandboxes:
+            self.sandboxes.pop().close()
+
+    @contextmanager
+    def _or_untraced(self) -> Iterator[None]:
+        """A function may die or hang on a part of a group, though it did not on the whole."""
+        try:
+            yield
+        except (NoResult, *SPARK_ERRORS) as error:
+            is_lost = isinstance(error, NoResult)
+            if not is_lost and not isinstance(self.runner.crash(error), ObservedDeath):
+                raise
+            self.note("The job could not be run on a part of its lineage, so the search was wider.")
 
     @property
     def _sources(self) -> list[RecordSource]:
@@ -130,8 +185,7 @@ class RddBackend(Backend):
         uses = self.options.uses
         return BlockTracer(
             capture,
-            Replicas(capture.plan),
-            self._oracle(),
+            self._sandbox(capture.plan),
             self.meter,
             partial(bisect, limit=_FEW_AGGREGATES) if uses("bisection") else ddmin,
             uses("narrowing"),

@@ -21,7 +21,7 @@ def outcome(
     """Run the plan, and tell which of the known failures it shows."""
     try:
         return oracle.outcome_among(run(plan, given), known, survey)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return raised_here(error).as_outcome(known)
 
 

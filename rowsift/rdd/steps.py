@@ -8,19 +8,24 @@ from pyspark.resultiterable import ResultIterable
 from rowsift.core.backend import OperatorOutputs
 from rowsift.core.text import summarize
 from rowsift.rdd import local
-from rowsift.rdd.plan import Branch, Plan, Replicas, Shuffle, Sort
+from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
 from rowsift.rdd.plan.calls import operator_name
+from rowsift.rdd.sandbox import Sandbox
 
 
-def plan_steps(plans: Replicas, records: local.Given) -> Iterator[OperatorOutputs]:
+def plan_steps(sandbox: Sandbox, records: local.Given) -> Iterator[OperatorOutputs]:
     """Give each operator's name, and what it makes of the records."""
 
     def outputs(position: int) -> Iterator[str]:
-        _, prefix = list(_prefixes(plans()))[position]
-        yield from (summarize(_plain(out)) for out in local.run(prefix, records))
+        yield from sandbox.call(_outputs, sandbox.plan, position, records)
 
-    for position, (label, _) in enumerate(_prefixes(plans())):
+    for position, (label, _) in enumerate(_prefixes(sandbox.plan)):
         yield label, outputs(position)
+
+
+def _outputs(plan: Plan, position: int, records: local.Given) -> list[str]:
+    _, prefix = list(_prefixes(plan))[position]
+    return [summarize(_plain(out)) for out in local.run(prefix, records)]
 
 
 def _prefixes(plan: Plan) -> Iterator[tuple[str, Plan]]:

@@ -11,10 +11,11 @@ from pyspark.errors import AnalysisException, PythonException
 from pyspark.errors.exceptions.captured import CapturedException
 
 from rowsift.core.errors import UsageError
-from rowsift.core.failures import ObservedCrash
+from rowsift.core.failures import ObservedCrash, ObservedDeath
 from rowsift.core.tracebacks import python_crash, raised_here
 
 _CONDITION = re.compile(r"\[([A-Z][A-Z0-9_.]+)\]")
+_DEAD_WORKER = "Python worker exited unexpectedly"
 _WRAPPERS = ("FAILED_READ_FILE", "TASK_WRITE_FAILED")
 _OF_A_FILE = re.compile(
     r"FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|Checksum(Error|Exception)|(EOF|IO|Zip)Exception"
@@ -35,7 +36,18 @@ def crash_of(error: Exception) -> ObservedCrash:
     for kind, message in reversed(chain):
         if kind.endswith("PythonException") and (crash := python_crash(message)):
             return replace(crash, lineage=message)
+    if chain[-1][0].endswith(".StackOverflowError"):
+        return ObservedDeath(("crash", "StackOverflowError"), _overflow(origin))
     return _jvm_crash(chain)
+
+
+def dead_workers_task(error: Exception) -> int | None:
+    """The TID of the task, if the error is that its Python worker is gone."""
+    messages = [message for _, message in _causes(_origin(error))]
+    if not any(message.startswith(_DEAD_WORKER) for message in messages):
+        return None
+    task = re.search(r"\(TID (\d+)\)", "".join(messages))
+    return int(task[1]) if task else -1
 
 
 class ReadFailure(NamedTuple):
@@ -87,6 +99,15 @@ def _causes(throwable: Any) -> Iterator[tuple[str, str]]:
     while throwable is not None:
         yield throwable.getClass().getName(), throwable.getMessage() or ""
         throwable = throwable.getCause()
+
+
+def _overflow(throwable: Any) -> str:
+    """It has no message. What recurses is well below the top of its stack."""
+    while (cause := throwable.getCause()) is not None:
+        throwable = cause
+    frames = throwable.getStackTrace()
+    name = frames[len(frames) // 2].getClassName() if len(frames) else "the JVM"
+    return f"StackOverflowError in {'a regular expression' if '.regex.' in name else name}"
 
 
 def _jvm_crash(chain: list[tuple[str, str]]) -> ObservedCrash:

@@ -71,6 +71,15 @@ def is_stopped(context: SparkContext) -> bool:
     return context._jsc is None or bool(_scala_context(context).isStopped())
 
 
+def is_stage_running(context: SparkContext, stage: int) -> bool:
+    return stage in context.statusTracker().getActiveStageIds()
+
+
+def cancel_stage(context: SparkContext, stage: int, reason: str) -> None:
+    """Its jobs fail with a message that holds the reason."""
+    _scala_context(context).cancelStage(stage, reason)
+
+
 def worker_memory_mb(rdd: RDD[Any]) -> int:
     return rdd._memory_limit()
 

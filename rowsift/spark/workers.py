@@ -15,6 +15,12 @@ def spill_folders() -> list[str]:
     return [folder for folders in listed for folder in folders.split(",") if folder]
 
 
+def current_task() -> tuple[int, int] | None:
+    """Its stage, and the number that Spark calls its TID. None in a worker that only plans."""
+    task = TaskContext.get()
+    return (task.stageId(), task.taskAttemptId()) if task else None
+
+
 def after_each_task(function: Callable[[], None]) -> None:
     """For the rest of the worker's life. What the function raises is the task's error."""
     worker = (

@@ -11,6 +11,7 @@ from rowsift.cli import arguments
 from rowsift.cli.jobfile import JobFile
 from rowsift.cli.spark import in_dry_run
 from rowsift.cli.targets import check_targets
+from rowsift.core import patience
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
@@ -56,6 +57,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="then report the best so far",
     )
+    text = f"suspect a call of hanging after this long (default: {patience.DEFAULT_SECONDS:g})"
+    add("--hang-after", type=arguments.positive, metavar="SECONDS", help=text)
     methods = [name for name, method in discover().items() if not method.only_traces]
     add("--method", type=_unless_malformed, choices=methods, default="rowsift")
     add("--budget", type=float, metavar="FRACTION", help="how much a sampling method may read")
@@ -100,6 +103,7 @@ def run(options: argparse.Namespace) -> int:
             method=options.method,
             until_clean=options.all,
             timeout=time_left(),
+            hang_after=options.hang_after,
             budget=options.budget,
             seed=options.seed,
             progress=watcher,

@@ -2,6 +2,7 @@
 
 from rowsift.core.failures.base import MAX_FAILURES, FailureKind, Identity, ObservedFailure, Outcome
 from rowsift.core.failures.crash import ObservedCrash
+from rowsift.core.failures.death import ObservedDeath, ObservedHang
 from rowsift.core.failures.output import UNKEYED, WrongOutput
 
 __all__ = [
@@ -10,7 +11,9 @@ __all__ = [
     "FailureKind",
     "Identity",
     "ObservedCrash",
+    "ObservedDeath",
     "ObservedFailure",
+    "ObservedHang",
     "Outcome",
     "WrongOutput",
 ]

@@ -22,9 +22,10 @@ from rowsift.rdd.lineage import batches
 from rowsift.rdd.lineage.backward import given, read_table
 from rowsift.rdd.lineage.batches import Batch, PartialAggregate
 from rowsift.rdd.lineage.capture import Capture
-from rowsift.rdd.lineage.replay import replay_block
+from rowsift.rdd.lineage.replay import every_key, replay_block
 from rowsift.rdd.oracle import RddOracle
 from rowsift.rdd.plan import Branch, Plan
+from rowsift.rdd.sandbox import Sandbox
 from rowsift.rdd.stages import folding
 from rowsift.rdd.stages.copies import private_copy
 
@@ -41,24 +42,22 @@ class Edit:
 
 
 def outcomes_without(
-    capture: Capture,
-    plan: Plan,
-    oracle: RddOracle,
-    failure: ObservedFailure,
-    removals: Sequence[Subset],
+    capture: Capture, sandbox: Sandbox, failure: ObservedFailure, removals: Sequence[Subset]
 ) -> list[Outcome]:
     """It takes a Spark job for each shuffle, but for a last one whose key came with the failure."""
-    last = failure.lineage.lineage_id
+    plan, last = sandbox.plan, failure.lineage.lineage_id
     if origin_of(last) not in capture.tables:  # One record gave the output.
         shown = Outcome(frozenset([failure.identity]), frozenset([failure.identity]), 1, 1)
         return [Outcome() if last in removed else shown for removed in removals]
     # The edit that removes nothing shows which later keys the old results fed.
     removals, edits = [*removals, Subset()], [Edit() for _ in range(len(removals) + 1)]
     fed = {
-        block: replay_block(plan, block, capture.sources[origin_of(block)].block(block), _any_key)
+        block: sandbox.call(
+            replay_block, plan, block, capture.sources[origin_of(block)].block(block), every_key
+        )
         for block, _ in sum(removals, Subset()).by_block()
     }
-    refolding = Refolding(plan, oracle, frozenset([failure.identity]), last)
+    refolding = Refolding(plan, sandbox.oracle, frozenset([failure.identity]), last)
     for origin in (origin for origin in sorted(capture.tables) if origin <= origin_of(last)):
         keys = {own.key_id for edit in edits for own in edit.added}
         keys |= {
@@ -71,11 +70,11 @@ def outcomes_without(
             gone = removed + capture.excluded
             for block, _ in removed.by_block():
                 kept = [r for r in fed[block] if key_id(*r.group) in keys and r.address not in gone]
-                pairs = ((record.group[1], value) for record in kept for value in record.values)
+                pairs = [(record.group[1], value) for record in kept for value in record.values]
                 edit.replaced.add(block)
-                edit.added += _folded(plan, origin, pairs, block)
+                edit.added += sandbox.call(_folded, plan, origin, pairs, block) if pairs else []
         if keys == {last} and failure.lineage.aggregates:
-            changes = [refolding.of(keys, edits, failure.lineage.aggregates)]
+            changes = [sandbox.call(refolding.of, keys, edits, failure.lineage.aggregates)]
         else:
             partitions = capture.tables[origin].getNumPartitions()
             read = partial(refolding.of_table, keys, partitions, edits)
@@ -89,21 +88,18 @@ def outcomes_without(
     return [edit.outcome or Outcome() for edit in edits[:-1]]
 
 
-def _any_key(_origin: int, _key: Any) -> bool:
-    return True
-
-
 def _folded(
     plan: Plan, origin: int, pairs: Iterable[Any], lineage_id: int
-) -> Iterator[PartialAggregate]:
+) -> list[PartialAggregate]:
     """The partial aggregates that these pairs give to a shuffle."""
     shuffle = plan.shuffle(origin)
     assert shuffle
     by_key: folding.ByKey = {}
     folding.fold_pairs(by_key, pairs, shuffle.combiner)
-    for key, result in by_key.items():
-        parts = [result] if shuffle.combiner else result
-        yield PartialAggregate(key_id(origin, key), key, parts, (lineage_id,), 0)
+    parts = {key: [result] if shuffle.combiner else result for key, result in by_key.items()}
+    return [
+        PartialAggregate(key_id(origin, key), key, parts[key], (lineage_id,), 0) for key in parts
+    ]
 
 
 @dataclass(frozen=True)
@@ -137,7 +133,7 @@ class Refolding:
             try:
                 for key in keys:
                     self._merge(key, by_key[key], change)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 change.outcome = raised_here(error).as_outcome(self.known)
         return changes
 

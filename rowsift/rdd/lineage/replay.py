@@ -37,11 +37,19 @@ def replay_block(
                     for key, value in branch.apply(numbered(private_copy(records), cursor, block)):
                         if is_watched(origin, key):
                             found[cursor[0], origin, key].append(value)
-                except Exception:
+                except (Exception, SystemExit):
                     continue  # This block crashes too, but another crash ended the job first.
     return [
         ReplayedRecord(at, (origin, key), values) for (at, origin, key), values in found.items()
     ]
+
+
+def every_key(_origin: int, _key: Any) -> bool:
+    return True
+
+
+def is_among(groups: Collection[tuple[int, Any]], origin: int, key: Any) -> bool:
+    return (origin, key) in groups
 
 
 def most_unusual_first(found: list[ReplayedRecord]) -> list[ReplayedRecord]:

@@ -20,8 +20,7 @@ from rowsift.rdd.lineage.batches import PartialAggregate
 from rowsift.rdd.lineage.capture import Capture
 from rowsift.rdd.lineage.narrowing import Narrowing, PeerSources
 from rowsift.rdd.lineage.replay import ReplayedRecord
-from rowsift.rdd.oracle import RddOracle
-from rowsift.rdd.plan import Replicas
+from rowsift.rdd.sandbox import NoResult, Sandbox
 from rowsift.search import Reducer
 
 
@@ -30,8 +29,7 @@ class BlockTracer:
     """Turns the lineage ID of a failure into candidate sets, the smallest first."""
 
     capture: Capture
-    plans: Replicas
-    oracle: RddOracle
+    sandbox: Sandbox
     meter: Meter
     reduce: Reducer
     narrowing: bool
@@ -71,8 +69,8 @@ class BlockTracer:
         self, failure: ObservedFailure, skipped: frozenset[int] = frozenset()
     ) -> tuple[list[PartialAggregate], PeerSources] | None:
         """Narrow shuffle by shuffle: replace each aggregate by the few that matter upstream."""
-        capture = self.capture
-        start = Narrowing(self.plans(), self.oracle, failure.identity, self.reduce, self.ranking)
+        capture, sandbox = self.capture, self.sandbox
+        start = Narrowing(sandbox.plan, sandbox.oracle, failure.identity, self.reduce, self.ranking)
         aggregates: list[PartialAggregate] = []
         peer_sources: PeerSources = []
         pending = {failure.lineage.lineage_id}
@@ -83,7 +81,7 @@ class BlockTracer:
             ]
             narrowing = replace(start, context=context, skipped=skipped)
             if lineage_id == failure.lineage.lineage_id and failure.lineage.aggregates:
-                found = narrowing.of(failure.lineage.aggregates)
+                found = sandbox.call(narrowing.of, failure.lineage.aggregates)
             else:
                 read = partial(narrowing.of_table, lineage_id)
                 (found,) = read_table(capture, origin_of(lineage_id), [lineage_id], read)
@@ -150,10 +148,13 @@ class BlockTracer:
     def _replayed(
         self, blocks: Iterable[int], groups: set[tuple[int, Any]]
     ) -> Iterator[ReplayedRecord]:
+        sandbox, is_watched = self.sandbox, partial(replay.is_among, groups)
         for block in blocks:
-            found = replay.replay_block(
-                self.plans(), block, self._records(block), lambda *group: group in groups
-            )
+            records = self._records(block)
+            try:
+                found = sandbox.call(replay.replay_block, sandbox.plan, block, records, is_watched)
+            except NoResult:
+                continue  # A later candidate set has this block's records.
             yield from (s for s in found if s.address not in self.capture.excluded)
 
     def _records(self, block: int) -> list[Any]:

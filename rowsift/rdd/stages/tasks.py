@@ -31,7 +31,7 @@ def run_task(
         with rare_collections():
             records = read(partition, items, cursor)
             yield from sink(partition, records, cursor) if sink else records
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if crash_note:
             error.add_note(f"{crash_note} {cursor[0]}")
         raise

@@ -18,7 +18,7 @@ PUBLIC_MODULES = {
     "pyspark.sql.types",
 }
 VERSION_DEPENDENT = {"getAll"}
-STANDARD_LIBRARY = {"_asdict", "_field_defaults", "_fields", "_getframe", "_replace"}
+STANDARD_LIBRARY = {"_asdict", "_exit", "_field_defaults", "_fields", "_getframe", "_replace"}
 JVM_HANDLE = re.compile(r"_j(vm|sc|df|rdd|c|reader|write|sparkSession|udf)\w*|_gateway")
 
 
