@@ -29,6 +29,7 @@ from rowsift.inputs.opening import JobLike, as_function, opened
 from rowsift.inputs.spec import Input
 from rowsift.inputs.unreadable import UnreadableFiles
 from rowsift.spark import jvm
+from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.logs import query_errors_unlogged
 from rowsift.spark.metering import meter_for
 
@@ -145,10 +146,10 @@ class Debugging:
         is_late = isinstance(reason, OutOfTime)
         to_report, to_clean_up = _AFTER_TIME_OUT if is_late else _AFTER_CTRL_C
         if self._draft is None and self._reporter.rounds:
-            with suppress(KeyboardInterrupt, OutOfTime):
+            with suppress(KeyboardInterrupt, OutOfTime, *SPARK_ERRORS):
                 self._dry.confined(lambda: self._write_drafts(with_steps=False), to_report)
         report = self._report()
-        with suppress(KeyboardInterrupt, OutOfTime):
+        with suppress(KeyboardInterrupt, OutOfTime, *SPARK_ERRORS):
             self._dry.confined(self._cleanup.close, to_clean_up)
         return report
 

@@ -27,7 +27,7 @@ from rowsift.spark.errors import SPARK_ERRORS
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
-_HANG_UP_SECONDS, _ABANDON_SECONDS = 0.7, 0.9
+_HANG_UP_SECONDS, _ABANDON_SECONDS, _CANCEL_SECONDS = 0.7, 0.9, 5
 _MADE_BY_JOB = "_rowsift_guarded"
 
 
@@ -97,7 +97,8 @@ def _end(
         if stopping.is_calling_jvm(worker):
             hang_up()
     done.set()
-    canceller.join(_POLL_SECONDS)
+    if isinstance(stop.reason, KeyboardInterrupt):
+        canceller.join(_CANCEL_SECONDS)  # A late call would cancel whatever job comes next.
 
 
 @contextmanager
