@@ -16,7 +16,7 @@ class Patience:
 
     def __init__(self, seconds: float | None = None, timeout: float | None = None) -> None:
         # A time-out must hold two full waits and a search.
-        fitting = DEFAULT_SECONDS if timeout is None else max(timeout / 4, _LEAST_DEFAULT)
+        fitting = DEFAULT_SECONDS if timeout is None else max(timeout // 6, _LEAST_DEFAULT)
         self.seconds = seconds or min(fitting, DEFAULT_SECONDS)
         self._longest = 0.0
         self._short: float | None = None

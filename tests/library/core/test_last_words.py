@@ -58,6 +58,6 @@ def test_a_probes_limit_follows_what_healthy_calls_take():
     assert patience.limit == 300
 
 
-@pytest.mark.parametrize(("timeout", "seconds"), [(None, 30), (600, 30), (60, 15), (5, 10)])
+@pytest.mark.parametrize(("timeout", "seconds"), [(None, 30), (600, 30), (91, 15), (5, 10)])
 def test_the_default_fits_into_the_time_out(timeout, seconds):
     assert Patience(None, timeout).seconds == seconds
