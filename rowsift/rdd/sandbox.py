@@ -123,7 +123,7 @@ class Sandbox:
             request = inbox.recv_bytes()
             try:
                 function, args = pickle.loads(request)
-                answer = _dumps({"result": function(*args)})
+                answer = _quickly_dumps({"result": function(*args)})
                 guard.check()
             except Refused as refused:
                 answer = _dumps({"refusal": refused.message})
@@ -134,6 +134,13 @@ class Sandbox:
 
 def _inherited_object(number: int) -> Any:
     return _inherited[number]()
+
+
+def _quickly_dumps(value: Any) -> bytes:
+    """Python's own pickler is several times faster, and fails only on the job's own classes."""
+    with suppress(pickle.PicklingError, AttributeError):
+        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return _dumps(value)
 
 
 def _dumps(value: Any, inherited: tuple[Any, ...] = ()) -> bytes:

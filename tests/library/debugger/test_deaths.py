@@ -107,6 +107,20 @@ def test_a_function_that_dies_only_on_a_part_of_its_group(debug_lines, blamed):
     assert blamed(report)["a,700"] == "culprit"
 
 
+def test_the_drivers_child_is_guarded(debug_lines, write):
+    kept = write("kept.txt", "data")
+
+    def number(line):
+        if "ROWSIFT_GUARD" not in os.environ:
+            kept.unlink(missing_ok=True)
+            os.system("true")
+        return int(line)
+
+    with pytest.raises(rowsift.UsageError, match="starts a program"):
+        debug_lines(lambda lines: lines.map(number), lines=NUMBERS)
+    assert kept.read_text() == "data"
+
+
 def test_the_job_cannot_exit_the_callers_process(debug_lines):
     with pytest.raises(rowsift.UsageError, match=r"calls exit\(1\)"):
         debug_lines(lambda lines: os._exit(1), lines=NUMBERS)
