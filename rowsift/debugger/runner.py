@@ -59,11 +59,13 @@ class JobRunner:
         self._failing: OutputName | None = None
         self._whole_run: Run | None = None
         self._pivots = PivotValues()
+        self._hung: dict[tuple[bytes | None, float], ObservedHang] = {}
 
     def on(self, sources: list[Source]) -> "JobRunner":
         """The same job and oracle on other inputs."""
         runner = copy(self)
         runner.sources, runner.counted, runner._whole_run = sources, None, None
+        runner._hung = {}
         return runner
 
     def job(self, /, **inputs: Any) -> Any:
@@ -120,7 +122,12 @@ class JobRunner:
             return [self.crash(error)]
 
     def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
-        self.meter.patience.check()
+        patience = self.meter.patience
+        patience.check()
+        # A hang is dear to repeat. It is tried again only with more patience.
+        attempt = (subset.fingerprint() if self._watchdog.hangs else None, patience.limit)
+        if attempt[0] is not None and (hang := self._hung.get(attempt)):
+            return hang.as_outcome(known)
         seeks_crash = not known or any(identity[0] == "crash" for identity in known)
         try:
             with self._running(subset, tries_writes=seeks_crash) as run:
@@ -140,7 +147,9 @@ class JobRunner:
             self._dry.check(error)
             return Outcome()
         except Exception as error:
-            return self.crash(error).as_outcome(known)
+            if isinstance(crash := self.crash(error), ObservedHang):
+                self._hung[attempt] = crash
+            return crash.as_outcome(known)
 
     def traceable(self, subset: Subset | None) -> Traceable:
         run = self._whole_run if subset is None else None

@@ -11,7 +11,7 @@ from pyspark import RDD
 from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Backend, Granularity, OperatorOutputs
 from rowsift.core.candidates import CandidateSet
-from rowsift.core.failures import ObservedDeath, ObservedFailure, ObservedHang, Outcome
+from rowsift.core.failures import ObservedDeath, ObservedFailure, Outcome
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.rdd.in_process import InProcess, records_of
@@ -40,13 +40,13 @@ class RddBackend(Backend):
     """RDDs whose shuffle files are deleted when the debugger is done."""
     sandboxes: list[Sandbox] = field(default_factory=list)
     """The latest one, which the backends for samples of the input take turns to fill."""
-    _death: ObservedDeath | None = field(default=None, init=False)
+    _is_deadly: bool = field(default=False, init=False)
     _capture: Capture | None = field(default=None, init=False)
     _tracer: BlockTracer | None = field(default=None, init=False)
 
     def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
         failures = self._run(excluded, lineage)
-        self._death = next((f for f in failures if isinstance(f, ObservedDeath)), None)
+        self._is_deadly = any(isinstance(failure, ObservedDeath) for failure in failures)
         return failures
 
     def _run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
@@ -84,10 +84,6 @@ class RddBackend(Backend):
             yield
         finally:
             self._close_sandbox()
-
-    def may_be_random(self) -> bool:
-        # A hang is repeated once, with the full patience.
-        return not isinstance(self._death, ObservedHang)
 
     def has_lineage(self) -> bool:
         return self._capture is not None
@@ -136,7 +132,7 @@ class RddBackend(Backend):
         return sorted(failures, key=lambda f: not (f.lineage and f.lineage.aggregates))
 
     def in_process_probes(self, limit: int) -> InProcess | None:
-        if self._plan is None or self._death or not self.options.uses("in_process"):
+        if self._plan is None or self._is_deadly or not self.options.uses("in_process"):
             return None
         return InProcess(self._sandbox(self._plan), self._sources, self.probe, limit)
 
