@@ -167,17 +167,18 @@ class JobRunner:
         self._dry.check(error)
         if isinstance(error, UsageError) or jvm.is_stopped(self.spark.sparkContext):
             raise error
+        # Later runs may read columns, and so meet faults, that the job does not.
+        if self.meter.phase == "first run" and (failure := read_failure(error)):
+            for source in self.sources:
+                if reasons := source.unreadable(failure):
+                    raise UnreadableFiles(source.name, reasons) from error
+        # After the files: Spark also calls a worker dead if it fails to read the worker's input.
         if death := self._watchdog.death_behind(error):
             if isinstance(death, ObservedHang) and self.meter.is_in_full_run:
                 self.meter.patience.begin_search()
             elif not self.meter.is_in_full_run:
                 self.meter.patience.check()
             return death
-        # Later runs may read columns, and so meet faults, that the job does not.
-        if self.meter.phase == "first run" and (failure := read_failure(error)):
-            for source in self.sources:
-                if reasons := source.unreadable(failure):
-                    raise UnreadableFiles(source.name, reasons) from error
         return crash_of(error)
 
     def _failures(self, run: Run) -> list[ObservedFailure]:
