@@ -70,10 +70,6 @@ class FastProbes(Protocol):
     def limit(self) -> int:
         """The most records in one subset."""
 
-    @property
-    def is_batched(self) -> bool:
-        """Whether many probes cost about as much as one."""
-
     def outcomes(
         self, subsets: Sequence[Subset], known: frozenset[Identity], survey: bool
     ) -> list[Outcome]: ...
@@ -137,7 +133,7 @@ class Backend(ABC):
     def outcomes_without(
         self, failure: ObservedFailure
     ) -> Callable[[Sequence[Subset]], list[Outcome]] | None:
-        """A cheap way to the failing output of the full run, without each of some sets of records.
+        """A short way to the failing output of the full run, without each of some sets of records.
 
         It must be exact, since it decides guilt.
         """
@@ -147,8 +143,20 @@ class Backend(ABC):
         """Another small candidate set, away from these records, if that is cheap to find."""
         return None
 
-    def likeliest_of(self, records: Subset) -> Subset:
-        """Of records that each cure a wrong output, those whose values stand out. May be none."""
+    def at_fault(self, failure: ObservedFailure, cause: Subset) -> Subset | None:
+        """The records of a cause that pass with ordinary values in their fields, if it can tell."""
+        return None
+
+    def crashing_columns(self, crash: ObservedFailure, cause: Subset, address: int) -> list[str]:
+        """The columns of one record that a crash depends on."""
+        return []
+
+    def odd_among(self, records: Subset) -> Subset:
+        """Those whose values are far from other records'. It is a guess, and may be none."""
+        return Subset()
+
+    def reaching_among(self, records: Subset) -> Subset:
+        """Those whose fields may reach what the oracle reads."""
         return records
 
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
@@ -159,8 +167,15 @@ class Backend(ABC):
         """Probes of up to `limit` records that run on the driver."""
         return None
 
-    def batched_probes(self, failures: Sequence[ObservedFailure]) -> FastProbes | None:
-        """Probes for these failures, of which many share one Spark job."""
+    def has_exact_fast_probes(self) -> bool:
+        """False if they leave out a part of the job, such as an action midway."""
+        return True
+
+    def probe_as_planned(self, subset: Subset, known: frozenset[Identity]) -> Outcome | None:
+        """Run the job's own plan as a Spark job, without calling its function again.
+
+        None unless that is sure to give what `probe` would.
+        """
         return None
 
     def may_be_random(self) -> bool:

@@ -22,7 +22,15 @@ class CandidateSet:
     complete: bool = False
     """Whether the candidates are all that fed the failure."""
     unusual: Sequence[int] = ()
-    """In a complete set, the records whose removal is likeliest to cure the output."""
+    """The records whose removal is likeliest to cure the output."""
+    stands_for_input: bool = False
+    """Whether taking records out of this set does to the failure what it does in the full run."""
+    most_needed: int | None = None
+    """Set if `ranked` has all the records: how many of its members a cause is worth finding for."""
+    crashes_alone: bool = False
+    """Whether the crash comes before a record meets any other."""
+    alike: Sequence[Subset] | None = None
+    """For a crash, if they are known: the records of the other rows that raise in the full run."""
 
 
 def peers_within(group: Subset, count: int = 64) -> Peers:

@@ -1,13 +1,13 @@
-"""Tell a cause's culprits from its witnesses, and notice a cause that proves nothing."""
+"""Tell which records of a cause look guilty, by putting ordinary ones in their place."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet, peers_within
 from rowsift.core.failures import ObservedFailure
-from rowsift.core.report import Role
 from rowsift.core.subset import Subset
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
@@ -17,6 +17,20 @@ _MOST_PEERS = 64
 _LARGE_GROUP = 8
 _PARTNER_RECORDS = 5_000
 _WINDOWS = 24
+
+
+class Suspect(NamedTuple):
+    """A cause whose guilt is not decided yet."""
+
+    records: Subset
+    likely: Subset
+    """Those that look guilty."""
+    stands_out: bool
+    """Whether the failure goes with ordinary records in their place."""
+
+    @property
+    def witnesses(self) -> Subset:
+        return self.records - self.likely
 
 
 @dataclass
@@ -33,35 +47,29 @@ class _Swaps:
 
 @dataclass(frozen=True)
 class Blame:
-    """Assigns roles by swapping each record of a cause for ordinary records, its peers."""
-
     problem: Problem
     prober: Prober
     failure: ObservedFailure
     candidates: CandidateSet
 
-    def roles(self, cause: Subset) -> dict[int, Role] | None:
-        """The role of each record. None if ordinary records fail too, so none can be blamed."""
-        is_traced_crash = self.failure.is_crash and self.candidates.peers is not None
+    def suspect(self, cause: Subset) -> Suspect:
         if len(cause) == 1 and self.failure.is_crash:
-            if len(self.problem.sources) == 1 and self._ordinary_fail(cause):
-                self.problem.results.note(
-                    "Alone, most records crash in the same way: suspect the code."
-                )
-                if not is_traced_crash:
-                    return None
-            return dict.fromkeys(cause, "culprit")
-        peers = self.candidates.peers or self._searched_peers
-        swaps = {a: _Swaps(found) for a in cause if (found := peers(cause, a)) is not None}
+            return Suspect(cause, cause, True)
+        at_fault = self.prober.fast_probes and self.problem.backend.at_fault(self.failure, cause)
+        if at_fault is not None:
+            return Suspect(cause, at_fault or cause, bool(at_fault))
+        swaps = self._swaps(cause)
         self._swap(cause, swaps, 2)
-        culprits = [address for address, tried in swaps.items() if tried.is_irreplaceable]
-        if not culprits:
-            if not is_traced_crash and self._proves_nothing(cause, swaps):
-                return None
-            alone = [address for address, tried in swaps.items() if not tried.kept_failure]
-            doubtful = [address for address, tried in swaps.items() if not all(tried.kept_failure)]
-            culprits = alone or doubtful or list(swaps) or list(cause)
-        return {address: "culprit" if address in culprits else "witness" for address in cause}
+        if own := Subset(address for address, tried in swaps.items() if tried.is_irreplaceable):
+            return Suspect(cause, own, True)
+        doubtful = (a for a, tried in swaps.items() if not all(tried.kept_failure or [False]))
+        return Suspect(cause, Subset(doubtful) or Subset(swaps) or cause, False)
+
+    def proves_nothing(self, suspect: Suspect) -> bool:
+        """Whether ordinary records fail as these do."""
+        if suspect.stands_out or self.problem.is_wrong_by_key(self.failure):
+            return False
+        return self._any_do(suspect.records) or self.ordinary_fail(suspect.records)
 
     def lost_partners(self, cause: Subset, start: Subset) -> list[int]:
         """The inputs that the search emptied, if emptying them makes ordinary records crash too."""
@@ -72,18 +80,30 @@ class Blame:
             for source in self.problem.sources
             if start.of_origin(source.origin) and not cause.of_origin(source.origin)
         ]
-        return lost if lost and self._ordinary_fail(cause) else []
+        return lost if lost and self.ordinary_fail(cause) else []
 
-    def _proves_nothing(self, cause: Subset, swaps: dict[int, _Swaps]) -> bool:
-        if not (self._ordinary_fail(cause) or self._any_do(cause, swaps)):
-            return False
-        # If the key itself is what the oracle rejects, every record of its group is at fault.
-        return self.candidates.peers is None or not self._is_wrong_by_key()
+    def ordinary_fail(self, cause: Subset, with_all_inputs: bool = False) -> bool:
+        """Whether most sets like the cause, drawn from the input at large, fail in its way."""
+        others = self.problem.everything - cause
+        origins = {origin_of(address) for address in cause}
+        main = max(origins, key=lambda origin: len(others.of_origin(origin)))
+        partners = sum((others.of_origin(o)[:_PARTNER_RECORDS] for o in origins - {main}), Subset())
+        if with_all_inputs or not self.failure.is_crash:
+            # The cause may need no partner because it has none, while ordinary records do.
+            absent = (s.origin for s in self.problem.sources if s.origin not in origins)
+            partners = sum(map(others.of_origin, absent), partners)
+        size = len(cause.of_origin(main))
+        count = 12 if self.prober.is_fast_for(partners) else 4
+        drawn = others.of_origin(main).spread(count * size)
+        samples = [Subset(drawn[n::count]) + partners for n in range(min(count, len(drawn)))]
+        outcomes = self.prober.outcomes(samples)
+        if self.failure.is_crash:
+            return 2 * sum(self.failure.is_shown_by(seen) for seen in outcomes) > len(outcomes)
+        return 2 * sum(seen.failing for seen in outcomes) > sum(seen.outputs for seen in outcomes)
 
-    def _is_wrong_by_key(self) -> bool:
-        failure, oracle = self.failure, self.problem.runner.oracle
-        is_keyed = not failure.is_crash and failure.is_distinct
-        return is_keyed and oracle is not None and oracle.rejects_key(failure.key)
+    def _swaps(self, cause: Subset) -> dict[int, _Swaps]:
+        peers = self.candidates.peers or self._searched_peers
+        return {a: _Swaps(found) for a in cause if (found := peers(cause, a)) is not None}
 
     def _swap(self, cause: Subset, swaps: dict[int, _Swaps], count: int) -> bool:
         """Try more peers for each record. Returns whether there were any."""
@@ -97,35 +117,15 @@ class Blame:
             tried.kept_failure.append(self.failure.is_shown_by(outcome))
         return bool(trials)
 
-    def _any_do(self, cause: Subset, swaps: dict[int, _Swaps]) -> bool:
+    def _any_do(self, cause: Subset) -> bool:
         """Whether the group is large, and every record tried can take each place."""
-        step = _MOST_PEERS if self.prober.is_batched_for(cause) else 1
-        for _ in range(0, _MOST_PEERS, step):
+        swaps = self._swaps(cause)
+        for _ in range(_MOST_PEERS):
+            if not self._swap(cause, swaps, 1):
+                break
             if not all(tried.kept_failure and all(tried.kept_failure) for tried in swaps.values()):
                 return False
-            if not self._swap(cause, swaps, step):
-                break
-        verdicts = [tried.kept_failure for tried in swaps.values()]
-        return bool(verdicts) and all(len(v) >= _LARGE_GROUP and all(v) for v in verdicts)
-
-    def _ordinary_fail(self, cause: Subset) -> bool:
-        """Whether most sets like the cause, drawn from the input at large, fail in its way."""
-        others = self.problem.everything - cause
-        origins = {origin_of(address) for address in cause}
-        main = max(origins, key=lambda origin: len(others.of_origin(origin)))
-        partners = sum((others.of_origin(o)[:_PARTNER_RECORDS] for o in origins - {main}), Subset())
-        if not self.failure.is_crash:
-            # The cause may need no partner because it has none, while ordinary records do.
-            absent = (s.origin for s in self.problem.sources if s.origin not in origins)
-            partners = sum(map(others.of_origin, absent), partners)
-        size = len(cause.of_origin(main))
-        count = 12 if self.prober.is_fast_for(partners) else 4
-        drawn = others.of_origin(main).spread(count * size)
-        samples = [Subset(drawn[n::count]) + partners for n in range(min(count, len(drawn)))]
-        outcomes = self.prober.outcomes(samples)
-        if self.failure.is_crash:
-            return 2 * sum(self.failure.is_shown_by(seen) for seen in outcomes) > len(outcomes)
-        return 2 * sum(seen.failing for seen in outcomes) > sum(seen.outputs for seen in outcomes)
+        return bool(swaps) and all(len(t.kept_failure) >= _LARGE_GROUP for t in swaps.values())
 
     def _searched_peers(self, cause: Subset, address: int) -> Iterator[Subset] | None:
         """Find peers without lineage: records that give an output with the failing key."""

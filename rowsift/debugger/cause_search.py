@@ -1,37 +1,39 @@
 """Explain one failure: search its candidate sets in turn, until Spark confirms a cause."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, tee
 
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.errors import Unconfirmed
 from rowsift.core.failures import ObservedFailure
-from rowsift.core.report import Role
 from rowsift.core.subset import Subset
-from rowsift.debugger.blame import Blame
+from rowsift.debugger.blame import Blame, Suspect
+from rowsift.debugger.common_crash import CommonCrash
+from rowsift.debugger.confirmation import Confirmation
 from rowsift.debugger.cure import FEW
-from rowsift.debugger.guilt import Guilt, GuiltDecision
+from rowsift.debugger.explaining import Explaining, explanation
+from rowsift.debugger.guilt import Guilt, Verdict
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
-from rowsift.search import TooMany, bisect, ddmin, focus, in_rounds, shortest_prefix
+from rowsift.search import TooMany, bisect, ddmin, focus
 
 _LARGEST_CHEAP_CAUSE = 200
-_FEW_ON_SPARK = 4
-_REPEATS = 6
+_SHORT_PREFIX = 32
+
+Units = list[Sequence[int]]
 
 
 class CauseSearch:
     """Reduces, blames and confirms for one failure, and puts the answer into the results."""
 
     def __init__(
-        self, problem: Problem, prober: Prober, failure: ObservedFailure, may_be_random: bool
+        self, problem: Problem, prober: Prober, failure: ObservedFailure, confirmation: Confirmation
     ) -> None:
         self._problem, self._prober, self._failure = problem, prober, failure
-        self._may_be_random = may_be_random
+        self._confirmation = confirmation
         self._show = problem.test(failure, prober)
-        self._confirmed: set[bytes] = set()
 
     def solve(self, candidate_sets: Iterable[CandidateSet]) -> None:
         now, again = tee(candidate_sets)
@@ -41,109 +43,73 @@ class CauseSearch:
             if self._prober.fast_probes is None:
                 self._flaky()
             else:
-                self._prober.fast_probes = self._problem.results.best = None
+                self._prober.give_up_fast_probes()
+                self._problem.results.best = None
                 self.solve(again)  # On Spark alone.
 
     def _solve(self, candidate_sets: Iterator[CandidateSet]) -> None:
         problem, failure = self._problem, self._failure
+        guilt = Guilt(problem, self._prober, failure, self._suspect)
         for candidates in candidate_sets:
             problem.meter.search_begins(len(candidates.records))
-            if (start := self._likeliest(candidates)) is not None:
+            units = self._failing_units(candidates)
+            # Where it takes many rows to fail, a cause is dear to find and says little.
+            is_long = units is None or len(units) > _SHORT_PREFIX
+            if is_long and candidates.most_needed and (verdict := guilt.of_unusual(candidates)):
+                self._submit(candidates, verdict, None)
+                return
+            if units is not None:
                 break
         else:
             self._flaky()
             return
-        if suspect := self._cause(candidates, start):
-            self._confirm(suspect.records)
+        suspect = self._first_suspect(candidates, units)
+        if suspect and self._confirmation.is_needed_now:
+            self._confirmation.confirm(failure, suspect.records)
             problem.meter.answered(len(suspect.records))
-        answers = [suspect] if suspect else []
-        if problem.options.uses("guilt"):
-            problem.meter.enter("blame")
-            problem.results.best = suspect and Explanation(failure, suspect.records)
-            guilt = Guilt(problem, self._prober, failure, self._cause)
-            verdict = guilt.decide(suspect, candidates, candidate_sets)
-            answers = list(self._causes_holding(verdict, suspect)) if verdict else []
-            if not answers:
+        problem.meter.enter("blame")
+        problem.results.best = suspect and Explanation(failure, suspect.records)
+        common = CommonCrash(problem, self._prober, failure, candidates)
+        if suspect and common.is_every_records(suspect):
+            verdict = Verdict(suspect.likely) if candidates.peers else None
+        elif problem.options.uses("guilt"):
+            verdict = guilt.decide(suspect, chain([candidates], candidate_sets))
+            if verdict is None:
+                if self._prober.fast_probes and not problem.backend.has_exact_fast_probes():
+                    raise Unconfirmed
                 problem.results.note(
                     f"No few records explain {failure.summary.splitlines()[0]}: taking out a few "
                     "does not cure it, or taking out any others does too."
                 )
-        for answer in answers:
-            problem.found(answer)
-        if not answers:
+        else:
+            blame = Blame(problem, self._prober, failure, candidates)
+            is_guilty = suspect and not blame.proves_nothing(suspect)
+            verdict = Verdict(suspect.likely) if suspect and is_guilty else None
+        if verdict is None:
             problem.results.best = None
             problem.results.verdicts.append("unexplained")
+            return
+        self._submit(candidates, verdict, suspect)
+        if problem.options.explain_all and not problem.results.blames_code:
+            self._explain_each(candidates, common.others(verdict.culprits), verdict.culprits)
 
-    def _causes_holding(
-        self, verdict: GuiltDecision, suspect: Explanation | None
-    ) -> Iterator[Explanation]:
-        """Each culprit in a cause of its own. Those that no cause needs are given by removal."""
-        culprits, left = verdict.culprits, verdict.culprits
-        if suspect and len(culprits) > 2 and self._prober.is_batched_for(suspect.records):
-            others = suspect.records - suspect.culprits
-            causes = [others + Subset([address]) for address in culprits]
-            self._prober.outcomes(  # One round fills the memo.
-                [cause - Subset([a]) for cause in causes for a in cause] + causes
-            )
-        for address in culprits if suspect else ():
-            if address in left and suspect and (cause := self._cause_of(address, verdict, suspect)):
-                self._confirm(cause)
-                roles: dict[int, Role] = dict.fromkeys(cause, "witness")
-                roles |= dict.fromkeys(cause & culprits, "culprit")
-                yield Explanation(self._failure, cause, roles, each_cures=verdict.each_cures)
-                left -= cause
-        if left:
-            roles, context = dict.fromkeys(left, "culprit"), self._context(left, verdict, True)
-            each_cures = verdict.each_cures and len(left) == len(culprits)
-            yield Explanation(self._failure, left, roles, True, each_cures, context)
+    def _submit(self, candidates: CandidateSet, verdict: Verdict, suspect: Suspect | None) -> None:
+        explaining = Explaining(
+            self._problem, self._prober, self._failure, candidates, verdict, self._show
+        )
+        for found in explaining.explanations(suspect):
+            self._confirmation.submit(found)
 
-    def _cause_of(
-        self, culprit: int, verdict: GuiltDecision, suspect: Explanation
-    ) -> Subset | None:
-        """A 1-minimal failing set that holds the culprit."""
-        if culprit in suspect.records:
-            return suspect.records
-        own = Subset([culprit])
-        if self._is_minimal(cause := suspect.records - suspect.culprits + own):
-            return cause
-        others = self._context(own, verdict, False)
-        return others + own if others is not None and self._is_minimal(others + own) else None
-
-    def _is_minimal(self, cause: Subset) -> bool:
-        if len(cause) > FEW:
-            return False
-        smaller = [cause - Subset([address]) for address in cause]
-        return self._show([cause, *smaller]) == [True] + [False] * len(smaller)
-
-    def _context(
-        self, culprits: Subset, verdict: GuiltDecision, keeps_output: bool
-    ) -> Subset | None:
-        """Records that pass alone, and fail together with the culprits. They are few if can be.
-
-        With `keeps_output`, they pass by giving a right output, if the full input does.
-        """
-        prober, failure = self._prober, self._failure
-        gone = culprits[:1] if verdict.each_cures else verdict.culprits
-        culprits = gone & culprits
-        others = (verdict.scope or self._problem.everything) - gone
-        keeps_output = keeps_output and failure.is_cured_in(prober.outcome(others))
-
-        def needs_culprits(subsets: Sequence[Subset]) -> list[bool]:
-            outcomes = prober.outcomes([*subsets, *(subset + culprits for subset in subsets)])
-            return [
-                (failure.is_cured_in(alone) if keeps_output else not failure.is_shown_by(alone))
-                and failure.is_shown_by(together)
-                for alone, together in zip(outcomes, outcomes[len(subsets) :], strict=False)
-            ]
-
-        if (verdicts := needs_culprits([Subset(), others]))[0] or not verdicts[1]:
-            return Subset() if verdicts[0] else None
-        with suppress(TooMany):
-            if prober.is_batched_for(others):
-                return in_rounds(others, needs_culprits, FEW)
-            limit = FEW if prober.is_fast_for(others) else _FEW_ON_SPARK
-            return bisect(others, lambda subset: needs_culprits([subset])[0], limit)
-        return others
+    def _explain_each(self, first: CandidateSet, crashing: Iterable[Subset], known: Subset) -> None:
+        """The other rows that crash in the full run. One bad record may be behind several."""
+        for records in crashing:
+            if not records.overlaps(known) and self._shows(records):
+                own = replace(first, records=records)
+                guilt = Guilt(self._problem, self._prober, self._failure, self._suspect)
+                if (suspect := self._suspect(own, records)) and (v := guilt.decide(suspect, [own])):
+                    found = explanation(self._failure, suspect.records, v.culprits, v.each_cures)
+                    self._confirmation.submit(found)
+                    known += v.culprits
 
     def _flaky(self) -> None:
         self._problem.results.note(
@@ -154,61 +120,55 @@ class CauseSearch:
     def _shows(self, subset: Subset) -> bool:
         return self._show([subset])[0]
 
-    def _likeliest(self, candidates: CandidateSet) -> Subset | None:
-        """A failing set to start from, as small as the candidate set's ranking allows."""
-        if not candidates.records:
-            return None
-
-        def united(units: Sequence[Sequence[int]]) -> Subset:
-            return Subset(list(chain.from_iterable(units)))
-
+    def _failing_units(self, candidates: CandidateSet) -> Units | None:
+        """A failing part, as small as the ranking allows. No units stand for all the records."""
         ranked = list(candidates.ranked)
-        if ranked and self._prober.is_batched_for(united(ranked)):
-            prefix = shortest_prefix(ranked, lambda trials: self._show([*map(united, trials)]))
-            if prefix is not None:
-                return united(prefix)
-        elif len(prefix := focus(ranked, lambda trial: self._shows(united(trial)))) < len(ranked):
-            return united(prefix)
-        if self._shows(candidates.records):
-            return candidates.records
-        if candidates.complete and self._prober.is_fast_for(candidates.records):
+        if len(prefix := focus(ranked, lambda trial: self._shows(_united(trial)))) < len(ranked):
+            return prefix
+        if candidates.records and self._shows(candidates.records):
+            return ranked if candidates.most_needed else []
+        is_whole = candidates.stands_for_input or self._problem.backend.has_lineage()
+        is_fast = candidates.records and self._prober.is_fast_for(candidates.records)
+        if candidates.complete and is_whole and is_fast:
             raise Unconfirmed  # The whole trace passes, so the fast probes may be wrong.
         return None
 
-    def _cause(self, candidates: CandidateSet, start: Subset) -> Explanation | None:
-        """Reduce and assign roles. None if no small set fails, or it would blame the innocent."""
+    def _first_suspect(self, candidates: CandidateSet, units: Units) -> Suspect | None:
+        if candidates.most_needed and self._problem.options.uses("bisection"):
+            try:
+                units = bisect(
+                    units, lambda some: self._shows(_united(some)), candidates.most_needed
+                )
+            except TooMany:
+                return self._too_many()
+        return self._suspect(candidates, _united(units) or candidates.records)
+
+    def _suspect(self, candidates: CandidateSet, start: Subset) -> Suspect | None:
+        """Reduce a failing set, and see who looks guilty. None if no small set fails."""
         blame = Blame(self._problem, self._prober, self._failure, candidates)
         try:
             if self._failure.is_crash and candidates.peers is None:
                 start = self._with_partners_whole(start)
-            cause = self._reduce(start, self._show)
+            cause = self._reduce(start, self._shows)
             if partners := blame.lost_partners(cause, start):
-                cause = self._reduce(start, self._keeping(partners))
+                cause = self._reduce(
+                    start, lambda trial: all(map(trial.of_origin, partners)) and self._shows(trial)
+                )
         except TooMany:
-            # A random failure also makes record after record look needed.
-            best = self._problem.results.best
-            if best and self._may_be_random:
-                self._confirm(best.records)
-            return None
-        roles = blame.roles(cause)
-        return None if roles is None else Explanation(self._failure, cause, roles)
+            return self._too_many()
+        return blame.suspect(cause)
 
-    def _reduce(self, start: Subset, show: Callable[[Sequence[Subset]], list[bool]]) -> Subset:
-        def shows(subset: Subset) -> bool:
-            return show([subset])[0]
+    def _too_many(self) -> Suspect | None:
+        """A random failure also makes record after record look needed."""
+        if (best := self._problem.results.best) and self._problem.backend.may_be_random():
+            self._confirmation.confirm(self._failure, best.records)
+        return None
 
-        prober = self._prober
+    def _reduce(self, start: Subset, shows: Callable[[Subset], bool]) -> Subset:
         if not self._problem.options.uses("bisection"):
             return ddmin(start, shows)
-        if prober.is_batched_for(start):
-            return in_rounds(start, show, _LARGEST_CHEAP_CAUSE)
-        return bisect(start, shows, _LARGEST_CHEAP_CAUSE if prober.is_fast_for(start) else FEW)
-
-    def _keeping(self, origins: list[int]) -> Callable[[Sequence[Subset]], list[bool]]:
-        def show(subsets: Sequence[Subset]) -> list[bool]:
-            return [all(map(s.of_origin, origins)) and self._shows(s) for s in subsets]
-
-        return show
+        is_fast = self._prober.is_fast_for(start)
+        return bisect(start, shows, _LARGEST_CHEAP_CAUSE if is_fast else FEW)
 
     def _with_partners_whole(self, candidates: Subset) -> Subset:
         """Reduce one input at a time, so that no record crashes because its partner is gone.
@@ -225,15 +185,6 @@ class CauseSearch:
     def _reduce_beside(self, own: Subset, rest: Subset) -> Subset:
         return bisect(own, lambda trial: self._shows(trial + rest), FEW)
 
-    def _confirm(self, subset: Subset) -> None:
-        prober, holds = self._prober, self._failure.is_shown_by
-        if subset.fingerprint() in self._confirmed:
-            return
-        self._problem.meter.enter("confirm")
-        if not holds(prober.confirmed(subset)):
-            raise Unconfirmed
-        for _ in range(_REPEATS if self._may_be_random else 0):
-            again = prober.on_spark(subset) if prober.is_batched_for(subset) else None
-            if not holds(again or prober.fresh([subset])[0]):
-                raise Unconfirmed
-        self._confirmed.add(subset.fingerprint())
+
+def _united(units: Units) -> Subset:
+    return Subset(list(chain.from_iterable(units)))

@@ -1,87 +1,114 @@
-"""Find a cure: a few records whose removal from the full input makes the failure go away."""
+"""Find a cure: records whose removal from the full input makes the failure go away."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from rowsift.core.addresses import origin_of
+from rowsift.core.candidates import CandidateSet
 from rowsift.core.subset import Subset
 from rowsift.debugger.removals import Effect, Removals
-from rowsift.search import TooMany, bisect, even_spans, in_rounds
+from rowsift.search import TooMany, bisect, even_spans
 
 FEW = 32
 
-_SINGLES = {True: 128, False: 16}
+_WHOLE_POOL = {True: 128, False: 16}
+_UNUSUAL = {True: 16, False: 3}
 _PARTS = {True: 32, False: 6}
-"""Both by whether probes are fast."""
-_CONTROLS = 6
+_CONTROLS = {True: 6, False: 3}
+_CHECKED = {True: 1_000, False: 4}
+"""All by whether probes are fast."""
 
 
 @dataclass(frozen=True)
 class CureSearch:
-    """Looks among `pool`. A cure is 1-minimal, and as many ordinary records are no cure."""
+    """Looks among the candidates. A cure is 1-minimal, and as many ordinary records are none."""
 
     removals: Removals
-    pool: Subset
-    unusual: Sequence[int]
+    candidates: CandidateSet
     is_fast: bool
-    is_batched: bool
 
     @property
-    def is_small(self) -> bool:
-        """Whether each record of the pool can be tried."""
-        return len(self.pool) <= _SINGLES[self.is_fast]
+    def worth_trying(self) -> Subset:
+        """Alone: each record of a small, complete set, or else the most unusual."""
+        pool = self.candidates.records
+        if self.candidates.complete and len(pool) <= _WHOLE_POOL[self.is_fast]:
+            return pool
+        return Subset(self.candidates.unusual[: _UNUSUAL[self.is_fast]]) & pool
 
-    def singles(self) -> dict[Effect, Subset]:
-        """The records of a small pool, or else its most unusual, by the effect of each alone."""
-        tried = list(self.pool if self.is_small else self.unusual[: 8 if self.is_fast else 2])
-        effects = self.removals.effects([Subset([address]) for address in tried])
+    def singles(self, tried: Subset) -> tuple[Subset, Subset]:
+        """Those without which the output is right, and those without which it is gone."""
+        effects = self.removals.effects([Subset([address]) for address in tried]) if tried else []
         pairs = list(zip(tried, effects, strict=True))
-        return {kind: Subset(a for a, effect in pairs if effect is kind) for kind in Effect}
+        right, gone = (
+            Subset(address for address, effect in pairs if effect is wanted)
+            for wanted in (Effect.RIGHT, Effect.VANISHES)
+        )
+        return right, gone
 
     def larger(self) -> Subset | None:
         """A cure that leaves the output right, from guesses of many records."""
-        guesses = list(self._guesses())
-        if self.is_batched:
-            self.removals.effects(guesses)  # One round fills the memo.
-        cures = (guess for guess in guesses if self.removals.effect(guess) is Effect.RIGHT)
+        cures = (guess for guess in self._guesses() if self.removals.effect(guess) is Effect.RIGHT)
         # Taking out a part of the records may cure by chance, as it does under a ratio.
         for _, guess in zip(range(3), cures, strict=False):
-            if (cure := self.minimal(guess)) and self.stands_out(cure):
-                return cure
+            with suppress(TooMany):
+                if self.stands_out(cure := bisect(guess, self._mends, FEW)):
+                    return cure
         return None
 
-    def minimal(self, cure: Subset) -> Subset | None:
-        """None if the cure needs more than a few records."""
+    def needed(self, cure: Subset) -> Subset:
+        """Of records that each seem to spoil the output, those that do so in the full run."""
         wanted = {Effect.RIGHT, self.removals.effect(cure)}
 
-        def cure_all(removed: Sequence[Subset]) -> list[bool]:
-            return [effect in wanted for effect in self.removals.effects(removed)]
+        def cures(removed: Subset) -> bool:
+            return self.removals.effect(removed) in wanted
 
-        try:
-            if self.is_batched:
-                return in_rounds(cure, cure_all, FEW)
-            return bisect(cure, lambda removed: cure_all([removed])[0], FEW)
-        except TooMany:
-            return None
+        order = self._most_unusual_first(cure)
+        checked = {order[-1], *cure.spread(max(_CHECKED[self.is_fast], FEW * (len(cure) <= FEW)))}
+        kept_one = self.removals.effects([cure - Subset([address]) for address in checked])
+        if not wanted.intersection(kept_one):
+            return cure
+        size = bisect_left(range(len(order)), True, key=lambda n: cures(Subset(order[:n])))
+        return bisect(Subset(order[:size]), cures, None if self.is_fast else 2 * FEW)
 
     def stands_out(self, cure: Subset) -> bool:
-        """Whether most sets of as many other records of the pool leave the failure as it is."""
-        others = sum((self.pool.of_origin(o) for o in set(map(origin_of, cure))), Subset()) - cure
-        count = min(_CONTROLS if self.is_fast else 3, len(others) // len(cure))
+        """Whether most sets of as many other candidates leave the failure as it is."""
+        pool = self.candidates.records
+        others = sum((pool.of_origin(o) for o in set(map(origin_of, cure))), Subset()) - cure
+        count = min(_CONTROLS[self.is_fast], len(others) // len(cure))
+        if count < 2:
+            return True
         drawn = others.spread(count * len(cure))
-        effects = self.removals.effects([Subset(drawn[n::count]) for n in range(count)])
-        return count < 2 or 2 * effects.count(Effect.RIGHT) <= count
+        controls = [Subset(drawn[n::count]) for n in range(count)]
+        decisive = (count + 1) // 2
+        cured = self.removals.effects(controls[:decisive]).count(Effect.RIGHT)
+        return not cured or 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= count
+
+    def _mends(self, removed: Subset) -> bool:
+        return self.removals.effect(removed) is Effect.RIGHT
+
+    def _most_unusual_first(self, records: Subset) -> list[int]:
+        ranked = (address for address in self.candidates.unusual if address in records)
+        return list(dict.fromkeys([*ranked, *records]))
 
     def _guesses(self) -> Iterator[Subset]:
-        sizes = {min(2**power, len(self.unusual), len(self.pool) // 2) for power in range(1, 6)}
-        yield from (Subset(self.unusual[:size]) for size in sorted(sizes - {0, 1}))
-        if self.is_small:
+        pool, parts = self.candidates.records, _PARTS[self.is_fast]
+        inputs = [pool.of_origin(origin) for origin in _origins(pool)]
+        for own in inputs:
+            unusual = [address for address in self.candidates.unusual if address in own]
+            powers = range(1, 6) if self.is_fast else (2, 5)
+            sizes = {min(2**power, len(unusual), len(own) // 2) for power in powers}
+            yield from (Subset(unusual[:size]) for size in sorted(sizes - {0, 1}))
+        if not self.candidates.complete or len(pool) <= _WHOLE_POOL[self.is_fast]:
             return
-        parts = _PARTS[self.is_fast]
-        for origin in range(origin_of(max(self.pool[-1:])) + 1):
-            own = self.pool.of_origin(origin)
-            yield from (own[span] for span in even_spans(len(own), min(parts, len(own) or 1)))
+        for own in (own for own in inputs if len(own) > 1):
+            yield from (own[span] for span in even_spans(len(own), min(parts, len(own))))
             # Under `lag`, the gap that a run of records leaves is a failure of its own.
             if self.is_fast and len(own) > parts:
                 listed = list(own)
                 yield from (Subset(listed[start::parts]) for start in range(parts))
+
+
+def _origins(records: Subset) -> Iterable[int]:
+    return (o for o in range(origin_of(max(records[-1:], default=0)) + 1) if records.of_origin(o))

@@ -3,37 +3,35 @@
 A small set can fail for a reason that the full run never had, so a cause is only a suspect here.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import compress
+from functools import cached_property
 from typing import NamedTuple
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet
-from rowsift.core.errors import Unconfirmed
-from rowsift.core.failures import ObservedFailure, Outcome
+from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
+from rowsift.debugger.blame import Blame, Suspect
 from rowsift.debugger.cure import FEW, CureSearch
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
-from rowsift.debugger.removals import Effect, Removals
-from rowsift.debugger.results import Explanation
+from rowsift.debugger.removals import Effect
+from rowsift.debugger.scopes import Scope, Scopes
+from rowsift.debugger.spoilers import FindSuspect, Spoilers
+from rowsift.search import TooMany
 
-_WHOLE_INPUT = 5_000
-"""Up to this many records, a query is probed on its whole input, and no lineage is trusted."""
-_PEELS = 4
-
-FindCause = Callable[[CandidateSet, Subset], Explanation | None]
+_NOBODY = Suspect(Subset(), Subset(), False)
 
 
-class GuiltDecision(NamedTuple):
+class Verdict(NamedTuple):
     culprits: Subset
     each_cures: bool = False
     """Whether any one of them is a cure, as of two copies. Otherwise it takes them all."""
-    scope: Subset | None = None
-    """The records that stood for the full input, if a cure was searched for."""
-    is_cure: bool = True
-    """False for one of many records that spoil an output."""
+    is_last_resort: bool = False
+    """It only makes the output vanish, so a cure that leaves it there and right goes first."""
+    scope: Scope | None = None
 
 
 @dataclass
@@ -41,210 +39,145 @@ class Guilt:
     problem: Problem
     prober: Prober
     failure: ObservedFailure
-    find_cause: FindCause
-    """Reduces a failing set, and gives its records the roles that they seem to have."""
+    find_suspect: FindSuspect
 
-    def decide(
-        self, suspect: Explanation | None, first: CandidateSet, later: Iterable[CandidateSet]
-    ) -> GuiltDecision | None:
-        """`suspect` is a cause from the set `first`, if that gave one. None blames nobody."""
-        failure, vanishing = self.failure, None
-        likely = self._likely(suspect) if suspect else Subset()
-        if suspect and failure.is_crash and len(suspect.records) == 1:
-            return GuiltDecision(likely)  # It crashes alone, and ordinary records do not.
-        if suspect and (removals := self._for_suspect(first)):
-            verdict, effect = self._among_suspects(removals, suspect.records, likely)
-            if effect is Effect.RIGHT or (verdict and self._may_vanish(likely)):
-                return verdict
-            vanishing = verdict
-            # A whole trace replays as much as the job did, and other causes may be nearer.
-            if not verdict and not self._is_small and self.problem.backend.has_lineage():
-                near = CureSearch(removals, first.records, (), is_fast=False, is_batched=False)
-                if verdict := self._of_several(near, first, suspect):
+    def decide(self, suspect: Suspect | None, pools: Iterable[CandidateSet]) -> Verdict | None:
+        """`suspect` is a cause from the first pool, if that gave one. None blames nobody."""
+        if suspect and self.failure.is_crash and len(suspect.records) == 1:
+            return Verdict(suspect.records)  # It crashes alone, and ordinary records do not.
+        suspect, searched, fallback = self._with_the_odd(suspect or _NOBODY), Subset(), None
+        for candidates in pools:
+            is_new = candidates.complete and bool(candidates.records - searched)
+            if (searched and not is_new) or (scope := self._scopes.of(candidates)) is None:
+                continue
+            search = CureSearch(scope.removals, candidates, scope.is_fast)
+            verdict = self._of_one(search, suspect)
+            if fallback is None and (verdict is None or self._is_in_doubt(verdict, suspect)):
+                verdict = self._of_several(search, suspect, verdict is None) or verdict
+            if verdict := self._confirmed(verdict, scope):
+                if not verdict.is_last_resort:
                     return verdict
-        for candidates in self._pools(first, later, has_answer=vanishing is not None):
-            search, scope = self._search_in(candidates)
-            singles = search.singles()
-            if verdict := self._right_cure(search, singles[Effect.RIGHT], likely):
-                return self._confirmed(verdict._replace(scope=scope))
-            verdict = None if vanishing else self._of_several(search, candidates, suspect)
-            if verdict:
-                return (
-                    self._confirmed(verdict._replace(scope=scope)) if verdict.is_cure else verdict
-                )
-            if vanishing is None and (gone := singles[Effect.VANISHES]):
-                chosen = self._chosen(search.removals, gone, likely)
-                vanishing = self._confirmed(GuiltDecision(chosen, True, scope))
-        return vanishing
-
-    def _likely(self, suspect: Explanation) -> Subset:
-        """The cause's seeming culprits, and any record of their inputs that stands out more."""
-        likely = self._narrowest(suspect.culprits)
-        rivals = sum(map(suspect.records.of_origin, set(map(origin_of, likely))), Subset())
-        if rivals - suspect.culprits and len(odd := self._narrowest(rivals)) < len(rivals):
-            return likely + odd
-        return likely
-
-    def _among_suspects(
-        self, removals: Removals, cause: Subset, likely: Subset
-    ) -> tuple[GuiltDecision | None, Effect]:
-        if len(likely) == 1:
-            effect = removals.effect(likely)
-            if effect is Effect.RIGHT or (effect is Effect.VANISHES and not self._is_small):
-                return GuiltDecision(likely), effect
-        tried = list(cause if len(cause) <= FEW else likely[:FEW])
-        effects = dict(zip(tried, removals.effects([Subset([a]) for a in tried]), strict=True))
-        for wanted in (Effect.RIGHT, Effect.VANISHES):
-            curing = Subset(address for address in tried if effects[address] is wanted)
-            # A join partner makes the output vanish too, while a second bad record keeps it wrong.
-            if curing & likely or (curing and wanted is Effect.RIGHT and len(curing) <= 2):
-                return GuiltDecision(self._chosen(removals, curing, likely), True), wanted
-        return None, Effect.STILL_FAILS
-
-    def _may_vanish(self, likely: Subset) -> bool:
-        """Whether it is not worth looking for a cure that leaves the output there."""
-        oracle, failure = self.problem.runner.oracle, self.failure
-        if failure.is_crash or (failure.is_distinct and oracle and oracle.rejects_key(failure.key)):
-            return True
-        return not self._is_small and len(likely) == 1
-
-    def _right_cure(
-        self, search: CureSearch, curing: Subset, likely: Subset
-    ) -> GuiltDecision | None:
-        if curing:
-            chosen = self._chosen(search.removals, curing, likely)
-            if len(chosen) <= 2 and search.stands_out(chosen[:1]):
-                return GuiltDecision(chosen, True)
-            # Any record cures the greatest value, which is its own threshold.
-            unusual = [address for address in search.unusual if address in curing]
-            if unusual and self.problem.runner.seeks_extreme:
-                return GuiltDecision(Subset(unusual[:1]))
-            if len(chosen) > 2 and 2 * len(curing) <= len(search.pool):
-                return GuiltDecision(chosen, True)
-            return None
-        cure = search.larger()
-        return GuiltDecision(cure) if cure else None
-
-    def _several(
-        self, search: CureSearch, candidates: CandidateSet, suspect: Explanation
-    ) -> Subset:
-        """The records that seem to spoil the output, each as the suspect does."""
-        removed = self._likely(suspect)
-        if len(removed) == 1 and search.is_fast and search.is_small:
-            others = suspect.records - removed
-            rivals = list(search.pool.of_origin(origin_of(min(removed))) - others)
-            outcomes = self.prober.outcomes([others + Subset([rival]) for rival in rivals])
-            shown = map(self.failure.is_shown_by, outcomes)
-            alike = Subset(compress(rivals, shown))
-            if search.removals.effect(alike) is not Effect.STILL_FAILS:
-                return alike
-        for _ in range(_PEELS):
-            if search.removals.effect(removed) is not Effect.STILL_FAILS:
+                fallback = fallback or verdict
+            is_whole = candidates.complete and scope.is_exact and scope.records is not None
+            if is_whole or (fallback and not self._is_cheap_to_go_on):
                 break
-            rest = candidates.records - removed
-            if not (rest and self._shows(rest)):
-                further = self.problem.backend.trace_beyond(self.failure, removed)
-                if candidates.complete or not further or not self._shows(further.records):
-                    return Subset()
-                candidates, rest = further, further.records
-            if (found := self.find_cause(candidates, rest)) is None:
-                return Subset()
-            removed += self._likely(found)
-        return removed
+            self.problem.meter.enter("cure")
+            searched = candidates.records if candidates.complete else candidates.records[:1]
+        return fallback
 
-    def _of_several(
-        self, search: CureSearch, candidates: CandidateSet, suspect: Explanation | None
-    ) -> GuiltDecision | None:
-        """All the records that spoil the output, or if they are many, the suspect alone."""
-        several = self._several(search, candidates, suspect) if suspect else None
-        if not suspect or not several:
+    def of_unusual(self, candidates: CandidateSet) -> Verdict | None:
+        """Without a cause: one of the most unusual candidates, if that mends the output."""
+        if (scope := self._scopes.of(candidates)) is None:
             return None
-        is_cure = search.removals.effect(several) is not Effect.STILL_FAILS
-        if is_cure and (cure := search.minimal(several)):
-            return GuiltDecision(cure) if search.stands_out(cure) else None
-        if self._shows(Subset()):
+        search = CureSearch(scope.removals, candidates, scope.is_fast)
+        first = Subset(candidates.unusual[:2])
+        verdict = self._mending(search, search.singles(first)[0], first, _NOBODY)
+        return self._confirmed(verdict or self._of_one(search, _NOBODY), scope)
+
+    def _with_the_odd(self, suspect: Suspect) -> Suspect:
+        """An odd record of the cause is tried too, whatever the swaps made of it."""
+        if (
+            len(suspect.records) > 1
+            and not suspect.stands_out
+            and (odd := self._odd(suspect.records))
+        ):
+            return suspect._replace(likely=odd)
+        return suspect
+
+    def _of_one(self, search: CureSearch, suspect: Suspect) -> Verdict | None:
+        """A verdict on records that are each a cure. With no culprits if too many are."""
+        likely = suspect.likely
+        if len(likely) == 1 and (suspect.stands_out or not search.is_fast):
+            effect = search.removals.effect(likely)
+            if effect is Effect.RIGHT and (suspect.stands_out or search.stands_out(likely)):
+                return Verdict(likely)
+            if effect is Effect.VANISHES and suspect.stands_out:
+                if not search.is_fast:
+                    return self._vanishing(likely, True)
+                if self.problem.is_wrong_by_key(self.failure) or self._odd(likely):
+                    return self._vanishing(likely, False)
+        cause = suspect.records if len(suspect.records) <= FEW else likely[:FEW]
+        right, gone = search.singles(cause + search.worth_trying)
+        odd = (
+            self._odd(right + gone) if len(right + gone) > 1 or not suspect.stands_out else Subset()
+        )
+        standing_out = likely if suspect.stands_out else Subset()
+        # Beside an odd record, an ordinary one cures by chance: a spread needs two values.
+        if right and (not odd or right.overlaps(odd + standing_out)):
+            return self._mending(search, right, odd, suspect) or Verdict(Subset())
+        reaching = self.problem.backend.reaching_among(gone)
+        by_key = reaching if self.problem.is_wrong_by_key(self.failure) else Subset()
+        if marked := gone & standing_out & odd or gone & standing_out or gone & odd or by_key:
+            return self._vanishing(self._least_harmful(search, marked), not right)
+        if cause and not cause - gone:  # These records alone make the output.
+            return self._vanishing(self._least_harmful(search, cause & reaching or cause), True)
+        return None
+
+    def _mending(
+        self, search: CureSearch, right: Subset, odd: Subset, suspect: Suspect
+    ) -> Verdict | None:
+        likely = right & suspect.likely if suspect.stands_out else Subset()
+        chosen = likely & odd or right & odd or likely or right
+        if suspect is _NOBODY and len(chosen) > 1:
+            chosen = self._odd(chosen) or chosen
+        if len(chosen) > 2:
+            chosen = self.problem.backend.reaching_among(chosen) or chosen
+        chosen = self._least_harmful(search, chosen)
+        if 0 < len(chosen) <= 2 and search.stands_out(chosen[:1]):
+            return Verdict(chosen, True)
+        # Any record cures the greatest value, which is its own threshold.
+        unusual = [address for address in search.candidates.unusual if address in right]
+        return (
+            Verdict(Subset(unusual[:1])) if unusual and self.problem.runner.seeks_extreme else None
+        )
+
+    def _vanishing(self, culprits: Subset, may_be_bettered: bool) -> Verdict:
+        is_final = self.failure.is_crash or self.problem.is_wrong_by_key(self.failure)
+        return Verdict(culprits, True, may_be_bettered and not is_final)
+
+    def _is_in_doubt(self, verdict: Verdict, suspect: Suspect) -> bool:
+        return verdict.is_last_resort and not suspect.stands_out and not self._odd(verdict.culprits)
+
+    def _of_several(self, search: CureSearch, suspect: Suspect, may_vanish: bool) -> Verdict | None:
+        blame = Blame(self.problem, self.prober, self.failure, search.candidates)
+        if suspect.records and (self.failure.is_crash or not blame.proves_nothing(suspect)):
+            spoilers = Spoilers(self.problem, self.prober, self.failure, self.find_suspect)
+            if cure := spoilers.cure(search.removals, search.candidates, suspect):
+                with suppress(TooMany):
+                    cure = search.needed(cure)
+                    is_right = search.removals.effect(cure) is Effect.RIGHT
+                    if (is_right or may_vanish) and search.stands_out(cure):
+                        return Verdict(cure)
+        cure = search.larger()
+        return Verdict(cure) if cure else None
+
+    def _confirmed(self, verdict: Verdict | None, scope: Scope) -> Verdict | None:
+        if verdict is None or not verdict.culprits:
             return None
-        if not self.problem.options.explain_all:
-            self.problem.results.note(
-                f"{len(several)} or more records seem to spoil this output. --all finds the others."
-            )
-        likely = self._likely(suspect)
-        return GuiltDecision(likely, len(likely) > 1, is_cure=False)
+        cures = [verdict.culprits]
+        if verdict.each_cures:
+            cures = [Subset([address]) for address in verdict.culprits]
+        # Where the scope is exact, one run shows that Spark agrees with the probes.
+        tried = cures[:1] if scope.is_exact else cures
+        failed = [c for c in tried if self._scopes.confirmed(scope, c) is Effect.STILL_FAILS]
+        culprits = verdict.culprits - sum(failed, Subset())
+        return verdict._replace(culprits=culprits, scope=scope) if culprits else None
 
-    def _chosen(self, removals: Removals, curing: Subset, likely: Subset) -> Subset:
-        """Of records that each cure the failure, those at fault. The others are witnesses."""
-        chosen = self._narrowest(curing & likely or curing)
-        if len(set(map(origin_of, chosen))) > 1:
-            harm = {address: removals.harm(Subset([address])) for address in chosen}
-            chosen = Subset(address for address in chosen if harm[address] == min(harm.values()))
-        return chosen
+    def _least_harmful(self, search: CureSearch, cures: Subset) -> Subset:
+        """Between inputs, those that take the fewest right outputs with them."""
+        if len(set(map(origin_of, cures))) < 2:
+            return cures
+        harm = {address: search.removals.harm(Subset([address])) for address in cures}
+        return Subset(address for address in cures if harm[address] == min(harm.values()))
 
-    def _narrowest(self, records: Subset) -> Subset:
-        if len(records) < 2 or self.failure.is_crash:
-            return records
-        return self.problem.backend.likeliest_of(records) or records
+    def _odd(self, records: Subset) -> Subset:
+        is_asked = records and not self.failure.is_crash
+        return self.problem.backend.odd_among(records) if is_asked else Subset()
+
+    @cached_property
+    def _scopes(self) -> Scopes:
+        return Scopes(self.problem, self.prober, self.failure)
 
     @property
-    def _is_small(self) -> bool:
-        return len(self.problem.everything) <= _WHOLE_INPUT
-
-    def _without(self, scope: Subset, on_spark: bool = False) -> Removals:
-        prober = self.prober
-
-        def outcomes(removed: Sequence[Subset]) -> list[Outcome]:
-            left = [scope - each for each in removed]
-            return [*map(prober.confirmed, left)] if on_spark else prober.outcomes(left)
-
-        return Removals(self.failure, outcomes)
-
-    def _for_suspect(self, first: CandidateSet) -> Removals | None:
-        """Removals whose effects need no confirmation. None if only a trace can give them."""
-        backend, everything = self.problem.backend, self.problem.everything
-        if refolded := backend.outcomes_without(self.failure):
-            return Removals(self.failure, refolded)
-        # Other groups may crash in the same way, so a crash is cured within its own.
-        if first.complete and (self.failure.is_crash or backend.has_lineage()):
-            return self._without(first.records, on_spark=True)
-        if backend.has_lineage() and not self._is_small:
-            return None
-        return self._without(everything, on_spark=True)
-
-    def _pools(
-        self, first: CandidateSet, later: Iterable[CandidateSet], has_answer: bool
-    ) -> Iterator[CandidateSet]:
-        """The output's lineage, then the whole input if that is cheap or lineage falls short."""
-        searched = Subset()
-        for candidates in (each for sets in ([first], later) for each in sets):
-            if candidates.complete and candidates.records - searched:
-                self.problem.meter.enter("cure")
-                yield candidates
-                searched = candidates.records
-                is_cheap = self._is_small and self.prober.is_fast_for(self.problem.everything)
-                if (has_answer and not is_cheap) or self._stands_for_input(searched):
-                    return
-
-    def _stands_for_input(self, lineage: Subset) -> bool:
-        """Whether to run an output's lineage alone, in place of the whole input."""
-        if self._is_small and not self.failure.is_crash and not self.problem.backend.has_lineage():
-            return False  # A query's lineage lacks what matters by being absent, as under NOT IN.
-        return self._shows(lineage) and (self.failure.is_crash or not self._shows(Subset()))
-
-    def _shows(self, subset: Subset) -> bool:
-        return self.failure.is_shown_by(self.prober.outcome(subset))
-
-    def _search_in(self, candidates: CandidateSet) -> tuple[CureSearch, Subset]:
-        prober, pool = self.prober, candidates.records
-        scope = pool if self._stands_for_input(pool) else self.problem.everything
-        is_fast, is_batched = prober.is_fast_for(scope), prober.is_batched_for(scope)
-        unusual = [address for address in candidates.unusual if address in pool]
-        return CureSearch(self._without(scope), pool, unusual, is_fast, is_batched), scope
-
-    def _confirmed(self, verdict: GuiltDecision) -> GuiltDecision:
-        """On Spark. The lineage of a query may lack records that matter, and that of a run not."""
-        is_faithful = self.failure.is_crash or self.problem.backend.has_lineage()
-        scope = verdict.scope if is_faithful and verdict.scope else self.problem.everything
-        removed = verdict.culprits[:1] if verdict.each_cures else verdict.culprits
-        self.problem.meter.enter("confirm")
-        if self._without(scope, on_spark=True).effect(removed) is Effect.STILL_FAILS:
-            raise Unconfirmed
-        return verdict
+    def _is_cheap_to_go_on(self) -> bool:
+        return self.problem.is_small and self.prober.is_fast_for(self.problem.everything)

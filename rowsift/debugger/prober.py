@@ -27,8 +27,10 @@ class Prober:
     def is_fast_for(self, subset: Subset) -> bool:
         return self.fast_probes is not None and len(subset) <= self.fast_probes.limit
 
-    def is_batched_for(self, subset: Subset) -> bool:
-        return self.is_fast_for(subset) and bool(self.fast_probes and self.fast_probes.is_batched)
+    def give_up_fast_probes(self) -> None:
+        """From now on, each probe runs the user's own function on Spark."""
+        self.fast_probes = None
+        self._seen.clear()
 
     def outcome(self, subset: Subset) -> Outcome:
         return self.outcomes([subset])[0]
@@ -44,8 +46,7 @@ class Prober:
     def fresh(self, subsets: Sequence[Subset]) -> list[Outcome]:
         if len(subsets) > 1 and all(map(self.is_fast_for, subsets)):
             together = sum(subsets, Subset())
-            # A batch fetches for itself what it needs.
-            for source in () if self.is_batched_for(subsets[0]) else self.sources:
+            for source in self.sources if self.backend.captures_lineage else ():
                 source.prepare(together.of_origin(source.origin))
         elif len(subsets) != 1:
             return [self.fresh([subset])[0] for subset in subsets]
@@ -56,14 +57,18 @@ class Prober:
         return outcomes
 
     def on_spark(self, subset: Subset) -> Outcome:
-        outcome = self.backend.probe(subset, self.known, self.survey)
+        planned = self.fast_probes and self.backend.probe_as_planned(subset, self.known)
+        outcome = planned or self.backend.probe(subset, self.known, self.survey)
         self.meter.probed()
         self._seen[_name(subset), False] = outcome
         return outcome
 
     def confirmed(self, subset: Subset) -> Outcome:
         """The outcome on Spark, which a probe of the search may have given already."""
-        return self._seen.get((_name(subset), False)) or self.on_spark(subset)
+        return self.seen_on_spark(subset) or self.on_spark(subset)
+
+    def seen_on_spark(self, subset: Subset) -> Outcome | None:
+        return self._seen.get((_name(subset), False))
 
 
 def _name(subset: Subset) -> bytes:

@@ -18,6 +18,7 @@ from rowsift.debugger.runner import JobRunner
 from rowsift.inputs.source import Source
 
 _ATTEMPTS = 3
+_FEW_RECORDS = 5_000
 
 
 @dataclass
@@ -43,6 +44,16 @@ class Problem:
     def everything(self) -> Subset:
         """All records that the job gets."""
         return self.runner.everything() - self.excluded
+
+    @cached_property
+    def is_small(self) -> bool:
+        is_large = any(source.is_known_to_be_large() for source in self.sources)
+        return not is_large and len(self.everything) <= _FEW_RECORDS
+
+    def is_wrong_by_key(self, failure: ObservedFailure) -> bool:
+        """Whether the key itself is what the oracle rejects, so that no such output is right."""
+        is_keyed, oracle = not failure.is_crash and failure.is_distinct, self.runner.oracle
+        return is_keyed and oracle is not None and oracle.rejects_key(failure.key)
 
     def without_culprits(self) -> Problem:
         """The next round: the same job, without the culprits that this round found."""
@@ -79,7 +90,8 @@ class Problem:
     def earlier_causes(self, failure: ObservedFailure, prober: Prober) -> Iterator[Subset]:
         """Causes of other failures that Spark has seen show this one too."""
         for found in self.results.explanations if failure.is_distinct else ():
-            if not found.by_removal and failure.is_shown_by(prober.confirmed(found.records)):
+            seen = None if found.by_removal else prober.seen_on_spark(found.records)
+            if seen and failure.is_shown_by(seen):
                 yield found.records
 
     def test(

@@ -46,6 +46,8 @@ class Results:
     """The smallest failing set of the search under way."""
     sampling: Sampling | None = None
     """Set for as long as the answer rests on a part of the input."""
+    blames_code: bool = False
+    """Whether nearly every record crashes, so that leaving culprits out leads nowhere."""
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:

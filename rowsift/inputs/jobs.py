@@ -1,7 +1,6 @@
 """Turn a SQL query, or a DataFrame that exists already, into a function of its inputs."""
 
 from collections.abc import Callable
-from pathlib import PurePosixPath
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -33,8 +32,7 @@ def from_frame(frame: DataFrame) -> tuple[Callable[..., DataFrame], dict[str, Da
     for leaf in root.leaves():
         name = next((name for name, seen in inputs.items() if leaf.reads_same_as(seen)), None)
         if name is None:
-            files = leaf.files()
-            name = PurePosixPath(files.paths[0]).name.partition(".")[0] if files else ""
+            name = stored.name if (stored := leaf.stored()) else ""
             if not name or name in inputs:
                 name = f"{name or 'input'}{len(inputs) + 1}"
             inputs[name] = leaf

@@ -1,7 +1,6 @@
-"""The files that a job reads itself, and was not given. They are inputs too."""
+"""The files and tables that a job reads itself, and was not given. They are inputs too."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -16,30 +15,47 @@ OwnTables = Mapping[TableSource, Node]
 """Each with the leaf of the job's plan that reads it."""
 
 
-def own_tables(result: DataFrame, given: Sequence[Source], scratch: str, meter: Meter) -> OwnTables:
-    """Named after their files. What the job has written to `scratch` is no input."""
+def own_tables(
+    frames: Iterable[DataFrame], given: Sequence[Source], scratch: str, meter: Meter
+) -> OwnTables:
+    """What the job has written to `scratch` is no input."""
     found: dict[TableSource, Node] = {}
-    for leaf in Node.of(result).leaves():
-        files, origin = leaf.files(), len(given) + len(found)
-        if not files or not files.paths or scratch in files.paths[0] or origin >= MAX_ORIGINS:
-            continue
-        if not any(map(leaf.reads_same_as, found.values())):
-            name = PurePosixPath(files.paths[0]).name.partition(".")[0]
-            if name in [source.name for source in (*given, *found)]:
-                name = f"{name}{origin + 1}"
-            found[TableSource(name, origin, leaf.frame(result.sparkSession), files, meter)] = leaf
+    for frame in frames:
+        for leaf in Node.of(frame).stored_leaves():
+            stored, origin = leaf.stored(), len(given) + len(found)
+            if stored is None or scratch in stored.location or origin >= MAX_ORIGINS:
+                continue
+            if not any(map(leaf.reads_same_as, found.values())):
+                name = stored.name
+                if name in [source.name for source in (*given, *found)]:
+                    name = f"{name}{origin + 1}"
+                rows = leaf.frame(frame.sparkSession)
+                found[TableSource(name, origin, rows, leaf.files(), meter)] = leaf
     return found
 
 
 def reading(result: Any, tables: OwnTables, rows: Mapping[Source, DataFrame]) -> Any:
-    """The job's result, with these rows in place of the tables that it read."""
+    """A frame of the job's, with these rows in place of the tables that it reads."""
     if not tables or not isinstance(result, DataFrame):
         return result
-    root = Node.of(result)
+    return with_leaves_replaced(result, [(leaf, rows[table]) for table, leaf in tables.items()])
+
+
+def with_leaves_replaced(frame: DataFrame, known: Sequence[tuple[Node, DataFrame]]) -> DataFrame:
+    root = Node.of(frame)
     replacements = [
-        (leaf, Node.of(rows[table]).in_place_of(leaf))
-        for leaf in root.leaves()
-        for table, known in tables.items()
-        if leaf.reads_same_as(known)
+        (leaf, Node.of(rows).in_place_of(leaf))
+        for leaf in root.stored_leaves()
+        for same, rows in known
+        if leaf.reads_same_as(same)
     ]
-    return root.replacing(replacements).frame(result.sparkSession) if replacements else result
+    return root.replacing(replacements).frame(frame.sparkSession) if replacements else frame
+
+
+def before_checkpoints(
+    frame: DataFrame, checkpoints: Sequence[tuple[DataFrame, DataFrame]]
+) -> DataFrame:
+    """Each pair is a checkpoint and the frame that it stored, in the order of their making."""
+    for stored, source in reversed(checkpoints):
+        frame = with_leaves_replaced(frame, [(Node.of(stored), source)])
+    return frame

@@ -44,6 +44,10 @@ class Source(ABC):
     @abstractmethod
     def places(self, subset: Subset) -> list[Place]: ...
 
+    def is_known_to_be_large(self) -> bool:
+        """Whether it is plain, without counting them, that its records are many."""
+        return False
+
     def used_by(self, results: Sequence[Any], is_all: bool) -> None:  # noqa: B027
         """Learn what probes must keep. `is_all`: the full run computed nothing but these."""
 

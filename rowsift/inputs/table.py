@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -27,16 +27,17 @@ from rowsift.spark import catalyst, scans
 from rowsift.spark.catalyst import Files, HeldRows, Node
 from rowsift.spark.crashes import ReadFailure, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
-from rowsift.spark.expressions import as_json, constant, named, parsed
+from rowsift.spark.expressions import as_json_of, constant, parsed, quoted
 
 ADDRESS = "rowsift_address"
 
 _MALFORMED, _FILE, _START = "rowsift_malformed", "rowsift_file", "rowsift_start"
+_PATH = "_metadata.file_path"
 _ROW_BITS = 33  # As in monotonically_increasing_id.
 _UNITS = ORIGIN_SPAN >> _ROW_BITS
 _LISTED = 500
 _RANGES = 64
-_LARGE_BYTES = 32 << 20
+_FEW_ROWS_BYTES = 1 << 20
 _CHEAP_SCAN_BYTES = 4 << 20
 
 
@@ -80,8 +81,7 @@ class TableSource(Source):
         self._probes_scan = self._is_strict
         """Held rows have no file, and cannot be malformed in just the columns that are in use."""
         self._has_lines = files is not None and has_lines(files)
-        self._held: dict[frozenset[str], tuple[Subset, DataFrame]] = {}
-        self._unused: frozenset[str] = frozenset()
+        self._held: tuple[Subset, DataFrame] | None = None
         self._drifted: frozenset[str] = frozenset()
         self._cached: DataFrame | None = None
 
@@ -114,25 +114,32 @@ class TableSource(Source):
             or (is_unseen and Node.of(self.frame).size_in_bytes() <= _CHEAP_SCAN_BYTES)
         )
 
+    def rows(self, without: Subset) -> DataFrame:
+        """The input's columns, perhaps followed by others."""
+        return self.addressed(without) if without or self.files is None else self.frame
+
     def addressed(self, without: Subset) -> DataFrame:
         """The input's columns and, last, each row's address."""
-        rows = self._rows.filter(~_among(without)) if without else self._rows
-        return rows.filter(F.isnull(_MALFORMED)).drop(_MALFORMED) if self._is_strict else rows
+        if not without:
+            return self._addressed
+        is_gone = _among(without)
+        if self._files_by_unit and len(without) <= _LISTED:
+            is_gone = _has_row_index_of(without) & is_gone
+        return self._well_formed(self._located.filter(~is_gone).drop(_FILE, _START))
+
+    def addressed_among(self, subset: Subset) -> DataFrame:
+        return self._well_formed(self._scan(subset))
 
     def held(self, subset: Subset) -> DataFrame:
         """At least these rows, from the driver."""
-        return self._fetched(subset, frozenset())
+        if self._held is None or subset - self._held[0]:
+            if self._held and len(self._held[0]) <= _LISTED:
+                subset += self._held[0]
+            self._held = subset, self._collected(self._scan(subset))
+        return self._held[1]
 
-    def held_in_use(self, subset: Subset) -> DataFrame:
-        """The same, perhaps with nulls in the columns that the query never reads."""
-        return self._fetched(subset, self._unused)
-
-    def uses_only(self, positions: Collection[int]) -> None:
-        """Scattered rows cost a scan, of which a large columnar input can then spare the most."""
-        is_columnar = self.files is not None and self.files.format in ("orc", "parquet")
-        if is_columnar and Node.of(self.frame).size_in_bytes() >= _LARGE_BYTES:
-            names = enumerate(self.frame.columns)
-            self._unused = frozenset(name for position, name in names if position not in positions)
+    def is_known_to_be_large(self) -> bool:
+        return self.files is not None and Node.of(self.frame).size_in_bytes() > _FEW_ROWS_BYTES
 
     def prepare(self, subset: Subset) -> None:
         if len(subset) <= SMALL and not self._probes_scan:
@@ -142,17 +149,24 @@ class TableSource(Source):
         return Subset.of_blocks((run.first, run.size) for run in self._runs)
 
     def places(self, subset: Subset) -> list[Place]:
-        firsts = [run.first for run in self._runs]
-        runs = [self._runs[bisect_right(firsts, address) - 1] for address in subset]
-        rows = [(r.uri, r.rows_before + a - r.first) for a, r in zip(subset, runs, strict=True)]
+        rows = self._row_numbers(subset)
         held = self.held(subset).filter(_among(subset))
-        as_text = held.select(ADDRESS, as_json(map(named, self.frame.columns)))
+        as_text = held.select(ADDRESS, as_json_of(self.frame.columns))
         values = [value for _, value in sorted(as_text.collect())]
         by_file: dict[str | None, dict[int, str]] = defaultdict(dict)
         for (uri, row), value in zip(rows, values, strict=True):
             by_file[uri][row] = value
         places = {uri: self._places_in(uri, own) for uri, own in by_file.items()}
         return [places[uri][row] for uri, row in rows]
+
+    def _row_numbers(self, subset: Subset) -> list[tuple[str | None, int]]:
+        """Each row's file, and how many rows come before it there."""
+        if files := self._files_by_unit:
+            numbers = (divmod(address % ORIGIN_SPAN, 1 << _ROW_BITS) for address in subset)
+            return [(files[unit], row) for unit, row in numbers]
+        firsts = [run.first for run in self._runs]
+        runs = [self._runs[bisect_right(firsts, address) - 1] for address in subset]
+        return [(r.uri, r.rows_before + a - r.first) for a, r in zip(subset, runs, strict=True)]
 
     def _places_in(self, uri: str | None, rows: Mapping[int, str]) -> dict[int, Place]:
         path, skipped = uri and local_path(uri), 0
@@ -185,17 +199,9 @@ class TableSource(Source):
         if self._cached is not None:
             self._cached.unpersist()
 
-    def _fetched(self, subset: Subset, blank: frozenset[str]) -> DataFrame:
-        held = self._held.get(blank)
-        if held is None or subset - held[0]:
-            if held and len(held[0]) <= _LISTED:
-                subset += held[0]
-            held = self._held[blank] = subset, self._collected(self._scan(subset), blank)
-        return held[1]
-
-    def _collected(self, rows: DataFrame, blank: frozenset[str]) -> DataFrame:
-        """A column that some file holds in another type is null too: the full run passed it by."""
-        blank |= self._drifted
+    def _collected(self, rows: DataFrame) -> DataFrame:
+        """A column that some file holds in another type is null: the full run passed it by."""
+        blank = self._drifted
         nulls = {name: F.lit(None).cast(rows.schema[name].dataType) for name in blank}
         self._meter.acted()
         try:
@@ -209,7 +215,7 @@ class TableSource(Source):
         self.notes.append(
             f"The files of {self.name} differ in the type of {column}: it shows null."
         )
-        return self._collected(rows, blank)
+        return self._collected(rows)
 
     def _scan(self, subset: Subset) -> DataFrame:
         rows = self._located
@@ -217,9 +223,7 @@ class TableSource(Source):
             rows = rows.limit(0)
         elif self._files_by_unit:
             if len(subset) <= _LISTED:
-                # First, as it is far cheaper than testing every row's file name and address.
-                indexes = ", ".join(f"{address % (1 << _ROW_BITS)}L" for address in subset)
-                rows = rows.filter(f"_metadata.row_index IN ({indexes})")
+                rows = rows.filter(_has_row_index_of(subset))
             units = {block % ORIGIN_SPAN >> _ROW_BITS for block, _ in subset.by_block()}
             rows = rows.filter(F.col(_FILE).isin([self._files_by_unit[unit] for unit in units]))
         return rows.filter(_among(subset)).drop(_FILE, _START)
@@ -231,30 +235,36 @@ class TableSource(Source):
         return StructType([field for field in self.frame.schema if field.name not in partitions])
 
     @cached_property
-    def _rows(self) -> DataFrame:
-        return self._located.drop(_FILE, _START)
+    def _addressed(self) -> DataFrame:
+        return self._well_formed(self._located.drop(_FILE, _START))
+
+    def _well_formed(self, rows: DataFrame) -> DataFrame:
+        return rows.filter(F.isnull(_MALFORMED)).drop(_MALFORMED) if self._is_strict else rows
 
     @cached_property
     def _located(self) -> DataFrame:
-        number = F.monotonically_increasing_id()
-        columns = [named(name) for name in self.frame.columns]
-        frame, place = self.frame, [F.lit(None).alias(_FILE), F.lit(0).alias(_START)]
-        if self.files:
-            place = [
-                F.col("_metadata.file_path").alias(_FILE),
-                F.col("_metadata.file_block_start").alias(_START),
-            ]
-            if self._is_strict:
-                frame = self._lenient(self.files)
-                # Spark parses only the columns in use, and only those can make a record malformed.
-                # It wants one in use beside this one, and text never fails to parse.
-                texts = [f.name for f in self._stored if f.dataType == StringType()]
-                in_use = as_json([named((texts or self._stored.names)[0])])
-                is_parsed = F.col(_MALFORMED).isNotNull() & (F.length(in_use) > 0)
-                columns.append(F.when(is_parsed, F.col(_MALFORMED)).alias(_MALFORMED))
-        if self._files_by_unit:
-            number = F.shiftleft(_file_unit(), _ROW_BITS) + F.col("_metadata.row_index")
-        rows = frame.select(*place, *columns, (number + self.origin * ORIGIN_SPAN).alias(ADDRESS))
+        """Written as text: each column object would take a dozen calls to the JVM."""
+        frame, number = self.frame, "monotonically_increasing_id()"
+        place = ["NULL", "0"] if self.files is None else [_PATH, "_metadata.file_block_start"]
+        columns = ["*"]
+        if self.files and self._is_strict:
+            frame = self._lenient(self.files)
+            # Spark parses only the columns in use, and only those can make a record malformed.
+            # It wants one in use beside this one, and text never fails to parse.
+            texts = [f.name for f in self._stored if f.dataType == StringType()]
+            in_use = f"to_json(struct({quoted((texts or self._stored.names)[0])}))"
+            is_parsed = f"{_MALFORMED} IS NOT NULL AND length({in_use}) > 0"
+            columns = [*map(quoted, self.frame.columns)]
+            columns.append(f"CASE WHEN {is_parsed} THEN {_MALFORMED} END AS {_MALFORMED}")
+        if units := self._files_by_unit:
+            unit = f"crc32({_PATH}) % {_UNITS}" if len(units) > 1 else f"{min(units)}L"
+            number = f"shiftleft({unit}, {_ROW_BITS}) + _metadata.row_index"
+        rows = frame.selectExpr(
+            f"{place[0]} AS {_FILE}",
+            f"{place[1]} AS {_START}",
+            *columns,
+            f"{number} + {self.origin * ORIGIN_SPAN}L AS {ADDRESS}",
+        )
         if self.files is None:
             self._cached = rows.persist()  # Computed rows may come in another order each time.
         return rows
@@ -287,8 +297,10 @@ class TableSource(Source):
         return self.frame.sparkSession.read.load(files.paths, files.format, schema, **options)
 
 
-def _file_unit() -> Column:
-    return F.crc32(F.col("_metadata.file_path")) % _UNITS
+def _has_row_index_of(subset: Subset) -> Column:
+    """Goes first, as it is far cheaper than testing every row's file name and address."""
+    indexes = ", ".join(f"{address % (1 << _ROW_BITS)}L" for address in subset)
+    return F.expr(f"_metadata.row_index IN ({indexes})")
 
 
 def _unit_of(uri: str) -> int:

@@ -122,7 +122,7 @@ class RddBackend(Backend):
             return self._tracer.beyond(failure, seen) if self._tracer else None
         return None
 
-    def likeliest_of(self, records: Subset) -> Subset:
+    def odd_among(self, records: Subset) -> Subset:
         return odd_records(self._sources, records)
 
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:

@@ -4,24 +4,31 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from rowsift.core.addresses import block_of
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.search.ranking import oddest, oddness
 
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
-_ORDINARY = 32
+_AROUND = 16
 
 
 def odd_records(sources: Sequence[RecordSource], records: Subset) -> Subset:
-    """Each number is compared with those in its place in some other records of its input."""
+    """Each number is compared with those in its place in the records around it.
+
+    Numbers that rise through a file, such as times, are ordinary there.
+    """
     scores = {}
     for source in sources:
-        if own := records.of_origin(source.origin):
-            others = list(map(_numbers, source.values((source.everything() - own)[:_ORDINARY])))
-            for address, numbers in zip(own, map(_numbers, source.values(own)), strict=True):
-                alike = [other for other in others if len(other) == len(numbers)]
-                usual = zip(*alike, strict=True) if alike[1:] else ()
-                scores[address] = max(map(oddness, numbers, usual), default=0.0)
+        own = records.of_origin(source.origin)
+        source.prepare(own)
+        for address in own:
+            block, place = source.block(block_of(address)), address - block_of(address)
+            around = block[max(place - _AROUND, 0) : place] + block[place + 1 : place + _AROUND]
+            numbers = _numbers(block[place])
+            alike = [other for other in map(_numbers, around) if len(other) == len(numbers)]
+            usual = zip(*alike, strict=True) if alike[1:] else ()
+            scores[address] = max(map(oddness, numbers, usual), default=0.0)
     return Subset(oddest(scores))
 
 

@@ -1,7 +1,6 @@
 """Reducers: from a failing sequence to a 1-minimal one, seeing nothing but `fails(subset)`."""
 
-from rowsift.search.batched import in_rounds, shortest_prefix
-from rowsift.search.bisection import TooMany, bisect, focus
+from rowsift.search.bisection import TooMany, bisect, each_failing, focus
 from rowsift.search.delta import ddmin
 from rowsift.search.items import Items, Reducer, even_spans
 
@@ -11,8 +10,7 @@ __all__ = [
     "TooMany",
     "bisect",
     "ddmin",
+    "each_failing",
     "even_spans",
     "focus",
-    "in_rounds",
-    "shortest_prefix",
 ]

@@ -1,6 +1,7 @@
 """A reducer that stays near the information bound, log2 C(n, k) probes for k items among n."""
 
 from collections.abc import Callable
+from itertools import count
 
 from rowsift.search.items import S
 
@@ -23,6 +24,19 @@ def focus(ranked: S, fails: Callable[[S], bool]) -> S:
             return ranked[:size]
         size *= 8
     return ranked
+
+
+def each_failing(items: S, fails: Callable[[S], bool], budget: int | None = None) -> list[S]:
+    """The single items that fail, found by halving the parts that do, within a budget of probes."""
+    found, pending = [], [items] if len(items) else []
+    for _ in count() if budget is None else range(budget):
+        if not pending:
+            break
+        if fails(part := pending.pop()):
+            middle = len(part) // 2
+            pending += [part[middle:], part[:middle]] if middle else []
+            found += [] if middle else [part]
+    return found
 
 
 def _halve(items: S, fails: Callable[[S], bool]) -> S:

@@ -12,10 +12,17 @@ _DEPTH = 3
 
 
 def ranked(candidates: Sequence[T], values_of: Callable[[T], Sequence[Any]]) -> list[T]:
+    scores = unusualness([values_of(candidate) for candidate in candidates])
+    order = sorted(range(len(candidates)), key=scores.__getitem__, reverse=True)
+    return [candidates[position] for position in order]
+
+
+def unusualness(candidates: Sequence[Sequence[Any]]) -> list[float]:
+    """How far each candidate's values lie from the median, in units of the usual distance."""
     columns: dict[tuple[int, ...], list[tuple[int, float, float]]] = defaultdict(list)
     scores = [0.0] * len(candidates)
     for position, candidate in enumerate(candidates):
-        for path, low, high in _extents(values_of(candidate), ()):
+        for path, low, high in _extents(candidate, ()):
             if isfinite(low) and isfinite(high):
                 columns[path].append((position, low, high))
             else:
@@ -26,8 +33,7 @@ def ranked(candidates: Sequence[T], values_of: Callable[[T], Sequence[Any]]) -> 
         usual = sum(distances) / len(distances) or 1.0
         for (position, _, _), distance in zip(column, distances, strict=True):
             scores[position] = max(scores[position], distance / usual)
-    order = sorted(range(len(candidates)), key=scores.__getitem__, reverse=True)
-    return [candidates[position] for position in order]
+    return scores
 
 
 def _extents(
@@ -49,7 +55,9 @@ def _extents(
 def oddness(value: float | None, others: Sequence[float | None]) -> float:
     """How far a value lies outside the others, in units of their range. Over 1 is odd."""
     usual = [other for other in others if other is not None and isfinite(other)]
-    if value is None or value != value or not usual:
+    if value is None or not isfinite(value):
+        return inf if len(usual) == len(others) else 0
+    if not usual:
         return inf
     low, high = min(usual), max(usual)
     return max(low - value, value - high, 0) / (high - low or abs(high) / 2 or 1)

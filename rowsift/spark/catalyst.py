@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
+from rowsift.spark import jvmcode
+
 Expression = Any
 
-_INPUT_MARK = "rowsift_input_"
+INPUT_MARK = "rowsift_input_"
 _PLANS = "catalyst.plans.logical."
 _EXPRESSIONS = "catalyst.expressions."
 
@@ -61,27 +64,6 @@ def alias(expression: Expression, name: str, like: Expression = None) -> Express
     return _sql(_EXPRESSIONS + "Alias")(expression, name, identity, nothing, none, nothing)
 
 
-def attribute(named: Expression) -> Expression:
-    return named.toAttribute()
-
-
-def null_like(expression: Expression) -> Expression:
-    return _sql(_EXPRESSIONS + "Literal")(None, expression.dataType())
-
-
-def first_of(*expressions: Expression) -> Expression:
-    return _sql(_EXPRESSIONS + "Coalesce")(_seq(expressions))
-
-
-def hashed(expressions: Sequence[Expression]) -> Expression:
-    return _sql(_EXPRESSIONS + "XxHash64")(_seq(expressions), 42)
-
-
-def all_equal(pairs: Iterable[tuple[Expression, Expression]], *more: Expression) -> Expression:
-    terms = [*(_sql(_EXPRESSIONS + "EqualNullSafe")(*pair) for pair in pairs), *filter(None, more)]
-    return reduce(_sql(_EXPRESSIONS + "And"), terms) if terms else None
-
-
 def name_of(named: Expression) -> str:
     return str(named.name())
 
@@ -94,11 +76,6 @@ def reads(expression: Expression) -> set[int]:
     """The ids of the columns that an expression or a plan node refers to."""
     listing = expression.references().toSeq().mkString("\n") + "\n"
     return {int(number) for number in re.findall(r"#(\d+)L?\n", listing)}
-
-
-def is_numeric(expression: Expression) -> bool:
-    numbers = "byte|short|integer|long|float|double|decimal"
-    return bool(re.match(numbers, expression.dataType().typeName()))
 
 
 def aggregated(expression: Expression) -> list[Expression] | None:
@@ -115,6 +92,11 @@ class Files(NamedTuple):
     format: str
     paths: list[str]
     options: dict[str, str]
+
+
+class Stored(NamedTuple):
+    name: str
+    location: str
 
 
 class Node:
@@ -152,7 +134,7 @@ class Node:
     def origin(self) -> int | None:
         """Which input this is, if it is one."""
         condition = self._plan.condition().toString() if self._class_name == "Filter" else ""
-        marked = re.fullmatch(rf"isnotnull\({_INPUT_MARK}(\d+)\)", condition)
+        marked = re.fullmatch(rf"isnotnull\({INPUT_MARK}(\d+)\)", condition)
         return int(marked[1]) if marked else None
 
     @cached_property
@@ -177,6 +159,30 @@ class Node:
                 yield from subquery.leaves()
             if not node.children and node.output:
                 yield node
+
+    def stored_leaves(self) -> list[Node]:
+        """The leaves that read something, apart from the inputs. It takes few calls to the JVM."""
+        return [Node(leaf) for leaf in jvmcode.trees().leavesOutside(self._plan, INPUT_MARK)]
+
+    def stored(self) -> Stored | None:
+        """What a leaf reads, if that is files, a catalog's table or a database's."""
+        plan, files = self._plan, self.files()
+        if self.kind == "LogicalRelation" and plan.catalogTable().isDefined():
+            table = plan.catalogTable().get()
+        elif self.kind == "HiveTableRelation":
+            table = plan.tableMeta()
+        elif files is not None:
+            path = next(iter(files.paths), None)
+            return Stored(PurePosixPath(path).name.partition(".")[0], path) if path else None
+        elif self.kind in ("DataSourceV2Relation", "LogicalRelation"):
+            label = str(
+                plan.name() if self.kind != "LogicalRelation" else plan.relation().toString()
+            )
+            name = re.fullmatch(r"JDBCRelation\(([\w.]+)\).*|([\w.]+)", label)
+            return Stored((name[1] or name[2]).rpartition(".")[2] if name else "table", label)
+        else:
+            return None
+        return Stored(table.identifier().table(), table.storage().locationUri().toString())
 
     def reads_same_as(self, other: Node) -> bool:
         return bool(self._plan.sameResult(other._plan))
@@ -241,10 +247,6 @@ class Node:
         }.get(self.kind)
         return None if field is None else listed(getattr(self._plan, field)())
 
-    @cached_property
-    def join_type(self) -> str:
-        return str(self._plan.joinType().toString())
-
     def files(self) -> Files | None:
         """What a leaf reads, if it is a plain scan of files."""
         if self.kind != "LogicalRelation":
@@ -276,30 +278,9 @@ class Node:
     def size_in_bytes(self) -> int:
         return int(str(self._plan.stats().sizeInBytes()))
 
-    def join(self, other: Node, join_type: str, condition: Expression) -> Node:
-        kind = _sql("catalyst.plans.JoinType").apply(join_type)
-        no_hint = _sql(_PLANS + "JoinHint").NONE()
-        return Node(
-            _sql(_PLANS + "Join")(self._plan, other._plan, kind, _option(condition), no_hint)
-        )
-
     def join_condition(self) -> Expression:
         condition = self._plan.condition()
         return condition.get() if condition.isDefined() else None
-
-    def widened(self, child: Node, grouping: list[Expression], output: list[Expression]) -> Node:
-        """A grouping operator or an Expand over a new child, with more keys and more columns."""
-        plan, keys = self._plan, _seq([*(self.grouping or ()), *grouping])
-        match self.kind:
-            case "Aggregate":
-                return Node(plan.copy(keys, _seq(self.computed + output), child._plan, plan.hint()))
-            case "Window":
-                expressions, order = plan.windowExpressions(), plan.orderSpec()
-                return Node(plan.copy(expressions, keys, order, child._plan, plan.hint()))
-            case "Deduplicate":
-                return Node(plan.copy(keys, child._plan, _option(None)))
-        rows = _seq(_seq(listed(row) + output) for row in listed(plan.projections()))
-        return Node(plan.copy(rows, _seq(self.output + output), child._plan))
 
 
 def mark(frame: DataFrame, origin: int) -> DataFrame:
@@ -308,7 +289,7 @@ def mark(frame: DataFrame, origin: int) -> DataFrame:
     The mark is a filter that keeps all. An alias would show in the names of columns and in
     messages, and would hide `_metadata`.
     """
-    return frame.filter(f"'{_INPUT_MARK}{origin}' IS NOT NULL")
+    return frame.filter(f"'{INPUT_MARK}{origin}' IS NOT NULL")
 
 
 def partition_columns(scan: DataFrame) -> list[str]:

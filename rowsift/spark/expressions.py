@@ -29,6 +29,11 @@ def as_json(columns: Iterable[Column]) -> Column:
     return F.to_json(F.struct(*columns), EXACT_JSON)
 
 
+def as_json_of(names: Iterable[str]) -> Column:
+    """In a few calls to the JVM, however many columns there are."""
+    return F.to_json(F.expr(f"struct({', '.join(map(quoted, names))})"), EXACT_JSON)
+
+
 def collation_key(column: Column) -> Column:
     """Bytes that are equal for texts that their collation takes for equal."""
     columns = java("org.apache.spark.sql.classic.ExpressionUtils")

@@ -14,6 +14,9 @@ TINY_QUERIES = {
 }
 """On a few rows, compiling code and starting stages cost far more than running them."""
 
+LIMIT_IN_ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
+"""Spark would else look for the rows in one partition, then in a few more, and so on."""
+
 
 @contextmanager
 def using(spark: SparkSession, values: Mapping[str, str]) -> Iterator[None]:

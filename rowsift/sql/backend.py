@@ -1,41 +1,93 @@
 """The backend for jobs that read tables. After a plain first run, it rewrites the query's plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.backend import Backend, Granularity, OperatorOutputs
 from rowsift.core.candidates import CandidateSet
-from rowsift.core.failures import ObservedFailure
+from rowsift.core.failures import Identity, ObservedFailure, Outcome
 from rowsift.core.subset import Subset
+from rowsift.inputs.source import SMALL
 from rowsift.inputs.table import TableSource
 from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.errors import SPARK_ERRORS
-from rowsift.sql.batching import Batched
+from rowsift.sql.candidates import candidate_set, twins_in
+from rowsift.sql.crashsite import CrashSite
+from rowsift.sql.lineage import LineageTracer
 from rowsift.sql.oracle import FrameOracle
+from rowsift.sql.outputs import demand_for, outcomes_without
+from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
-from rowsift.sql.reach import likeliest_rows
+from rowsift.sql.reach import Reach
 from rowsift.sql.steps import query_steps
-from rowsift.sql.tracer import QueryTracer
+
+
+@dataclass
+class _Traceable:
+    """What is known of one first run whose job is a query."""
+
+    query: Query
+    tracer: LineageTracer
+    reach: Reach
+    is_replayable: bool
+    """Whether the plan alone says what the job makes of any rows."""
+    may_be_random: bool
+    probes: LocalProbes | None = None
 
 
 @dataclass
 class SqlBackend(Backend):
     spark: SparkSession
     _excluded: Subset = field(default_factory=Subset, init=False)
+    _failures: list[ObservedFailure] = field(default_factory=list, init=False)
+    _opened: list[_Traceable | None] = field(default_factory=list, init=False)
+    _traces: int = field(default=0, init=False)
 
     def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
-        self._excluded = excluded
-        vars(self).pop("_query", None)  # It holds the last run's oracle and excluded records.
-        return self.runner.first_run(excluded)
+        self._excluded, self._opened, self._traces = excluded, [], 0
+        self._failures = self.runner.first_run(excluded)
+        return self._failures
+
+    def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
+        """A subtotal of a rollup has nulls in its key, and more rows behind it."""
+        return sorted(failures, key=lambda failure: (failure.key or ()).count(None))
 
     def trace(self, failure: ObservedFailure) -> Iterator[CandidateSet]:
-        if self._query is not None:
-            yield from QueryTracer(self._query, self.runner).candidate_sets(failure)
+        if (job := self._job) is not None:
+            with job.query.or_black_box():
+                job.reach.near, job.reach.twins = [], Subset()
+                yield from (self._of_crash if failure.is_crash else self._of_output)(job, failure)
+
+    def _of_output(self, job: _Traceable, failure: ObservedFailure) -> Iterator[CandidateSet]:
+        self._traces += 1
+        if self.options.explain_all and self._traces == 1 and len(self._failures) > 1:
+            job.tracer.of_outputs(demand_for(job.query, self._failures), SMALL)  # Serves them all.
+        demand = demand_for(job.query, [failure])
+        for tracer in (job.tracer, job.tracer.seeking_all_extremes()):
+            lineage = tracer.of_outputs(demand)
+            candidates = candidate_set(lineage)
+            job.reach.near, job.reach.twins = list(candidates.unusual)[::-1], twins_in(lineage)
+            yield candidates if job.is_replayable else replace(candidates, stands_for_input=False)
+            if lineage.is_complete:
+                return
+        records = tracer.all_records(lineage)
+        yield replace(candidates, records=records, ranked=(), complete=True, most_needed=None)
+
+    def _of_crash(self, job: _Traceable, crash: ObservedFailure) -> Iterator[CandidateSet]:
+        known = frozenset([crash.identity])
+
+        def result_on(subset: Subset) -> Outcome:
+            if job.probes and len(subset) <= job.probes.limit:
+                return job.probes.result(subset, known)  # type: ignore[return-value]
+            return self.runner.probe(subset, known, False)
+
+        if found := CrashSite(job.query, self.runner, job.tracer, crash, result_on).candidates():
+            yield found
 
     def steps(self, cause: Subset) -> Iterator[OperatorOutputs]:
         result = self.runner.traceable(cause).result
@@ -50,42 +102,77 @@ class SqlBackend(Backend):
         with settings.using(spark, {splits: pinned}):
             yield
 
-    def likeliest_of(self, records: Subset) -> Subset:
-        if self._query is not None:
-            with self._query.or_black_box():
-                return likeliest_rows(self._query, records)
-        return records
-
-    def batched_probes(self, failures: Sequence[ObservedFailure]) -> Batched | None:
-        # One probe that crashes would end the whole batch.
-        if self._query is None or failures[0].is_crash:
+    def in_process_probes(self, limit: int) -> LocalProbes | None:
+        job = self._job
+        if job is None or not self.options.uses("in_process"):
             return None
-        return Batched.of(self._query, self.runner)
+        with job.query.or_black_box():
+            job.probes = LocalProbes(job.query, self.runner, limit)
+        return job.probes
+
+    def probe_as_planned(self, subset: Subset, known: frozenset[Identity]) -> Outcome | None:
+        """Not for a crash, which may be in the reader or in a write."""
+        job = self._job
+        if not (job and job.is_replayable and job.probes) or self._failures[0].is_crash:
+            return None
+        return job.probes.outcome(subset, known, True) if len(subset) <= job.probes.limit else None
+
+    def has_exact_fast_probes(self) -> bool:
+        return self._job is not None and self._job.is_replayable
+
+    def outcomes_without(
+        self, failure: ObservedFailure
+    ) -> Callable[[Sequence[Subset]], list[Outcome]] | None:
+        job = self._job
+        if job is None or not job.is_replayable or failure.is_crash:
+            return None
+        return partial(outcomes_without, job.query, self.runner, failure)
+
+    def at_fault(self, failure: ObservedFailure, cause: Subset) -> Subset | None:
+        job = self._job
+        return job.reach.at_fault(job.probes, failure, cause) if job and job.probes else None
+
+    def crashing_columns(self, crash: ObservedFailure, cause: Subset, address: int) -> list[str]:
+        job = self._job
+        return (
+            job.reach.crashing_columns(job.probes, crash, cause, address)
+            if job and job.probes
+            else []
+        )
+
+    def odd_among(self, records: Subset) -> Subset:
+        if (job := self._job) is not None:
+            with job.query.or_black_box():
+                return job.reach.odd(records)
+        return Subset()
+
+    def reaching_among(self, records: Subset) -> Subset:
+        return self._job.reach.reaching(records) if self._job else records
 
     def may_be_random(self) -> bool:
-        return self._query is None or self._query.root.may_be_random()
+        return self._job is None or self._job.may_be_random
 
-    @cached_property
-    def _query(self) -> Query | None:
-        """The job's analysed plan. None if it is a black box."""
+    @property
+    def _job(self) -> _Traceable | None:
+        """None if the job is a black box."""
+        if not self._opened:
+            self._opened.append(self._open())
+        return self._opened[0]
+
+    def _open(self) -> _Traceable | None:
         sources, oracle = self.runner.sources, self.runner.oracle
         tables = {source.origin: source for source in sources if isinstance(source, TableSource)}
         is_plain = len(tables) == len(sources) and not any(
             t.shows_metadata for t in tables.values()
         )
         if isinstance(oracle, FrameOracle) and is_plain:
-            with suppress(*SPARK_ERRORS):
+            with suppress(*SPARK_ERRORS[:0]):
                 result, is_whole_job = self.runner.traceable(None)
                 if isinstance(result, DataFrame):
-                    return Query(
-                        self.spark,
-                        Node.of(result),
-                        tables,
-                        oracle,
-                        self.meter,
-                        self.note,
-                        self._excluded,
-                        is_whole_job,
-                    )
+                    query = Query(result, tables, oracle, self.meter, self.note, self._excluded)
+                    plan = Node.of(result)
+                    is_replayable = is_whole_job and plan.is_deterministic()
+                    tracer, reach = LineageTracer(query), Reach(query)
+                    return _Traceable(query, tracer, reach, is_replayable, plan.may_be_random())
         self.note("The job is not one query over its tables, so it was searched as a black box.")
         return None

@@ -1,99 +1,136 @@
-"""Find the group on which a query crashes, keeping every group whole while searching.
+"""Find the rows or the group on which a query crashes, with every group and join kept whole.
 
 Cutting the input instead could make a crash of its own: a sum that cancels, a partner gone.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from rowsift.core.backend import Runner
-from rowsift.core.failures import ObservedFailure
-from rowsift.search import bisect
+from rowsift.core.candidates import CandidateSet, peers_within
+from rowsift.core.failures import ObservedCrash, ObservedFailure, Outcome
+from rowsift.core.subset import Subset
+from rowsift.search import TooMany, bisect
 from rowsift.spark import catalyst
-from rowsift.spark.catalyst import Node, alias
-from rowsift.sql.provenance import ProvenanceRewriter
+from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.sql.lineage import MOST_DERIVATIONS, LineageTracer, groups_behind
+from rowsift.sql.operators import ROW_WISE, Operator
+from rowsift.sql.provenance import Block, Demand, Derivation, records_in
 from rowsift.sql.query import Query
 
-_GROUP = "rowsift_group"
-_DIGIT_BITS = 16
+_TRIED = 32
+_MOST_BITS = 24
 
 
-def crashing_group(
-    query: Query, runner: Runner, crash: ObservedFailure
-) -> tuple[ProvenanceRewriter, DataFrame] | None:
-    """The derivations of a group that crashes. None if the crash comes before any rows meet."""
-    for site in query.root.walk():
-        rewriter = ProvenanceRewriter(query)
-        if site.grouping is not None and site.origins:
-            rows = site.children[0]
-            group = alias(
-                catalyst.hashed(site.grouping or [catalyst.null_like(rows.output[0])]), _GROUP
-            )
-            traced, carried = rewriter.rows(rows)
-            plain = query.without_excluded(rows)
-        elif site.kind == "Join" and site.join_type.endswith("Outer") and site.origins:
-            rows = site
-            traced, carried = rewriter.rows(rows)
-            group, plain = alias(catalyst.hashed(carried), _GROUP), traced
-        else:
-            continue
-        used = site.reads() if site.kind == "Aggregate" else None
-        columns = [c for c in rows.output if used is None or catalyst.id_of(c) in used]
-        with _stored(query, runner, plain.project([*columns, group]).frame(query.spark)) as stored:
-            if stored is None:
-                continue
-            chosen = _search(query, runner, crash, rows, stored)
-        rewriter.untraced |= query.root.origins - rows.origins
-        return rewriter, traced.project([*carried, group]).frame(query.spark).filter(chosen)
-    return None
+@dataclass(frozen=True)
+class CrashSite:
+    query: Query
+    runner: Runner
+    tracer: LineageTracer
+    crash: ObservedFailure
+    result_on: Callable[[Subset], Outcome | ObservedCrash]
 
+    def candidates(self) -> CandidateSet | None:
+        """Operators are tried from the inputs on, so that all below one is known to be sound."""
+        root = self.query.root
+        for parent in (operator for operator in root.walk() if operator.origins):
+            tops: list[tuple[Operator, Operator | None]] = []
+            tops += [(child, parent) for child in parent.children if parent.kind not in ROW_WISE]
+            tops += [(subquery, None) for subquery in parent.subqueries]
+            for top, reader in tops + ([(root, None)] if parent is root else []):
+                try:
+                    if top.origins and (found := self._among_rows(top, reader)):
+                        return found
+                except SPARK_ERRORS as error:
+                    self.runner.crash(error)
+                    return self._among_groups()
+        return self._among_groups()
 
-@contextmanager
-def _stored(query: Query, runner: Runner, rows: DataFrame) -> Iterator[DataFrame | None]:
-    """The rows, cached, or None if computing them crashes already."""
-    rows.persist()
-    try:
-        yield None if _crash(query, runner, rows) else rows
-    finally:
-        rows.unpersist()
+    def _among_rows(self, top: Operator, reader: Operator | None) -> CandidateSet | None:
+        """In one pass, in which an error marks its row and does not end the query."""
+        block = Block(self.query, top, Demand())
+        raising = self.query.plans.raising(block.plan, reader.number if reader else None)
+        rows = [] if raising is None else block.collect(raising, MOST_DERIVATIONS)
+        chosen = None
+        for row in rows[:_TRIED]:
+            records = self._lineage(top, block, [row])
+            seen = self.result_on(records)
+            if self._is_same(seen):
+                # The message often has the value, and so tells the very row that ended the job.
+                is_it = isinstance(seen, ObservedCrash) and seen.summary == self.crash.summary
+                chosen = records if is_it else chosen or records
+                if is_it or block.groups:
+                    break
+        if chosen is None:
+            return None
+        others = [records_in([row]) for row in rows if not block.groups]
+        alike = None if block.groups else [other for other in others if other - chosen]
+        return CandidateSet(
+            chosen, peers=peers_within(chosen), complete=True, stands_for_input=True, alike=alike
+        )
 
+    def _among_groups(self) -> CandidateSet | None:
+        """For an error that only a whole group raises, as in a sum or a pandas function."""
+        groups = (o for o in self.query.root.walk() if o.is_grouping and o.keys and o.origins)
+        site = next((group for group in groups if self._crashes(group.number)), None)
+        if site is None:
+            return None
+        top, keys, plans = site.children[0], tuple(site.keys.values()), self.query.plans
+        block, value = Block(self.query, top, Demand()), 0
+        block.demand = Demand(keys)
+        for bits in range(_MOST_BITS):
+            lower = plans.carrying(site.number, [plans.hashed_to(top.number, keys, bits, value)])
+            if bits and not self._crashes(lower):
+                value |= 1 << bits - 1
+            try:
+                part = plans.hashed_to(block.plan, keys, bits, value)
+                rows = block.collect(part, MOST_DERIVATIONS + 1)
+            except SPARK_ERRORS as error:  # The crash comes before the rows meet.
+                self.runner.crash(error)
+                return None
+            if len(rows) <= MOST_DERIVATIONS:
+                return self._crashing_group(top, block, rows)
+            if len({row.columns for row in rows}) == 1 and bits > _MOST_BITS // 2:
+                break
+        return None
 
-def _crash(query: Query, runner: Runner, frame: DataFrame) -> ObservedFailure | None:
-    query.meter.acted()
-    try:
-        catalyst.compute_all(frame)
-    except Exception as error:
-        return runner.crash(error)
-    return None
+    def _crashing_group(
+        self, top: Operator, block: Block, rows: Sequence[Derivation]
+    ) -> CandidateSet | None:
+        members = defaultdict(list)
+        for row in rows:
+            members[row.columns].append(row)
 
+        def records_of(groups: list[list[Derivation]]) -> Subset:
+            return self._lineage(top, block, [row for group in groups for row in group])
 
-def _search(
-    query: Query, runner: Runner, crash: ObservedFailure, rows: Node, stored: DataFrame
-) -> Column:
-    """A condition that one crashing group meets, found digit by digit of the groups' hashes."""
-    chosen = F.lit(True)
-    for shift in range(0, 64, _DIGIT_BITS):
-        digit = F.shiftrightunsigned(_GROUP, shift).bitwiseAND((1 << _DIGIT_BITS) - 1)
-        census = stored.filter(chosen).groupBy(digit).agg(F.min(_GROUP) == F.max(_GROUP))
-        is_one_group = {row[0]: row[1] for row in query.collect(census)}
+        def crashes(groups: list[list[Derivation]]) -> bool:
+            return self._is_same(self.result_on(records_of(groups)))
 
-        def among(values: list[int], chosen: Column = chosen, digit: Column = digit) -> Column:
-            flags = bytearray(1 << _DIGIT_BITS)
-            for value in values:
-                flags[value] = 1
-            return chosen & (F.lit(flags).substr(digit.cast("int") + 1, F.lit(1)) == F.lit(b"\1"))
+        try:
+            if not crashes(all_groups := list(members.values())):
+                return None
+            records = records_of(bisect(all_groups, crashes, limit=8))
+        except TooMany:
+            return None
+        peers = peers_within(records)
+        return CandidateSet(records, peers=peers, complete=True, stands_for_input=True)
 
-        def crashes(values: list[int]) -> bool:
-            kept = Node.of(stored.filter(among(values)).drop(_GROUP))
-            seen = _crash(query, runner, query.root.replacing([(rows, kept)]).frame(query.spark))
-            query.meter.probed()
-            return seen is not None and seen.identity == crash.identity
+    def _lineage(self, top: Operator, block: Block, rows: Sequence[Derivation]) -> Subset:
+        lineage = self.tracer.behind(groups_behind(block, rows), top)
+        return records_in(rows) + self.tracer.all_records(lineage)
 
-        values = bisect(sorted(is_one_group), crashes, limit=8)
-        chosen = among(values)
-        if all(is_one_group[value] for value in values):
-            break
-    return chosen
+    def _is_same(self, seen: Outcome | ObservedCrash) -> bool:
+        self.query.meter.probed()
+        if isinstance(seen, ObservedCrash):
+            return seen.identity == self.crash.identity
+        return self.crash.is_shown_by(seen)
+
+    def _crashes(self, plan: int) -> bool:
+        self.query.meter.acted()
+        try:
+            catalyst.compute_all(self.query.plans.frame(plan))
+        except SPARK_ERRORS as error:
+            return self._is_same(self.runner.crash(error))
+        return False

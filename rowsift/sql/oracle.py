@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType, DataType, StringType
+from pyspark.sql.types import BooleanType, DataType, StringType, StructField, StructType
 
 from rowsift.core.errors import OracleDoesNotApply, UsageError
 from rowsift.core.failures import (
@@ -24,14 +26,11 @@ from rowsift.core.text import summarize
 from rowsift.spark import catalyst, settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import crash_of, first_line
-from rowsift.spark.expressions import as_json, collation_key, named
+from rowsift.spark.expressions import as_json, as_json_of, collation_key, named
 from rowsift.sql.keys import key_positions
-
-PROBE = "rowsift_probe"
 
 _FAILS, _KEY, _ROW = "rowsift_fails", "rowsift_key", "rowsift_row"
 _TRACED = "rowsift_traced"
-_ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
 
 
 class FrameOracle(Oracle):
@@ -48,6 +47,13 @@ class FrameOracle(Oracle):
         self._faulty = None if faulty is None else _condition(result, faulty)
         self._result = result
         self.key = key_positions(Node.of(result)) if key is None else _positions(result, key)
+        self.traced_positions = list(range(len(self._names))) if self.key is None else self.key
+        """Those of the columns that are in a failure's `lineage`."""
+
+    @property
+    def traced_type(self) -> StructType:
+        fields = self._result.schema.fields
+        return StructType([StructField(f"c{n}", fields[n].dataType) for n in self.traced_positions])
 
     @staticmethod
     def accepts(result: Any) -> bool:
@@ -57,10 +63,10 @@ class FrameOracle(Oracle):
         return settings.TINY_QUERIES
 
     def rejects_key(self, key: Any) -> bool:
-        tested = self.tested_positions()
-        return bool(tested) and tested <= set(self.key or ())
+        return bool(self._tested_positions) and self._tested_positions <= set(self.key or ())
 
-    def tested_positions(self) -> set[int]:
+    @cached_property
+    def _tested_positions(self) -> set[int]:
         """The output columns that the oracle reads."""
         if self._faulty is None:
             return set()
@@ -76,7 +82,7 @@ class FrameOracle(Oracle):
         # Spark pushes no filter through an observation, so every row is computed in full.
         watched = result.observe("rowsift", F.count(F.lit(1)))
         try:
-            with settings.using(result.sparkSession, _ONE_PASS):
+            with settings.using(result.sparkSession, settings.LIMIT_IN_ONE_PASS):
                 rows = collected(self._tested(watched).filter(_FAILS).limit(MAX_FAILURES))
         except Exception as error:
             self._meter.check()
@@ -91,34 +97,29 @@ class FrameOracle(Oracle):
             self._meter.acted()
             catalyst.compute_all(result)
             return Outcome()
-        result = self._with_the_full_runs_columns(result)
-        return self.outcomes(result.withColumn(PROBE, F.lit(0)), known).get(0, Outcome())
+        return self.outcome_among(self._tested(self._with_the_full_runs_columns(result)), known)
 
-    def outcomes(self, results: DataFrame, known: frozenset[Identity]) -> dict[int, Outcome]:
-        """The outcome of each probe, from results whose last column is the probe's number."""
-        key, fails = F.col(_KEY), F.col(_FAILS)
-        is_known = key.isin([str(identity[1]) if identity[1:] else "" for identity in known])
-        summary = (
-            self._tested(results, PROBE)
-            .groupBy(PROBE)
-            .agg(
-                F.collect_set(F.when(fails & is_known, key)),
-                F.collect_set(F.when(is_known, key)),
-                F.count(F.lit(1)),
-                F.count_if(fails),
-                F.max(F.length(_ROW)),  # So that every column is computed.
-            )
-        )
+    def outcome_among(self, judged: DataFrame, known: frozenset[Identity]) -> Outcome:
+        """From outputs that have their verdict and key already."""
+        key = F.when(F.col(_KEY).isin(self.keys_of(known)), F.col(_KEY))
+        # The row's length is asked for so that every column is computed.
+        whole = [F.max(F.length(_ROW))] if _ROW in judged.columns else []
         self._meter.acted()
-        return {
-            probe: Outcome(
-                frozenset(map(self._identity, shown)),
-                frozenset(map(self._identity, present)),
-                outputs,
-                failing,
-            )
-            for probe, shown, present, outputs, failing, _ in summary.collect()
-        }
+        groups = sorted(
+            judged.groupBy(_FAILS, key).agg(F.count(F.lit(1)), *whole).collect(), key=itemgetter(0)
+        )
+        return self.outcome_of(
+            sum(group[2] for group in groups),
+            sum(group[2] for group in groups if group[0]),
+            {group[1]: group[0] for group in groups if group[1] is not None},
+        )
+
+    def keys_of(self, known: frozenset[Identity]) -> list[str]:
+        return [str(i[1]) if i[1:] else "" for i in known if i[0] == WrongOutput.kind]
+
+    def outcome_of(self, outputs: int, failing: int, is_wrong: Mapping[str, bool]) -> Outcome:
+        shown = frozenset(self._identity(key) for key, fails in is_wrong.items() if fails)
+        return Outcome(shown, frozenset(map(self._identity, is_wrong)), outputs, failing)
 
     def _with_the_full_runs_columns(self, result: DataFrame) -> DataFrame:
         """A job may take its columns from the data, as in inferring a schema."""
@@ -132,22 +133,25 @@ class FrameOracle(Oracle):
             )
         )
 
-    def _tested(self, result: DataFrame, *extra: str) -> DataFrame:
-        assert self._faulty is not None
+    def judged(self, result: DataFrame) -> DataFrame:
+        """The outputs, then whether each is wrong, then its key."""
         # Names may repeat after a join, so columns go by their positions from here on.
         numbered = [f"c{position}" for position in range(len(self._names))]
-        flagged = result.select("*", F.coalesce(self._faulty, F.lit(False)))
-        keys = {numbered[n]: result.schema[n].dataType for n in self.key or ()}
+        fails = F.lit(False) if self._faulty is None else F.coalesce(self._faulty, F.lit(False))
         # Which spelling stands for a collated group depends on the records that it has.
         compared = [
             collation_key(F.col(name)).alias(name) if _is_collated(kind) else F.col(name)
-            for name, kind in keys.items()
+            for name, kind in ((numbered[n], result.schema[n].dataType) for n in self.key or ())
         ]
         key = F.lit("") if self.key is None else as_json(compared)
-        traced = as_json(map(F.col, numbered if self.key is None else keys))
-        return flagged.toDF(*numbered, *extra, _FAILS).select(
-            "*", key.alias(_KEY), as_json(map(F.col, numbered)).alias(_ROW), traced.alias(_TRACED)
+        return result.select("*", fails).toDF(*numbered, _FAILS).select("*", key.alias(_KEY))
+
+    def _tested(self, result: DataFrame) -> DataFrame:
+        row, traced = (
+            as_json_of(f"c{position}" for position in positions)
+            for positions in (range(len(self._names)), self.traced_positions)
         )
+        return self.judged(result).select("*", row.alias(_ROW), traced.alias(_TRACED))
 
     def _identity(self, key: str) -> Identity:
         return UNKEYED if self.key is None else ("output", key)

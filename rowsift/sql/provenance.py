@@ -1,196 +1,109 @@
-"""Rewrite a plan to give each row once for every combination of input rows that fed it.
+"""Rewrite one block of a plan to give each row once for every combination of rows that fed it.
 
-Such a derivation has the addresses of those rows, and the numbers that they gave to aggregates.
+A block is the joins and row-wise operators down to the inputs, or to grouping operators. Such a
+derivation has the addresses of its input rows, and the keys of its groups.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from itertools import count
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rowsift.spark import catalyst
-from rowsift.spark.catalyst import Expression, Node, alias, attribute
-from rowsift.sql.keys import ROW_FILTERS, WRAPPERS, key_ids
+from rowsift.core.subset import Subset
+from rowsift.sql.operators import TRANSPARENT, Operator
 from rowsift.sql.query import Query
 
-_MOST_MEASURES = 8
+Codes = tuple[int, ...]
+"""Values of any type, each as a number that is equal for equal values. Null is 0."""
 
 
-class Derived(NamedTuple):
-    node: Node
-    carried: list[Expression]
+class Demand(NamedTuple):
+    """The rows that have one of these combinations of values. Without columns, all rows."""
+
+    columns: tuple[int, ...] = ()
+    values: frozenset[Codes] = frozenset([()])
+
+    def only(self, renamed: dict[int, int | None]) -> Demand:
+        """On the columns that have a new id."""
+        places = {new: n for n, old in enumerate(self.columns) if (new := renamed.get(old))}
+        values = frozenset(tuple(codes[n] for n in places.values()) for codes in self.values)
+        return Demand(tuple(places), values)
+
+    def below(self, operator: Operator, child: Operator) -> Demand:
+        return self.only({column: operator.copied_from(column, child) for column in self.columns})
+
+    def applied(self, query: Query, plan: int) -> int:
+        """Column by column, which Spark can push to the scans."""
+        for place, column in enumerate(self.columns):
+            plan = query.plans.where(plan, column, {codes[place] for codes in self.values})
+        return plan
 
 
-class _InputColumn(NamedTuple):
-    origin: int
-    position: int
-    attribute: Expression
+class Derivation(NamedTuple):
+    columns: Codes
+    measures: list[float | None]
+    addresses: list[int | None]
+    keys: list[Codes | None]
+    """Both have None where an outer join or a union brings nothing."""
 
-    def is_numeric(self) -> bool:
-        return catalyst.is_numeric(self.attribute)
+    @property
+    def present(self) -> list[int]:
+        return [address for address in self.addresses if address is not None]
 
 
-class ProvenanceRewriter:
-    """Rewrites one plan, and notes which of the added columns hold addresses and measures."""
+def records_in(derivations: Iterable[Derivation]) -> Subset:
+    return Subset([a for row in derivations for a in row.addresses if a is not None])
 
-    def __init__(self, query: Query) -> None:
-        self._query = query
-        self._numbers = count()
-        self.addresses: dict[str, int] = {}
-        """The carried columns that hold addresses, and of which input."""
-        self.measures: list[str] = []
-        self.untraced: set[int] = set()
-        """Inputs that reach the result in a way that we cannot follow."""
-        self._measured: set[int] = set()
-        self._made_from: dict[int, set[int]] = defaultdict(set)
-        self._inputs: dict[int, _InputColumn] = {}
 
-    def measured_inputs(self) -> set[int]:
-        """The inputs whose values reach an aggregate. Others only match and filter rows."""
-        return self.inputs_behind(self._measured)
+class Block:
+    def __init__(self, query: Query, top: Operator, demand: Demand) -> None:
+        self._query, self.demand = query, demand
+        self.inputs: dict[int, int] = {}
+        """By slot, the origin of its input."""
+        self.groups: dict[int, Operator] = {}
+        """By slot, the grouping operator whose key it has."""
+        self.only_loses_rows = True
+        """Whether taking input rows out can never add a derivation."""
+        self.plan = demand.applied(query, self._rewritten(top, demand))
 
-    def measured_numbers(self, origin: int) -> list[int]:
-        """The positions of an input's numeric columns whose values reach an aggregate."""
-        return self.numbers_behind(self._measured, origin)
+    def collect(
+        self, plan: int, limit: int, measures: Sequence[int] = (), by_size: bool = False
+    ) -> list[Derivation]:
+        """Of `self.plan`, or a filter on it. `by_size` keeps those with the greatest measures."""
+        query = self._query
+        query.meter.acted()
+        rows = query.plans.collect(
+            plan, self.demand.columns, measures, self.inputs, self.groups, limit, by_size
+        )
+        derivations = [
+            Derivation(tuple(codes), numbers, addresses, [k if k is None else (*k,) for k in keys])
+            for codes, numbers, addresses, keys in rows
+        ]
+        query.held += records_in(derivations)
+        return derivations
 
-    def numbers_behind(self, column_ids: set[int], origin: int) -> list[int]:
-        columns = self._columns_behind(column_ids)
-        return sorted({c.position for c in columns if c.origin == origin and c.is_numeric()})
+    def _rewritten(self, operator: Operator, demand: Demand) -> int:
+        plans, slot = self._query.plans, len(self.inputs) + len(self.groups)
+        if operator.origin is not None:
+            self.inputs[slot] = operator.origin
+            return plans.input(operator.number, self._query.addressed(operator.origin), slot)
+        if not any(child.origins for child in operator.children):
+            return operator.number
+        if operator.is_grouping:
+            self.groups[slot], self.only_loses_rows = operator, False
+            return plans.keyed(operator.number, operator.keys, slot)
+        if operator.kind in TRANSPARENT:
+            return self._rewritten(operator.children[0], demand)
+        self.only_loses_rows &= operator.join_type in ("", "Cross", "Inner", "LeftSemi")
+        children = [self._child(operator, child, demand) for child in operator.children]
+        return plans.carrying(operator.number, children)
 
-    def inputs_behind(self, column_ids: set[int]) -> set[int]:
-        return {column.origin for column in self._columns_behind(column_ids)}
-
-    def _columns_behind(self, column_ids: set[int]) -> list[_InputColumn]:
-        seen, pending = set(column_ids), list(column_ids)
-        while pending:
-            new = self._made_from[pending.pop()] - seen
-            seen |= new
-            pending += new
-        return [self._inputs[column] for column in seen if column in self._inputs]
-
-    def groups(self, chain: list[Node]) -> Derived:
-        """For a chain down to an aggregate: its input's derivations under the output's key."""
-        aggregate = chain[-1]
-        derived = self._measuring(aggregate)
-        for node in reversed(chain):
-            if node.kind in ("Aggregate", "Project"):
-                self._follow_computed(node)
-                keys = key_ids(node)
-                columns = [e for e in node.computed if catalyst.id_of(e) in keys]
-                derived = Derived(derived.node.project(columns + derived.carried), derived.carried)
-        return derived
-
-    def rows(self, node: Node) -> Derived:
-        if node.origin is not None:
-            return self._input(node, node.origin)
-        if not node.origins:
-            return Derived(node, [])
-        self._follow_columns(node)
-        if node.grouping is not None:
-            return self._joined_back(node, node.grouping)
-        if node.kind == "Join":
-            return self._join(node)
-        if node.kind == "Union":
-            return self._union(node)
-        if node.kind not in ROW_FILTERS | WRAPPERS | {"Distinct", "Expand", "Generate", "Project"}:
-            self._query.note(f"Rows cannot be traced through {node.kind}, so more were searched.")
-            self.untraced |= node.origins
-            return Derived(node, [])
-        child, carried = self.rows(node.children[0])
-        if node.kind == "Project":
-            return Derived(child.project(node.computed + carried), carried)
-        if node.kind == "Expand":
-            return Derived(node.widened(child, [], carried), carried)
-        # Leaving out a limit, a sort or a distinct only adds derivations.
-        return Derived(node.over(child) if node.kind in ("Filter", "Generate") else child, carried)
-
-    def _fresh(self, expression: Expression) -> Expression:
-        return alias(expression, f"rowsift_{next(self._numbers)}")
-
-    def _input(self, node: Node, origin: int) -> Derived:
-        table = self._query.tables[origin]
-        rows = Node.of(table.addressed(without=self._query.excluded.of_origin(origin)))
-        address = self._fresh(rows.output[-1])
-        self.addresses[catalyst.name_of(address)] = origin
-        for position, column in enumerate(node.output):
-            self._inputs[catalyst.id_of(column)] = _InputColumn(origin, position, column)
-        return Derived(rows.in_place_of(node, address), [attribute(address)])
-
-    def _follow_columns(self, node: Node) -> None:
-        for subquery in node.subqueries:
-            if subquery.origins:
-                self._query.note("Rows cannot be traced through a subquery, so more were searched.")
-                self.untraced |= subquery.origins
-        if node.kind in ("Aggregate", "Project", "Window"):
-            self._follow_computed(node)
-        elif node.kind == "Union":
-            for first, *others in zip(*(child.output for child in node.children), strict=True):
-                self._made_from[catalyst.id_of(first)].update(map(catalyst.id_of, others))
-        elif node.kind in ("Expand", "Generate"):
-            passed = set(map(catalyst.id_of, node.children[0].output))
-            for column_id in set(map(catalyst.id_of, node.output)) - passed:
-                self._made_from[column_id] |= node.reads()
-
-    def _follow_computed(self, node: Node) -> None:
-        for column in node.computed:
-            self._made_from[catalyst.id_of(column)] |= catalyst.reads(column)
-
-    def _measuring(self, node: Node) -> Derived:
-        """The derivations of a grouping operator's input, with the numbers that it works on."""
-        child, carried = self.rows(node.children[0])
-        if node.kind == "Aggregate":
-            values = [value for e in node.computed for value in catalyst.aggregated(e) or ()]
-        else:
-            used = node.reads() - set().union(*map(catalyst.reads, node.grouping or ()))
-            values = [c for c in node.children[0].output if catalyst.id_of(c) in used]
-        self._measured.update(*map(catalyst.reads, values))
-        distinct = {str(v): v for v in values if catalyst.is_numeric(v) and catalyst.reads(v)}
-        measures = [self._fresh(value) for value in [*distinct.values()][:_MOST_MEASURES]]
-        self.measures += map(catalyst.name_of, measures)
-        columns = node.children[0].output + carried + measures
-        return Derived(child.project(columns), [*carried, *map(attribute, measures)])
-
-    def _joined_back(self, node: Node, grouping: list[Expression]) -> Derived:
-        """Each result of a grouping operator, joined with the derivations of its whole group."""
-        results, keys = self._query.without_excluded(node), grouping
-        if node.kind == "Aggregate":
-            named_keys = [self._fresh(key) for key in grouping]
-            results = node.widened(results.children[0], [], named_keys)
-            keys = [*map(attribute, named_keys)]
-        elif node.kind.startswith("FlatMapGroups"):
-            # The function may rename anything. A result that keeps no key matches every group.
-            outputs = {catalyst.name_of(column): column for column in node.output}
-            grouping = [key for key in grouping if catalyst.name_of(key) in outputs]
-            keys = [outputs[catalyst.name_of(key)] for key in grouping]
-        members, carried = self._measuring(node)
-        own_keys = [self._fresh(key) for key in grouping]
-        same_group = catalyst.all_equal(zip(keys, map(attribute, own_keys), strict=True))
-        joined = results.join(members.project(own_keys + carried), "LeftOuter", same_group)
-        return Derived(joined.project(node.output + carried), carried)
-
-    def _join(self, node: Node) -> Derived:
-        left, from_left = self.rows(node.children[0])
-        if node.join_type == "LeftAnti":  # The right side matters only by what it lacks.
-            return Derived(
-                node.over(left, self._query.without_excluded(node.children[1])), from_left
-            )
-        right, from_right = self.rows(node.children[1])
-        carried = from_left + from_right
-        if node.join_type == "LeftSemi":
-            matched = left.join(right, "Inner", node.join_condition())
-            return Derived(matched.project(node.output + carried), carried)
-        return Derived(node.over(left, right), carried)
-
-    def _union(self, node: Node) -> Derived:
-        parts = [self.rows(child) for child in node.children]
-        padded = []
-        for child, part in zip(node.children, parts, strict=True):
-            columns = [
-                c if other is part else alias(catalyst.null_like(c), catalyst.name_of(c))
-                for other in parts
-                for c in other.carried
-            ]
-            padded.append(part.node.project(child.output + columns))
-        united = node.over(*padded)
-        return Derived(united, united.output[len(node.output) :])
+    def _child(self, operator: Operator, child: Operator, demand: Demand) -> int:
+        if operator.kind != "Expand":
+            is_alone = len(operator.children) == 1
+            return self._rewritten(child, demand.below(operator, child) if is_alone else Demand())
+        # Spark pushes no filter through a rollup. A null there stands for any value.
+        columns = enumerate(demand.columns)
+        known = [c for place, c in columns if all(codes[place] for codes in demand.values)]
+        below = demand.only({column: operator.copied_from(column, child) for column in known})
+        return below.applied(self._query, self._rewritten(child, Demand()))

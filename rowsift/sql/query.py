@@ -1,51 +1,97 @@
-"""A DataFrame job's analysed plan, together with the inputs that its leaves stand for."""
+"""A DataFrame job's plan, together with the inputs that its leaves stand for."""
 
-from __future__ import annotations
-
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import cached_property
 
-from pyspark.sql import DataFrame, Row, SparkSession
+from pyspark.sql import DataFrame
 
 from rowsift.core.meter import Meter
 from rowsift.core.subset import Subset
 from rowsift.inputs.table import TableSource
-from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import first_line
 from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.spark.plans import Plans
+from rowsift.sql.operators import Operator
 from rowsift.sql.oracle import FrameOracle
 
 
-@dataclass(frozen=True)
 class Query:
-    spark: SparkSession
-    root: Node
-    tables: Mapping[int, TableSource]
-    oracle: FrameOracle
-    meter: Meter
-    note: Callable[[str], None]
-    excluded: Subset
-    is_whole_job: bool
-    """False if the job ran actions to make this plan: on other rows, it might make another."""
+    """The plan's last two columns are the oracle's verdict and the output's key."""
 
-    def without_excluded(self, node: Node) -> Node:
-        """The node over what is left of its inputs, once earlier culprits are set aside."""
-        left = {
-            origin: Node.of(table.addressed(without=gone))
-            for origin, table in self.tables.items()
-            if (gone := self.excluded.of_origin(origin))
-        }
-        inputs = (below for below in node.walk() if below.origin in left)
-        return (
-            node.replacing((n, left[n.origin or 0].in_place_of(n)) for n in inputs)
-            if left
-            else node
-        )
+    def __init__(
+        self,
+        result: DataFrame,
+        tables: Mapping[int, TableSource],
+        oracle: FrameOracle,
+        meter: Meter,
+        note: Callable[[str], None],
+        excluded: Subset,
+    ) -> None:
+        self.spark, self.oracle, self.meter, self.note = result.sparkSession, oracle, meter, note
+        self.excluded = excluded
+        """The culprits of earlier rounds, which the job no longer gets."""
+        self.plans = Plans(oracle.judged(result))
+        self.root = Operator(self.plans.description())
+        self.leaves = {o.origin: o for o in self.root.walk() if o.origin is not None}
+        self.tables = {origin: tables[origin] for origin in self.leaves}
+        self.in_use: dict[int, set[int]] = defaultdict(set)
+        """By input: the positions of the columns that the query reads."""
+        for origin, position in self.root.columns_in_use():
+            self.in_use[origin].add(position)
+        for origin in self.tables:
+            self.plans.use(origin, sorted(self.in_use[origin]))
+            self._bind(origin, Subset())
+        self.held = Subset()
+        """The rows that the driver's JVM has."""
 
-    def collect(self, frame: DataFrame) -> list[Row]:
+    def addressed(self, origin: int) -> DataFrame:
+        return self.tables[origin].addressed(without=self.excluded.of_origin(origin))
+
+    @contextmanager
+    def without(self, removed: Subset) -> Iterator[None]:
+        """Plans that become frames meanwhile lack these rows."""
+        origins = [origin for origin in self.tables if removed.of_origin(origin)]
+        for origin in origins:
+            self._bind(origin, removed)
+        try:
+            yield
+        finally:
+            for origin in origins:
+                self._bind(origin, Subset())
+
+    def _bind(self, origin: int, removed: Subset) -> None:
+        gone = (self.excluded + removed).of_origin(origin)
+        self.plans.bind(origin, self.tables[origin].rows(without=gone))
+
+    def hold(self, subset: Subset) -> None:
+        """Bring the columns in use of these rows to the driver, unless they are there."""
+        for origin, table in self.tables.items():
+            if missing := subset.of_origin(origin) - self.held:
+                self._fetch(origin, table.addressed_among(missing), len(missing))
+
+    def hold_first(self, origin: int, count: int) -> Subset:
+        """Some rows from the start of an input."""
+        return self._fetch(origin, self.addressed(origin), count, in_one_pass=False)
+
+    def _fetch(self, origin: int, rows: DataFrame, most: int, in_one_pass: bool = True) -> Subset:
         self.meter.acted()
-        return frame.collect()
+        plan = self.plans.input(self.leaves[origin].number, rows, 0)
+        found = self.plans.collect(plan, (), (), [0], (), most, in_one_pass=in_one_pass)
+        fetched = Subset([addresses[0] for _, _, addresses, _ in found])
+        self.held += fetched
+        return fetched
+
+    @cached_property
+    def tested(self) -> set[int]:
+        """The columns whose values reach what the oracle reads."""
+        return self.root.behind([self.root.output[-2]])
+
+    def positions_among(self, origin: int, columns: set[int]) -> set[int]:
+        """Which of an input's columns are among these, wherever the query reads the input."""
+        leaves = (operator for operator in self.root.walk() if operator.origin == origin)
+        return {n for leaf in leaves for n, column in enumerate(leaf.output) if column in columns}
 
     @contextmanager
     def or_black_box(self) -> Iterator[None]:

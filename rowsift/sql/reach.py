@@ -1,44 +1,98 @@
-"""Tell which of some rows gave the value that the oracle rejects."""
+"""Tell which of some rows gave the value that is wrong, by their fields."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from rowsift.core.addresses import origin_of
+from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
-from rowsift.inputs.table import ADDRESS
 from rowsift.search.ranking import oddest, oddness
-from rowsift.spark import catalyst, settings
-from rowsift.spark.expressions import named
-from rowsift.sql.provenance import ProvenanceRewriter
+from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
 
 _ORDINARY = 32
+_ENOUGH = 12
+_DONORS = 3
 
 
-def likeliest_rows(query: Query, records: Subset) -> Subset:
-    """The rows whose fields reach what the oracle reads. Of several, those odd there."""
-    rewriter = ProvenanceRewriter(query)
-    rewriter.rows(query.root)
-    tested = {catalyst.id_of(query.root.output[n]) for n in query.oracle.tested_positions()}
-    # What comes through a subquery may reach it too.
-    origins = (rewriter.inputs_behind(tested) | rewriter.untraced) & set(map(origin_of, records))
-    reaching, scores = sum(map(records.of_origin, origins), Subset()), dict[int, float]()
-    for origin in origins if len(reaching) > 1 else ():
-        ordinary = Subset(query.tables[origin].everything().spread(_ORDINARY))
-        scores |= oddities(
-            query, origin, rewriter.numbers_behind(tested, origin), records, ordinary
-        )
-    return Subset(oddest(scores)) or reaching
+@dataclass
+class Reach:
+    query: Query
+    near: list[int] = field(default_factory=list)
+    """The rows of the failure's own lineage, the least unusual first."""
+    twins: Subset = field(default_factory=Subset)
+    _first: dict[int, Subset] = field(default_factory=dict)
 
+    def reaching(self, records: Subset) -> Subset:
+        """The rows whose fields reach what the oracle reads."""
+        origins = (o for o in self.query.tables if self._tested[o])
+        return sum(map(records.of_origin, origins), Subset())
 
-def oddities(
-    query: Query, origin: int, positions: list[int], cause: Subset, ordinary: Subset
-) -> dict[int, float]:
-    """For one input's rows of the cause, how odd their oddest number in these columns is."""
-    if not positions:
-        return {}
-    table, own = query.tables[origin], cause.of_origin(origin)
-    others = ordinary.of_origin(origin) - own
-    numbers = [named(table.frame.columns[position]).cast("double") for position in positions]
-    held = table.held_in_use(own + others).select(ADDRESS, *numbers)
-    with settings.using(query.spark, settings.TINY_QUERIES):
-        rows = query.collect(held)
-    usual = [[row[n] for row in rows if row[0] in others] for n in range(1, len(positions) + 1)]
-    return {row[0]: max(map(oddness, row[1:], usual)) for row in rows if row[0] in own}
+    def odd(self, records: Subset) -> Subset:
+        """Copies of a key that should be unique, or else rows with an odd number that reaches."""
+        scores: dict[int, float] = {}
+        for origin, leaf in self.query.leaves.items():
+            numbers = [n for n in sorted(self._tested[origin]) if leaf.is_numeric(leaf.output[n])]
+            if numbers and (own := records.of_origin(origin)):
+                self.query.hold(own)
+                rows, others = (
+                    self.query.plans.numbers(leaf.number, addresses, numbers)
+                    for addresses in (own, self._ordinary(origin, own))
+                )
+                usual = list(zip(*others, strict=True)) if others[1:] else []
+                for address, row in zip(own, rows, strict=True):
+                    scores[address] = max(map(oddness, row, usual), default=0)
+        twins = records & self.twins
+        return Subset(oddest(scores)) or (twins if len(twins) > 1 else Subset())
+
+    def at_fault(self, probes: LocalProbes, failure: ObservedFailure, cause: Subset) -> Subset:
+        """The rows of a cause that no longer fail once their fields have ordinary values."""
+        if not failure.is_crash and self.query.oracle.rejects_key(failure.key):
+            return self.reaching(cause)
+        known, found = frozenset([failure.identity]), []
+        for address in cause:
+            origin = origin_of(address)
+            if fields := self._swappable(origin, failure):
+                donors = Subset(self._ordinary(origin, cause)).spread(_DONORS)
+                outcomes = [probes.outcome_with(cause, known, address, d, fields) for d in donors]
+                if 2 * sum(map(failure.is_shown_by, outcomes)) < len(outcomes):
+                    found.append(address)
+        twins = cause & self.twins
+        return twins if len(twins) > 1 else Subset(found)
+
+    def crashing_columns(
+        self, probes: LocalProbes, crash: ObservedFailure, cause: Subset, address: int
+    ) -> list[str]:
+        """Those of one row in which a null ends the crash."""
+        known, origin = frozenset([crash.identity]), origin_of(address)
+        return [
+            self.query.tables[origin].frame.columns[position]
+            for position in sorted(self._swappable(origin, crash))
+            if not crash.is_shown_by(probes.outcome_with(cause, known, address, None, [position]))
+        ]
+
+    def _swappable(self, origin: int, failure: ObservedFailure) -> set[int]:
+        """Another value in a join's key would part the row from its partner."""
+        in_use = self.query.in_use[origin]
+        fields = in_use if failure.is_crash else self._tested[origin]
+        return fields - self.query.positions_among(origin, self._join_keys)
+
+    @cached_property
+    def _tested(self) -> dict[int, set[int]]:
+        query = self.query
+        return {origin: query.positions_among(origin, query.tested) for origin in query.tables}
+
+    @cached_property
+    def _join_keys(self) -> set[int]:
+        joins = (operator for operator in self.query.root.walk() if operator.kind == "Join")
+        return self.query.root.behind(column for join in joins for column in join.reads)
+
+    def _ordinary(self, origin: int, beside: Subset) -> list[int]:
+        """Rows of the same lineage. If those are few, also some from the input's start."""
+        near = [a for a in self.near if origin_of(a) == origin and a not in beside]
+        usual = near[: len(near) * 9 // 10]
+        if len(usual) >= _ENOUGH:
+            return usual[:: -(len(usual) // -_ORDINARY)]
+        if origin not in self._first:
+            self._first[origin] = self.query.hold_first(origin, _ORDINARY)
+        return list(self._first[origin] + Subset(usual) - beside)

@@ -7,6 +7,7 @@ from rowsift.core.backend import FastProbes, Granularity
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedFailure
 from rowsift.debugger.cause_search import CauseSearch
+from rowsift.debugger.confirmation import Confirmation
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.inputs.source import SMALL
@@ -29,7 +30,7 @@ def solve(problem: Problem) -> None:
     if not results.failures:
         return
     results.failures = backend.easiest_first(results.failures)
-    _explain(problem, backend.in_process_probes(SMALL) or backend.batched_probes(results.failures))
+    _explain(problem, backend.in_process_probes(SMALL))
     is_flaky = not results.explanations and results.verdicts[0] == "flaky"
     if is_flaky and backend.has_lineage() and not _repeats_without_lineage(problem):
         results.note("The failure appeared only in the first run.")
@@ -55,10 +56,11 @@ def _repeats_without_lineage(problem: Problem) -> bool:
 
 def _explain(problem: Problem, fast_probes: FastProbes | None) -> None:
     prober = problem.prober(fast_probes, problem.options.uses("memo"), survey=True)
-    may_be_random = problem.backend.may_be_random()
+    confirmation = Confirmation(problem, prober)
     for failure in problem.to_explain(problem.results.failures):
-        search = CauseSearch(problem, prober, failure, may_be_random)
+        search = CauseSearch(problem, prober, failure, confirmation)
         search.solve(_candidate_sets(problem, prober, failure))
+    confirmation.finish()
 
 
 def _candidate_sets(
@@ -73,4 +75,4 @@ def _candidate_sets(
             candidates = replace(candidates, ranked=[list(earlier), *candidates.ranked])
         yield candidates
         problem.meter.enter("trace")
-    yield CandidateSet(problem.everything, complete=True)
+    yield CandidateSet(problem.everything, complete=True, stands_for_input=True)

@@ -5,9 +5,6 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 import rowsift
-from rowsift.inputs import table
-from rowsift.spark.catalyst import Node, mark
-from rowsift.sql.columns import columns_in_use
 
 BAD = "151,7,-90000"
 ORDERS = ["id,customer,amount"] + [
@@ -40,12 +37,12 @@ TRACED = {
 
 
 @pytest.mark.parametrize("query", TRACED.values(), ids=TRACED)
-def test_operators_are_traced_and_probed_in_batches(debug_tables, blamed, query):
+def test_operators_are_traced(debug_tables, blamed, query):
     report = debug_tables(query, {"orders": ORDERS}, "total < 0")
     assert blamed(report) == {BAD: "culprit"}
     assert report.causes[0].records[0].line == 152
     assert report.notes == []
-    assert report.first.actions <= 10
+    assert report.first.actions <= 6
 
 
 @pytest.mark.parametrize(
@@ -70,26 +67,6 @@ def test_a_wrong_key_blames_the_row_that_supplies_it(debug_tables, blamed):
     assert list(roles.values()) == ["witness"]
 
 
-@pytest.mark.parametrize(
-    ("job", "used"),
-    [
-        (lambda rows: rows.filter("id > 3").groupBy("k").sum("amount"), {0, 1, 2}),
-        (lambda rows: rows.distinct().groupBy("k").sum("amount"), {0, 1, 2, 3}),
-        (lambda rows: rows.union(rows).groupBy("k").sum("amount"), {0, 1, 2, 3}),
-    ],
-)
-def test_probes_of_a_large_input_skip_unused_columns(spark, tmp_path, monkeypatch, job, used):
-    monkeypatch.setattr(table, "_LARGE_BYTES", 0)
-    columns = "id", "id % 3 AS k", "if(id = 151, -90000, 10) AS amount", "'a' || id AS `a.note`"
-    spark.range(300, numPartitions=2).selectExpr(*columns).write.parquet(str(tmp_path / "t"))
-    rows = spark.read.parquet(str(tmp_path / "t"))
-    assert set(columns_in_use(Node.of(job(mark(rows, 0))))) == {(0, n) for n in used}
-    report = rowsift.debug(job, {"rows": rows}, "`sum(amount)` < 0")
-    [record] = report.causes[0].records
-    assert record.row == '{"id":151,"k":1,"amount":-90000,"a.note":"a151"}'
-    assert report.notes == []
-
-
 def test_an_outer_join_needs_no_partner(debug_tables, blamed):
     query = TOTALS.replace("orders", "customers FULL JOIN orders USING (customer)")
     assert blamed(debug_tables(query, SHOP, "total < 0")) == {BAD: "culprit"}
@@ -110,11 +87,11 @@ def test_an_order_without_a_customer_is_the_culprit(debug_tables, blamed, query,
     assert role == "culprit"
 
 
-def test_a_subquery_is_searched_as_a_black_box(debug_tables, blamed):
+def test_a_subquery_is_traced(debug_tables, blamed):
     query = TOTALS.replace("GROUP", "WHERE customer IN (SELECT customer FROM customers) GROUP")
     report = debug_tables(query, SHOP, "total < 0")
     assert set(blamed(report)) == {BAD, "7,s"}
-    assert any("subquery" in note for note in report.notes)
+    assert report.notes == []
 
 
 def test_an_action_midway_is_run_again_in_every_probe(debug_tables, blamed):

@@ -1,0 +1,47 @@
+"""Let a job read a probe's rows where it reads a table itself, so that its actions see them too."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import wraps
+from typing import Any
+
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+
+from rowsift.dryrun.patching import replaced
+from rowsift.dryrun.state import thread, under
+from rowsift.spark.bridge import ClassicFrame
+
+_READS: dict[type, tuple[str, ...]] = {
+    DataFrameReader: ("csv", "jdbc", "json", "load", "orc", "parquet", "table", "text", "xml"),
+    SparkSession: ("sql", "table"),
+}
+_CHECKPOINTS: dict[type, tuple[str, ...]] = {ClassicFrame: ("checkpoint", "localCheckpoint")}
+
+Handler = Callable[[Any, DataFrame], DataFrame]
+"""Gets the object on which the job called a method, and the result. Gives what the job gets."""
+
+
+@contextmanager
+def intercepted(on_read: Handler, on_checkpoint: Handler) -> Iterator[None]:
+    """Around one call of the job."""
+    with ExitStack() as patches:
+        for methods, handler in ((_READS, on_read), (_CHECKPOINTS, on_checkpoint)):
+            for owner, names in methods.items():
+                for name in names:
+                    method = _followed_by(handler, getattr(owner, name))
+                    patches.enter_context(replaced(owner, name, method))
+        yield
+
+
+def _followed_by(handler: Handler, original: Callable[..., DataFrame]) -> Callable[..., DataFrame]:
+    guard = thread.guard
+
+    @wraps(original)
+    def method(owner: Any, /, *args: Any, **kwargs: Any) -> DataFrame:
+        result = original(owner, *args, **kwargs)
+        if thread.guard is not guard or thread.is_trusted:
+            return result
+        with under(guard, is_trusted=True):
+            return handler(owner, result)
+
+    return method

@@ -1,0 +1,79 @@
+"""Find all the records that spoil an output, where no one of them is a cure."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from rowsift.core.addresses import origin_of
+from rowsift.core.candidates import CandidateSet
+from rowsift.core.failures import ObservedFailure
+from rowsift.core.subset import Subset
+from rowsift.debugger.blame import Suspect
+from rowsift.debugger.prober import Prober
+from rowsift.debugger.problem import Problem
+from rowsift.debugger.removals import Effect, Removals
+from rowsift.search import each_failing
+
+FindSuspect = Callable[[CandidateSet, Subset], Suspect | None]
+"""Reduces a failing part of a candidate set."""
+
+_ROUNDS = 8
+_MOST_PROBES = {True: 50_000, False: 500}
+_CHUNK = 4_096
+
+
+@dataclass
+class Spoilers:
+    problem: Problem
+    prober: Prober
+    failure: ObservedFailure
+    find_suspect: FindSuspect
+
+    def cure(self, removals: Removals, candidates: CandidateSet, suspect: Suspect) -> Subset | None:
+        """Take out what fails as the suspect does, until the failure is gone."""
+        removed = suspect.likely
+        for _ in range(_ROUNDS):
+            if removals.effect(removed) is not Effect.STILL_FAILS:
+                return removed
+            if not (more := self._like(suspect, candidates, removed)):
+                rest = candidates.records - removed
+                if not (rest and self._shows(rest)):
+                    further = self.problem.backend.trace_beyond(self.failure, removed)
+                    if candidates.complete or not further or not self._shows(further.records):
+                        return None
+                    candidates, rest = further, further.records
+                if (found := self.find_suspect(candidates, rest)) is None:
+                    return None
+                suspect, more = found, found.likely
+            removed += more
+        return None if removals.effect(removed) is Effect.STILL_FAILS else removed
+
+    def _like(self, suspect: Suspect, candidates: CandidateSet, known: Subset) -> Subset:
+        """The candidates that show the failure in the place of the suspect's likely record."""
+        if len(suspect.likely) > 1 or self._shows(suspect.witnesses):
+            return Subset()
+        origin, pool = origin_of(min(suspect.likely)), candidates.records
+        rivals = pool.of_origin(origin) - known - suspect.witnesses
+        if candidates.complete and self.problem.is_wrong_by_key(self.failure):
+            return rivals
+        is_fast, beside = self.prober.fast_probes is not None, suspect.witnesses
+        budget = _MOST_PROBES[is_fast]
+        if candidates.most_needed is not None:
+            units = [unit for unit in candidates.ranked if any(a in rivals for a in unit)]
+
+            def any_fails(some: Sequence[Sequence[int]]) -> bool:
+                return self._shows(Subset(list(chain.from_iterable(some))) - known + beside)
+
+            found = each_failing(units, any_fails, budget)
+            return Subset([address for some in found for address in some[0]]) & rivals
+        beside += pool - pool.of_origin(origin)  # Each may have a join partner of its own.
+        parts = _chunks(rivals, _CHUNK) if is_fast else [rivals]
+        singles = (each_failing(part, lambda s: self._shows(s + beside), budget) for part in parts)
+        return sum(chain.from_iterable(singles), Subset())
+
+    def _shows(self, subset: Subset) -> bool:
+        return self.failure.is_shown_by(self.prober.outcome(subset))
+
+
+def _chunks(records: Subset, size: int) -> Iterator[Subset]:
+    return (records[start : start + size] for start in range(0, len(records), size))

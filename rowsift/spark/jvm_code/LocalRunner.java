@@ -1,0 +1,235 @@
+import java.lang.reflect.Field;
+import java.nio.*;
+import java.util.*;
+import org.apache.spark.*;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.memory.*;
+import org.apache.spark.rdd.*;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.execution.*;
+import org.apache.spark.sql.execution.exchange.*;
+import org.apache.spark.sql.internal.SQLConf;
+import scala.Option;
+
+/**
+ * Runs an outline on held rows with Spark's own operators, planned once. All rows are in one
+ * partition, so nothing is shuffled, and this thread can compute it without a Spark job.
+ */
+public class LocalRunner extends Trees {
+  private static MemoryManager memory;
+  private final Rewriter rewriter;
+  private final Outline outline;
+  private final SQLConf conf;
+  private final Properties properties = new Properties();
+  private final Map inputs = new HashMap();
+  private final Map altered = new HashMap();
+  private final int originShift;
+  private final SparkPlan template;
+  private SparkPlan reusable;
+  private boolean holdsResults;
+  private Set known = new HashSet();
+
+  public LocalRunner(Rewriter rewriter, int plan, String settings, int originShift) {
+    this.rewriter = rewriter;
+    this.originShift = originShift;
+    outline = rewriter.outline;
+    conf = outline.session.sessionState().conf().clone();
+    for (String pair : settings.split(",")) conf.setConfString(pair.split("=")[0], pair.split("=")[1]);
+    properties.putAll(outline.session.sparkContext().getLocalProperties());
+    for (Object pair : list(conf.getAllConfs())) {
+      properties.put(((scala.Tuple2) pair)._1(), ((scala.Tuple2) pair)._2());
+    }
+    template = planned(plan);
+  }
+
+  private SparkPlan planned(final int plan) {
+    final Outline own = outline;
+    return (SparkPlan) SQLConf.withExistingConf(conf, new scala.runtime.AbstractFunction0() {
+      public Object apply() {
+        SparkPlanner planner = own.session.sessionState().planner();
+        SparkPlan physical = QueryExecution.createSparkPlan(planner, own.plan(plan));
+        return QueryExecution.prepareExecutedPlan(own.session, physical);
+      }
+    });
+  }
+
+  /** The keys of the full run's wrong outputs, one in each line. */
+  public void know(String keys) {
+    known = new HashSet(Arrays.asList(keys.split("\n")));
+  }
+
+  /**
+   * The plan's last two columns say whether an output is wrong, and give its key. The result has
+   * the counts of all and of wrong outputs, then each known key after "!" if wrong, or else " ".
+   */
+  public String outcome(byte[] addresses, boolean asJob) throws Exception {
+    load(addresses);
+    // An operator that has run here has state that cannot be sent to a task.
+    SparkPlan plan = asJob ? bound(template) : ready();
+    Iterator rows = (asJob ? collected(plan) : computed(plan)).iterator();
+    int outputs = 0, failing = 0, width = plan.output().size();
+    Set seen = new LinkedHashSet();
+    for (; rows.hasNext(); outputs++) {
+      InternalRow row = (InternalRow) rows.next();
+      String key = row.getUTF8String(width - 1).toString();
+      if (row.getBoolean(width - 2)) failing++;
+      if (known.contains(key)) seen.add("\n" + (row.getBoolean(width - 2) ? "!" : " ") + key);
+    }
+    return outputs + " " + failing + String.join("", seen);
+  }
+
+  /** For the next run, one row has a donor's values in some columns. With -1, it has nulls. */
+  public void alter(int node, long address, long donor, String positions) {
+    Object leaf = outline.plan(node);
+    List inUse = (List) rewriter.used.get(outline.origin(leaf)), changed = numbers(positions);
+    InternalRow own = (InternalRow) rewriter.held.get(Long.valueOf(address));
+    InternalRow other = (InternalRow) rewriter.held.get(Long.valueOf(donor));
+    Object[] values = new Object[inUse.size() + 1];
+    values[0] = Long.valueOf(address);
+    for (int n = 0; n < inUse.size(); n++) {
+      Expression column = (Expression) output(leaf).get(((Long) inUse.get(n)).intValue());
+      InternalRow from = changed.contains(inUse.get(n)) ? other : own;
+      if (from != null && !from.isNullAt(n + 1)) values[n + 1] = from.get(n + 1, column.dataType());
+    }
+    altered.put(values[0], new GenericInternalRow(values));
+  }
+
+  private void load(byte[] addresses) {
+    Map rows = new HashMap();
+    for (Object origin : rewriter.used.keySet()) rows.put(origin, new ArrayList());
+    LongBuffer each = ByteBuffer.wrap(addresses).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
+    while (each.hasRemaining()) {
+      long address = each.get();
+      List own = (List) rows.get(Long.valueOf(address >> originShift));
+      Object row = altered.remove(Long.valueOf(address));
+      if (row == null) row = rewriter.held.get(Long.valueOf(address));
+      if (own != null && row != null) own.add(row);
+    }
+    for (Object origin : rows.keySet()) {
+      Partition only = rowsOf(origin).partitions()[0];
+      ((ParallelCollectionPartition) only).values_$eq(seq((List) rows.get(origin)));
+    }
+  }
+
+  private RDD rowsOf(Object origin) {
+    if (!inputs.containsKey(origin)) inputs.put(origin, parallelized(new ArrayList()));
+    return (RDD) inputs.get(origin);
+  }
+
+  private RDD parallelized(List rows) {
+    return new JavaSparkContext(outline.session.sparkContext()).parallelize(rows, 1).rdd();
+  }
+
+  /** A plan that holds no result of a subquery or a broadcast serves every probe. */
+  private SparkPlan ready() throws Exception {
+    if (reusable != null) return reusable;
+    SparkPlan plan = bound(template);
+    if (!holdsResults) reusable = plan;
+    return plan;
+  }
+
+  private SparkPlan bound(SparkPlan node) throws Exception {
+    Long origin = outline.origin(node);
+    if (origin != null) {
+      List all = list(node.output());
+      List columns = listOf(alias(literal(Long.valueOf(0)), "address").toAttribute());
+      for (Object n : (List) rewriter.used.get(origin)) columns.add(all.get(((Long) n).intValue()));
+      Object scan = with(with(node, "output", seq(columns)), "rdd", rowsOf(origin));
+      columns.remove(0);
+      return new ProjectExec(seq(columns), (SparkPlan) scan);
+    }
+    List below = new ArrayList();
+    for (Object child : children(node)) below.add(bound((SparkPlan) child));
+    if (node instanceof ShuffleExchangeExec) return (SparkPlan) below.get(0);
+    if (node instanceof BroadcastExchangeExec) {
+      holdsResults = true;
+      SparkPlan child = (SparkPlan) below.get(0);
+      Object rows = new LocalTableScanExec(child.output(), seq(computed(child)), Option.empty(), false);
+      return (SparkPlan) with(node, "child", rows);
+    }
+    SparkPlan changed = (SparkPlan) (below.isEmpty() ? node : over(node, below));
+    if (!node.subqueries().isEmpty()) changed = withSubqueryResults(changed);
+    return below.size() == 1 || changed.execute().getNumPartitions() == 1
+        ? changed
+        : new CoalesceExec(1, changed);
+  }
+
+  private SparkPlan withSubqueryResults(SparkPlan node) {
+    holdsResults = true;
+    return (SparkPlan) node.transformExpressions(new Rule() {
+      public Object rewritten(Object expression) {
+        if (!(expression instanceof ScalarSubquery)) return null;
+        return valueOf((ScalarSubquery) expression);
+      }
+    }.partial());
+  }
+
+  public Object valueOf(ScalarSubquery subquery) {
+    try {
+      List rows = computed(bound((SparkPlan) children(subquery.plan()).get(0)));
+      if (rows.size() > 1) {
+        throw org.apache.spark.sql.errors.QueryExecutionErrors.multipleRowScalarSubqueryError(
+            subquery.origin().getQueryContext().length == 0 ? null : subquery.origin().getQueryContext()[0]);
+      }
+      Object value = rows.isEmpty() ? null : ((InternalRow) rows.get(0)).get(0, subquery.dataType());
+      return new Literal(value, subquery.dataType());
+    } catch (Throwable error) {
+      org.apache.spark.unsafe.Platform.throwException(error);
+      return null;
+    }
+  }
+
+  private List collected(SparkPlan plan) {
+    SparkContext context = outline.session.sparkContext();
+    Properties earlier = context.getLocalProperties();
+    Properties during = new Properties();
+    during.putAll(properties);
+    during.putAll(earlier);
+    context.setLocalProperties(during);
+    try {
+      return Arrays.asList(plan.executeCollect());
+    } finally {
+      context.setLocalProperties(earlier);
+    }
+  }
+
+  private List computed(SparkPlan plan) throws Exception {
+    RDD rdd = plan.execute();
+    TaskContextImpl task = TaskContext$.MODULE$.empty();
+    TaskMemoryManager pages = new TaskMemoryManager(memory(), 0);
+    set(task, "taskMemoryManager", pages);
+    set(task, "localProperties", properties);
+    TaskContext$.MODULE$.setTaskContext(task);
+    List rows = new ArrayList();
+    try {
+      for (Partition partition : rdd.partitions()) {
+        scala.collection.Iterator each = rdd.iterator(partition, task);
+        while (each.hasNext()) rows.add(((InternalRow) each.next()).copy());
+      }
+      return rows;
+    } finally {
+      try {
+        task.markTaskCompleted(Option.empty());
+      } finally {
+        TaskContext$.MODULE$.unset();
+        pages.cleanUpAllAllocatedMemory();
+      }
+    }
+  }
+
+  /** With small pages: clearing one of Spark's own would take longer than a probe. */
+  private static synchronized MemoryManager memory() {
+    SparkConf small = new SparkConf(false).set("spark.buffer.pageSize", "256k");
+    if (memory == null) memory = UnifiedMemoryManager.apply(small, 1);
+    return memory;
+  }
+
+  private static void set(Object owner, String name, Object value) throws Exception {
+    Field field = owner.getClass().getDeclaredField(name);
+    field.setAccessible(true);
+    field.set(owner, value);
+  }
+}

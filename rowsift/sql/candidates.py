@@ -1,0 +1,74 @@
+"""Turn a lineage into a candidate set, with the likeliest rows first."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+from rowsift.core.addresses import origin_of
+from rowsift.core.candidates import CandidateSet, peers_within
+from rowsift.core.subset import Subset
+from rowsift.search.ranking import unusualness
+from rowsift.sql.lineage import Lineage, Traced
+
+T = TypeVar("T")
+
+_FEW_TWINS = 32
+_MOST_NEEDED = 10
+
+
+def candidate_set(lineage: Lineage) -> CandidateSet:
+    ranked: list[list[list[int]]] = []
+    weights: dict[int, float] = defaultdict(float)
+    for traced in lineage.blocks:
+        rows = [row for row in traced.rows if row.present]
+        scores = unusualness([[tuple(row.measures)] for row in rows])
+        order = sorted(range(len(rows)), key=scores.__getitem__, reverse=True)
+        ranked.append([rows[place].present for place in order])
+        for row, score in zip(rows, scores, strict=True):
+            for address in row.present:
+                weights[address] += score or 1e-9
+    by_input: dict[int, list[int]] = defaultdict(list)
+    for address in sorted(weights, key=weights.__getitem__, reverse=True):
+        by_input[origin_of(address)].append(address)
+    # An input with one row here only names the group.
+    inputs = sorted(by_input.values(), key=len, reverse=True)
+    unusual = [*twins_in(lineage), *_in_turn([own for own in inputs if own[1:]] or inputs)]
+    records, is_complete = lineage.records(), lineage.is_complete
+    return CandidateSet(
+        records,
+        list(_in_turn(ranked)),
+        peers_within(records),
+        is_complete,
+        list(dict.fromkeys(unusual)),
+        stands_for_input=is_complete and lineage.stands_for_input,
+        most_needed=_MOST_NEEDED + len(lineage.blocks),
+    )
+
+
+def twins_in(lineage: Lineage) -> Subset:
+    """Rows that share a join key which is otherwise unique in their input."""
+    return sum(map(_twins, lineage.blocks), Subset())
+
+
+def _twins(traced: Traced) -> Subset:
+    found = Subset()
+    slots = range(len(traced.block.inputs))
+    sizes = [len({row.addresses[slot] for row in traced.rows}) for slot in slots]
+    for slot in slots if len(slots) + len(traced.block.groups) > 1 else ():
+        # The input with the most rows has the facts, of which many share a key.
+        if sizes[slot] == max(sizes) and not traced.block.groups:
+            continue
+        matches: dict[object, set[int]] = defaultdict(set)
+        for row in traced.rows:
+            if (address := row.addresses[slot]) is not None:
+                matches[*row.addresses[:slot], *row.addresses[slot + 1 :], *row.keys].add(address)
+        shared = {frozenset(own) for own in matches.values() if len(own) > 1}
+        twins = Subset(list(chain.from_iterable(shared)))
+        if len(twins) <= min(_FEW_TWINS, max(2, sizes[slot] // 2)):
+            found += twins
+    return found
+
+
+def _in_turn(lists: Iterable[Sequence[T]]) -> Iterator[T]:
+    return (item for item in chain.from_iterable(zip_longest(*lists)) if item is not None)

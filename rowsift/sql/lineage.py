@@ -1,0 +1,203 @@
+"""Follow outputs back to input rows, block by block. Each block takes at most one query."""
+
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pyspark.sql import functions as F
+
+from rowsift.core.subset import Subset
+from rowsift.sql.operators import LIMITS, ROW_WISE, TRANSPARENT, Operator
+from rowsift.sql.provenance import Block, Demand, Derivation, records_in
+from rowsift.sql.query import Query
+
+MOST_DERIVATIONS = 5_000
+_MOST_MEASURES = 8
+_PASSING = ROW_WISE | TRANSPARENT | LIMITS
+
+
+class Wanted(NamedTuple):
+    """Some rows of an operator."""
+
+    operator: Operator
+    demand: Demand
+    reader: Operator | None = None
+    """The grouping operator that they feed."""
+
+
+class Traced(NamedTuple):
+    wanted: Wanted
+    block: Block
+    rows: list[Derivation]
+    is_complete: bool
+    is_by_size: bool
+
+
+@dataclass
+class Lineage:
+    blocks: list[Traced] = field(default_factory=list)
+    stands_for_input: bool = True
+    """Whether, if complete, it gives the outputs that the whole input does, under any removal."""
+
+    @property
+    def is_complete(self) -> bool:
+        return all(traced.is_complete for traced in self.blocks)
+
+    def records(self) -> Subset:
+        return records_in(row for traced in self.blocks for row in traced.rows)
+
+
+@dataclass
+class LineageTracer:
+    query: Query
+    seeks_all_extremes: bool = False
+    """Of too many rows, keep the extremes also in numbers that do not reach the oracle."""
+    _earlier: dict[Hashable, list[Traced]] = field(default_factory=dict)
+
+    def of_outputs(self, demand: Demand, limit: int = MOST_DERIVATIONS) -> Lineage:
+        return self.behind([Wanted(self.query.root, demand)], self.query.root, limit)
+
+    def behind(
+        self, starts: Iterable[Wanted], top: Operator, limit: int = MOST_DERIVATIONS
+    ) -> Lineage:
+        """With all that the scalar subqueries within `top` read."""
+        scalars = {s.digest: s for o in top.walk() for s in o.subqueries if s.origins}
+        lineage = Lineage(stands_for_input=not scalars)
+        pending = deque([*starts, *(Wanted(scalar, Demand()) for scalar in scalars.values())])
+        while pending:
+            for wanted in _blocks_at(pending.popleft(), lineage):
+                traced = self._traced(wanted, limit)
+                if traced not in lineage.blocks:
+                    lineage.blocks.append(traced)
+                    lineage.stands_for_input &= traced.block.only_loses_rows
+                    pending += groups_behind(traced.block, traced.rows)
+        return lineage
+
+    def seeking_all_extremes(self) -> "LineageTracer":
+        return LineageTracer(self.query, True, self._earlier)
+
+    def all_records(self, lineage: Lineage) -> Subset:
+        """At least the whole of an incomplete lineage, as addresses alone."""
+        found = lineage.records()
+        for block in (traced.block for traced in lineage.blocks if not traced.is_complete):
+            for origin in set().union(*(group.origins for group in block.groups.values())):
+                found += self.query.tables[origin].everything() - self.query.excluded
+            if block.inputs:
+                slots = F.array(*map(self.query.plans.address_in, block.inputs))
+                words = (
+                    self.query.plans.frame(block.plan)
+                    .select(F.explode(slots).alias("address"))
+                    .dropna()
+                    .groupBy(F.shiftright("address", 6))
+                    .agg(F.expr("bit_or(shiftleft(1L, cast(address & 63 AS int)))"))
+                )
+                self.query.meter.acted()
+                found += Subset.of_words(words.collect())
+        return found
+
+    def _traced(self, wanted: Wanted, limit: int) -> Traced:
+        top, demand, _ = wanted
+        measures = self._measures(wanted)
+        by_size = bool(self.query.tested & {*measures} or (measures and self.seeks_all_extremes))
+        known = self._earlier.setdefault((top.digest, *map(top.output.index, demand.columns)), [])
+        for earlier in known:
+            values = earlier.block.demand.values
+            is_same = demand.values == values and earlier.is_by_size >= by_size
+            if is_same or (earlier.is_complete and demand.values <= values):
+                return earlier._replace(
+                    rows=[r for r in earlier.rows if r.columns in demand.values]
+                )
+        block = Block(self.query, top, demand)
+        if block.inputs or any(group.keys for group in block.groups.values()):
+            rows = block.collect(block.plan, limit + 1, measures, by_size)
+        else:
+            rows = [Derivation(codes, [], [], [()] * len(block.groups)) for codes in demand.values]
+        asked_for = [row for row in rows if row.columns in demand.values]
+        known.append(Traced(wanted, block, asked_for, len(rows) <= limit, by_size))
+        return known[-1]
+
+    def _measures(self, wanted: Wanted) -> list[int]:
+        """The numbers by which to tell unusual rows: at best, those that reach the oracle."""
+        top, demand, reader = wanted
+        taken = {*demand.columns, *(reader.keys.values() if reader else ())}
+        own = [column for column in top.output if top.is_numeric(column) and column not in taken]
+        numbers = (reader.arguments if reader else None) or own
+        return ([n for n in numbers if n in self.query.tested] or numbers)[:_MOST_MEASURES]
+
+
+def groups_behind(block: Block, rows: Sequence[Derivation]) -> Iterator[Wanted]:
+    """All members of the groups that these derivations draw on."""
+    for place, group in enumerate(block.groups.values()):
+        if keys := frozenset(key for row in rows if (key := row.keys[place]) is not None):
+            yield from _members(group, Demand(tuple(group.keys.values()), keys))
+
+
+def _members(group: Operator, demand: Demand) -> Iterator[Wanted]:
+    return (Wanted(child, demand, group) for child in group.children if child.origins)
+
+
+def _blocks_at(wanted: Wanted, lineage: Lineage) -> Iterator[Wanted]:
+    """Where the demand names its groups already, go down to their members without a query."""
+    operator, demand, reader = wanted
+    passed: list[Operator] = []
+    while operator.kind in _PASSING:
+        passed.append(operator)
+        operator, demand = operator.children[0], demand.below(operator, operator.children[0])
+    is_intact = len(demand.columns) == len(wanted.demand.columns)
+    below: list[Wanted] = []
+    if operator.kind == "Union" and all(map(_leads_to_groups, operator.children)):
+        below = [Wanted(part, demand.below(operator, part), reader) for part in operator.children]
+        below = below if is_intact else []
+    elif operator.is_grouping and operator.origins:
+        copied = demand.below(operator, operator.children[0])
+        keys = copied.only({key: key for key in operator.keys.values()})
+        is_intact &= len(keys.columns) == len(demand.columns)
+        if is_intact or len(keys.columns) == len(operator.keys):
+            below = list(_members(operator, keys))
+            lineage.stands_for_input &= operator.kind in ("Aggregate", "Window")
+    limits = [n for n, each in enumerate(passed) if each.kind in LIMITS]
+    if limits and not below and reader is None and _is_copied(wanted, passed[: limits[-1] + 1]):
+        below = [_under(wanted, passed[: limits[-1] + 1])]
+    # Rows that a limit cuts off matter to what is computed from the others.
+    lineage.stands_for_input &= not (limits and reader)
+    if not below and wanted.operator.origins:
+        yield wanted
+    for each in below:
+        yield from _blocks_at(each, lineage)
+
+
+def _leads_to_groups(operator: Operator) -> bool:
+    while operator.kind in _PASSING:
+        operator = operator.children[0]
+    return operator.is_grouping
+
+
+def _under(wanted: Wanted, chain: Sequence[Operator]) -> Wanted:
+    demand = wanted.demand
+    for operator in chain:
+        demand = demand.below(operator, operator.children[0])
+    return Wanted(chain[-1].children[0], demand, wanted.reader)
+
+
+def _is_copied(wanted: Wanted, chain: Sequence[Operator]) -> bool:
+    return len(_under(wanted, chain).demand.columns) == len(wanted.demand.columns)
+
+
+def only_outputs(query: Query, demand: Demand) -> int:
+    """The query for these outputs alone. They are chosen ahead of a last limit, where Spark can
+    push the choice to the scans. An output that the limit would cut is then still seen."""
+    chain, operator = list[Operator](), query.root
+    while operator.kind in ROW_WISE | TRANSPARENT | {"GlobalLimit"}:
+        chain.append(operator)
+        operator = operator.children[0]
+    while chain and chain[-1].kind not in ("GlobalLimit", "LocalLimit"):
+        chain.pop()
+    start = Wanted(query.root, demand)
+    if not chain or not _is_copied(start, chain):
+        return demand.applied(query, query.root.number)
+    top, below, _ = _under(start, chain)
+    plan = below.applied(query, top.number)
+    for operator in reversed(chain):
+        plan = query.plans.carrying(operator.number, [plan])
+    return plan

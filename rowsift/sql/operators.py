@@ -1,0 +1,118 @@
+"""A query's optimised plan as plain data: its operators, and what their columns are made from."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+APPENDING = {"ArrowEvalPython", "BatchEvalPython"}
+ROW_WISE = APPENDING | {"Filter", "Project"}
+MULTIPLYING = {"Expand", "Generate", "Join", "Union"}
+LIMITS = {"GlobalLimit", "Offset", "Tail"}
+TRANSPARENT = {
+    "CollectMetrics",
+    "LocalLimit",
+    "RebalancePartitions",
+    "Repartition",
+    "RepartitionByExpression",
+    "Sort",
+    "WindowGroupLimit",
+}
+"""They only place or order rows, or cut early what a later operator cuts anyway."""
+
+
+class Operator:
+    """Columns are ids. A negative one stands for a number that goes into an aggregate function."""
+
+    def __init__(self, described: dict[str, Any]) -> None:
+        self.number: int = described["number"]
+        self.kind: str = described["kind"]
+        self.origin: int | None = described["origin"]
+        self.join_type: str = described["join"]
+        self.digest: tuple[int, int | None] = described["digest"], self.origin
+        """Equal for operators that give the same rows."""
+        self.children = [Operator(child) for child in described["children"]]
+        self.subqueries = [Operator(subquery) for subquery in described["subqueries"]]
+        self.output: list[int] = [column for column, _ in described["output"]]
+        self.categories: dict[int, str] = dict(described["output"])
+        self.reads: set[int] = set(described["reads"])
+        self.made: list[tuple[int, list[int]]] = described["made"]
+        self.arguments: list[int] = described["arguments"]
+        self.keys: dict[int, int] = dict(described["keys"])
+        """What brings rows together: each column's id in the results, and in the rows."""
+        if self.kind in LIMITS:
+            self.keys = {column: column for column in self.identifying(self.output)}
+        self._copies: dict[int, int] = dict(described["copies"])
+        below = self.children + self.subqueries
+        own = set() if self.origin is None else {self.origin}
+        self.origins: set[int] = own.union(*(operator.origins for operator in below))
+
+    @property
+    def is_grouping(self) -> bool:
+        """Whether a result depends on several rows, or in a way that we cannot see."""
+        return bool(self.children) and self.kind not in ROW_WISE | MULTIPLYING | TRANSPARENT
+
+    def walk(self) -> Iterator[Operator]:
+        """Those below come first, subqueries too."""
+        for below in self.subqueries + self.children:
+            yield from below.walk()
+        yield self
+
+    def is_numeric(self, column: int) -> bool:
+        return self.categories[column] in ("float", "number")
+
+    def identifying(self, columns: Iterable[int]) -> list[int]:
+        """Those to know a row again by. A sum of floats may differ from run to run."""
+        comparable = [column for column in columns if self.categories[column] != "other"]
+        return [c for c in comparable if self.categories[c] != "float"] or comparable
+
+    def copied_from(self, column: int, child: Operator) -> int | None:
+        """The child's column that has the same values."""
+        if self.kind == "Union":
+            return child.output[self.output.index(column)]
+        source = self.keys.get(column, self._copies.get(column, column))
+        return source if source in child.categories else None
+
+    def columns_in_use(self, wanted: set[int] | None = None) -> Iterator[tuple[int, int]]:
+        """(input, position) pairs. `wanted` has the columns that matter above, or None for all."""
+        if self.origin is not None:
+            for position, column in enumerate(self.output):
+                if wanted is None or column in wanted:
+                    yield self.origin, position
+        if self.kind in ("Aggregate", "Expand", "Project"):
+            wanted = self.reads
+        elif wanted is not None:
+            passes_on = self.kind in ROW_WISE | TRANSPARENT | LIMITS | {
+                "Generate",
+                "Join",
+                "Window",
+            }
+            wanted = wanted | self.reads if passes_on else None
+        for child in self.children:
+            yield from child.columns_in_use(wanted)
+        for subquery in self.subqueries:
+            yield from subquery.columns_in_use()
+
+    def behind(self, columns: Iterable[int]) -> set[int]:
+        """These columns, and all that they are computed from."""
+        sources: dict[int, set[int]] = defaultdict(set)
+        for operator in self.walk():
+            for column, read in operator._sources():
+                sources[column].update(read)
+        seen = set(columns)
+        pending = list(seen)
+        while pending:
+            new = sources[pending.pop()] - seen
+            seen |= new
+            pending += new
+        return seen
+
+    def _sources(self) -> Iterable[tuple[int, Iterable[int]]]:
+        if self.kind == "Union":
+            parts = zip(*(child.output for child in self.children), strict=True)
+            return zip(self.output, parts, strict=True)
+        if self.made or self.kind in ("Aggregate", "Project"):
+            return self.made
+        given = {column for child in self.children for column in child.output}
+        return [(column, self.reads & given) for column in self.output if column not in given]

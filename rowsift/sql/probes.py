@@ -1,0 +1,58 @@
+"""Fast probes for a query: Spark's own operators, planned once, on rows that the driver holds."""
+
+from collections.abc import Iterable, Sequence
+
+from rowsift.core.addresses import origin_of
+from rowsift.core.backend import Runner
+from rowsift.core.failures import Identity, ObservedCrash, Outcome
+from rowsift.core.subset import Subset
+from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.sql.query import Query
+
+
+class LocalProbes:
+    def __init__(self, query: Query, runner: Runner, limit: int) -> None:
+        self.limit, self._query, self._runner = limit, query, runner
+        self._plan = query.plans.local(query.root.number)
+        self._known: frozenset[Identity] | None = None
+
+    def outcomes(
+        self, subsets: Sequence[Subset], known: frozenset[Identity], survey: bool
+    ) -> list[Outcome]:
+        self._query.hold(sum(subsets, Subset()))
+        return [self.outcome(subset, known) for subset in subsets]
+
+    def outcome(self, subset: Subset, known: frozenset[Identity], as_job: bool = False) -> Outcome:
+        result = self.result(subset, known, as_job)
+        return result.as_outcome(known) if isinstance(result, ObservedCrash) else result
+
+    def outcome_with(
+        self,
+        subset: Subset,
+        known: frozenset[Identity],
+        address: int,
+        donor: int | None,
+        positions: Iterable[int],
+    ) -> Outcome:
+        """With another row's values, or nulls, in some columns of one row."""
+        self._query.hold(subset)
+        self._plan.alter(self._query.leaves[origin_of(address)].number, address, donor, positions)
+        self._query.meter.probed()
+        return self.outcome(subset, known)
+
+    def result(
+        self, subset: Subset, known: frozenset[Identity], as_job: bool = False
+    ) -> Outcome | ObservedCrash:
+        query = self._query
+        query.meter.check()
+        query.hold(subset)
+        if known is not self._known:
+            self._known = known
+            self._plan.know(query.oracle.keys_of(known))
+        if as_job:
+            query.meter.acted()
+        try:
+            outputs, failing, keys = self._plan.run(subset, as_job)
+        except SPARK_ERRORS as error:
+            return self._runner.crash(error)
+        return query.oracle.outcome_of(outputs, failing, keys)
