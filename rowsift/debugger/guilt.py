@@ -22,6 +22,7 @@ from rowsift.debugger.scopes import Scope, Scopes
 from rowsift.debugger.spoilers import FindSuspect, Spoilers
 from rowsift.search import TooMany
 
+_MOST_UNUSUAL = 16
 _NOBODY = Suspect(Subset(), Subset(), False)
 
 
@@ -66,13 +67,18 @@ class Guilt:
         return fallback
 
     def of_unusual(self, candidates: CandidateSet) -> Verdict | None:
-        """Without a cause: one of the most unusual candidates, if that mends the output."""
+        """Without a cause: a record that supplies a wrong key, or an odd one that is a cure."""
         if (scope := self._scopes.of(candidates)) is None:
             return None
         search = CureSearch(scope.removals, candidates, scope.is_fast)
-        first = Subset(candidates.unusual[:2])
-        verdict = self._mending(search, search.singles(first)[0], first, _NOBODY)
-        return self._confirmed(verdict or self._of_one(search, _NOBODY), scope)
+        reaching = self.problem.backend.reaching_among(candidates.records)
+        is_wrong_by_key = self.problem.is_wrong_by_key(self.failure)
+        if len(reaching) == 1 and (is_wrong_by_key or self._odd(reaching)):
+            cures = search.removals.effect(reaching) is not Effect.STILL_FAILS
+            return self._confirmed(Verdict(reaching), scope) if cures else None
+        odd = self._odd(Subset(candidates.unusual[:_MOST_UNUSUAL]))
+        right, _ = search.singles(odd) if len(odd) <= 2 else (Subset(), None)
+        return self._confirmed(self._mending(search, right, odd, _NOBODY), scope)
 
     def _with_the_odd(self, suspect: Suspect) -> Suspect:
         """An odd record of the cause is tried too, whatever the swaps made of it."""
@@ -118,9 +124,7 @@ class Guilt:
     ) -> Verdict | None:
         likely = right & suspect.likely if suspect.stands_out else Subset()
         chosen = likely & odd or right & odd or likely or right
-        if suspect is _NOBODY and len(chosen) > 1:
-            chosen = self._odd(chosen) or chosen
-        if len(chosen) > 2:
+        if not chosen.overlaps(likely + odd):
             chosen = self.problem.backend.reaching_among(chosen) or chosen
         chosen = self._least_harmful(search, chosen)
         if 0 < len(chosen) <= 2 and search.stands_out(chosen[:1]):

@@ -44,6 +44,9 @@ class Source(ABC):
     @abstractmethod
     def places(self, subset: Subset) -> list[Place]: ...
 
+    def count(self) -> int:
+        return len(self.everything())
+
     def is_known_to_be_large(self) -> bool:
         """Whether it is plain, without counting them, that its records are many."""
         return False

@@ -148,6 +148,12 @@ class TableSource(Source):
     def everything(self) -> Subset:
         return Subset.of_blocks((run.first, run.size) for run in self._runs)
 
+    def count(self) -> int:
+        """Parquet knows it without numbering its rows."""
+        if self._files_by_unit and "_runs" not in vars(self):
+            return self.frame.count()
+        return super().count()
+
     def places(self, subset: Subset) -> list[Place]:
         rows = self._row_numbers(subset)
         held = self.held(subset).filter(_among(subset))

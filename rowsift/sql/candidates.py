@@ -23,7 +23,9 @@ def candidate_set(lineage: Lineage) -> CandidateSet:
     for traced in lineage.blocks:
         rows = [row for row in traced.rows if row.present]
         scores = unusualness([[tuple(row.measures)] for row in rows])
-        order = sorted(range(len(rows)), key=scores.__getitem__, reverse=True)
+        # A plain sample stands for its group, as in an average, so its typical rows go first.
+        is_sample = not traced.is_complete and not traced.is_by_size
+        order = sorted(range(len(rows)), key=scores.__getitem__, reverse=not is_sample)
         ranked.append([rows[place].present for place in order])
         for row, score in zip(rows, scores, strict=True):
             for address in row.present:

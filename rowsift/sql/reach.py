@@ -13,6 +13,7 @@ from rowsift.sql.query import Query
 _ORDINARY = 32
 _ENOUGH = 12
 _DONORS = 3
+_EXTREME = 10
 
 
 @dataclass
@@ -43,7 +44,8 @@ class Reach:
                 for address, row in zip(own, rows, strict=True):
                     scores[address] = max(map(oddness, row, usual), default=0)
         twins = records & self.twins
-        return Subset(oddest(scores)) or (twins if len(twins) > 1 else Subset())
+        is_extreme = max(scores.values(), default=0) > _EXTREME
+        return twins if len(twins) > 1 and not is_extreme else Subset(oddest(scores))
 
     def at_fault(self, probes: LocalProbes, failure: ObservedFailure, cause: Subset) -> Subset:
         """The rows of a cause that no longer fail once their fields have ordinary values."""
@@ -90,9 +92,9 @@ class Reach:
     def _ordinary(self, origin: int, beside: Subset) -> list[int]:
         """Rows of the same lineage. If those are few, also some from the input's start."""
         near = [a for a in self.near if origin_of(a) == origin and a not in beside]
-        usual = near[: len(near) * 9 // 10]
+        usual = near[: len(near) - min(len(near) // 10, _ORDINARY)]
         if len(usual) >= _ENOUGH:
-            return usual[:: -(len(usual) // -_ORDINARY)]
+            return usual[:: -(len(usual) // -_ORDINARY)] + usual[-1:]
         if origin not in self._first:
             self._first[origin] = self.query.hold_first(origin, _ORDINARY)
         return list(self._first[origin] + Subset(usual) - beside)
