@@ -32,7 +32,8 @@ class Traceable(NamedTuple):
 
     result: Any
     is_whole_job: bool
-    """False if the job ran actions to make it: on other records, it might make another."""
+    """False if the job might do something else on other records: it ran actions to make this, or
+    read back what it had stored, which a file format may change."""
 
 
 class Runner(Protocol):

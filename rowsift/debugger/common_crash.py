@@ -34,7 +34,9 @@ class CommonCrash:
         if not blame.ordinary_fail(suspect.records, with_all_inputs=True):
             return False
         if alike is None and not self.candidates.crashes_alone and self.candidates.peers:
-            return False  # They crash alone, for want of their group, and not in the full run.
+            # Those may crash for want of their group, and not in the full run.
+            problem.results.note("Alone, most records crash in the same way: suspect the code.")
+            return False
         problem.results.blames_code = True
         problem.results.note(
             f"All or most rows crash alike{self._where(suspect)}. "

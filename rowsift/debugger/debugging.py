@@ -124,7 +124,7 @@ class Debugging:
     def _until_clean(self) -> bool:
         """Add rounds without the culprits until the job passes. False if it takes too many."""
         rounds = self._reporter.rounds
-        while (last := rounds[-1]).results.explanations:
+        while (last := rounds[-1]).results.explanations and not last.results.blames_code:
             if len(rounds) > _MOST_ROUNDS:
                 note = f"The job still fails without the culprits of {_MOST_ROUNDS} rounds."
                 last.results.note(note)

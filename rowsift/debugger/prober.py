@@ -8,7 +8,6 @@ from rowsift.core.backend import Backend, FastProbes
 from rowsift.core.failures import Identity, Outcome
 from rowsift.core.meter import Meter
 from rowsift.core.subset import Subset
-from rowsift.inputs.source import Source
 
 
 @dataclass
@@ -16,7 +15,6 @@ class Prober:
     """Probes subsets through a backend, with fast probes and a memo where they are allowed."""
 
     backend: Backend
-    sources: Sequence[Source]
     meter: Meter
     known: frozenset[Identity]
     fast_probes: FastProbes | None = None
@@ -44,14 +42,10 @@ class Prober:
         return [self._seen[name] for name in names]
 
     def fresh(self, subsets: Sequence[Subset]) -> list[Outcome]:
-        if len(subsets) > 1 and all(map(self.is_fast_for, subsets)):
-            together = sum(subsets, Subset())
-            for source in self.sources if self.backend.captures_lineage else ():
-                source.prepare(together.of_origin(source.origin))
-        elif len(subsets) != 1:
-            return [self.fresh([subset])[0] for subset in subsets]
-        if self.fast_probes is None or not self.is_fast_for(subsets[0]):
-            return [self.on_spark(subsets[0])]
+        if self.fast_probes is None or not all(map(self.is_fast_for, subsets)):
+            return [
+                self.fresh([s])[0] if self.is_fast_for(s) else self.on_spark(s) for s in subsets
+            ]
         outcomes = self.fast_probes.outcomes(subsets, self.known, self.survey)
         self.meter.probed(len(subsets))
         return outcomes

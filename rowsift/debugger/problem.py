@@ -76,7 +76,7 @@ class Problem:
 
     def prober(self, fast_probes: FastProbes | None, memo: bool, survey: bool = False) -> Prober:
         known = frozenset(failure.identity for failure in self.results.failures)
-        return Prober(self.backend, self.sources, self.meter, known, fast_probes, memo, survey)
+        return Prober(self.backend, self.meter, known, fast_probes, memo, survey)
 
     def to_explain(self, failures: Sequence[ObservedFailure]) -> Iterator[ObservedFailure]:
         """The failures to work on: all if asked, and otherwise a few, until one has its cause."""

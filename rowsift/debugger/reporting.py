@@ -22,8 +22,10 @@ from rowsift.core.text import counted
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
 from rowsift.inputs.records import RecordSource
+from rowsift.inputs.source import Place
 
 _MOST_RECORDS = 10_000
+_WITH_STEPS = 5
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Reporter:
     is_stopped: bool = True
     """Whether the search has yet to come to its own end."""
     _total: Cost | None = None
+    _input_records: int = 0
     _placed: dict[int, Cause] = field(default_factory=dict)
 
     def outline(self) -> Report:
@@ -67,7 +70,7 @@ class Reporter:
             first=meter.first or total,
             total=total,
             complete=False,
-            input_records=len(runner.counted or ()),
+            input_records=self._input_records or len(runner.counted or ()),
             traced_records=meter.traced,
             timeline=meter.timeline,
             notes=list(dict.fromkeys(notes)),
@@ -87,7 +90,7 @@ class Reporter:
         runner, is_whole = problem.runner, not self.is_stopped and not first.sampling
         # Counting rows is a scan, which a table is spared if nothing else needed it.
         if is_whole and (first.failures or _record_sources(problem)):
-            runner.everything()
+            self._input_records = sum(source.count() for source in problem.sources)
         given = [source for source in problem.sources if source not in runner.own_tables]
         report = replace(
             self.outline(),
@@ -97,7 +100,7 @@ class Reporter:
             readers={source.name: source.reader() for source in given},
         )
         yield report
-        for number, found in enumerate(self._confirmed if with_steps else ()):
+        for number, found in enumerate(self._confirmed[:_WITH_STEPS] if with_steps else ()):
             causes = list(report.causes)
             steps = _steps(problem, found.records[:_MOST_RECORDS])
             causes[number] = replace(causes[number], steps=steps)
@@ -117,9 +120,17 @@ class Reporter:
         return answers
 
     def _place(self, answers: Sequence[tuple[Explanation, bool]]) -> None:
-        for number, (found, minimal) in enumerate(answers):
-            if number not in self._placed:
-                self._placed[number] = _cause(self.rounds[0], found, minimal)
+        """All at once, since each look-up may scan an input."""
+        new = {number: pair for number, pair in enumerate(answers) if number not in self._placed}
+        wanted = sum((_shown(found) for found, _ in new.values()), Subset())
+        places = {
+            address: (source.name, place)
+            for source in self.rounds[0].sources
+            if (own := wanted.of_origin(source.origin))
+            for address, place in zip(own, source.places(own), strict=True)
+        }
+        for number, (found, minimal) in new.items():
+            self._placed[number] = _cause(found, minimal, places)
 
     def _status(self) -> Status:
         first, last = self.rounds[0].results, self.rounds[-1].results
@@ -165,16 +176,15 @@ def _failure(failure: ObservedFailure) -> Failure:
     return Failure(failure.kind, failure.summary, failure.key)
 
 
-def _cause(problem: Problem, explanation: Explanation, minimal: bool) -> Cause:
+def _shown(explanation: Explanation) -> Subset:
+    listed, context = explanation.records[:_MOST_RECORDS], explanation.context or Subset()
+    return listed + context if len(context) <= _MOST_RECORDS else listed
+
+
+def _cause(explanation: Explanation, minimal: bool, places: dict[int, tuple[str, Place]]) -> Cause:
     listed, roles = explanation.records[:_MOST_RECORDS], explanation.roles or {}
-    context = explanation.context or Subset()
-    placed = listed + context if len(context) <= _MOST_RECORDS else listed
-    records = {
-        address: Record(source.name, *place, roles.get(address))
-        for source in problem.sources
-        if (own := placed.of_origin(source.origin))
-        for address, place in zip(own, source.places(own), strict=True)
-    }
+    context, placed = explanation.context or Subset(), _shown(explanation)
+    records = {a: Record(places[a][0], *places[a][1], roles.get(a)) for a in placed}
     is_shown = len(explanation.records) == len(listed) and (
         not explanation.by_removal or (explanation.context is not None and not context - placed)
     )

@@ -19,17 +19,21 @@ from rowsift.core.report import OracleText
 from rowsift.core.subset import Subset
 from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label, outputs_of
+from rowsift.debugger.own_reads import intercepted
 from rowsift.debugger.pivots import PivotValues
 from rowsift.debugger.watchdog import Hung, Watchdog
 from rowsift.dryrun.run import DryRun, Run
 from rowsift.dryrun.writes import Output
-from rowsift.inputs.own_tables import OwnTables, own_tables, reading
+from rowsift.inputs.own_tables import OwnTables, before_checkpoints, own_tables, reading
 from rowsift.inputs.source import SMALL, Source
 from rowsift.inputs.table import TableSource
 from rowsift.inputs.unreadable import UnreadableFiles
 from rowsift.spark import jvm, settings
 from rowsift.spark.crashes import crash_of, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
+
+_MOST_CHECKPOINTS = 8
+"""A loop makes checkpoints because its plan would grow too large without them."""
 
 
 class JobRunner:
@@ -60,6 +64,9 @@ class JobRunner:
         self._whole_run: Run | None = None
         self._pivots = PivotValues()
         self._hung: dict[tuple[bytes | None, float], ObservedHang] = {}
+        self._reads: list[DataFrame] = []
+        self._checkpoints: list[tuple[DataFrame, DataFrame]] = []
+        """Both of the latest run."""
 
     def on(self, sources: list[Source]) -> "JobRunner":
         """The same job and oracle on other inputs."""
@@ -110,14 +117,14 @@ class JobRunner:
                 # A job that only computes for itself may have stored RDDs, which are released.
                 if subset is None and (run.outputs or not run.own_actions):
                     self._whole_run = run
-                if run.crash is None:
-                    try:
+                try:
+                    if run.crash is None:
                         return self._failures(run)
-                    finally:
-                        self._adopt_own_tables(run)
-                if run.crashed_in_write:
-                    self._test_only(run.outputs[-1], run, None)
-                raise run.crash
+                    if run.crashed_in_write:
+                        self._test_only(run.outputs[-1], run, None)
+                    raise run.crash
+                finally:
+                    self._adopt_own_tables(run)
         except Exception as error:
             return [self.crash(error)]
 
@@ -158,9 +165,10 @@ class JobRunner:
             return Traceable(None, is_whole_job=False)
         result, is_complete = output.data, True
         if isinstance(result, DataFrame):
+            result = before_checkpoints(result, self._checkpoints[-_MOST_CHECKPOINTS:])
             result, is_complete = run.traced(result)
-        result = result if run.crash else self._before_test(result)
-        return Traceable(result, is_complete and not run.own_actions)
+        is_whole_job = is_complete and result is output.data and not run.own_actions
+        return Traceable(result if run.crash else self._before_test(result), is_whole_job)
 
     def crash(self, error: Exception) -> ObservedCrash:
         self.meter.check()
@@ -209,16 +217,19 @@ class JobRunner:
         return []
 
     def _adopt_own_tables(self, run: Run) -> None:
-        """Only if the job is one query: an action midway would not see a probe's rows."""
+        """Those behind the failing output, or with actions midway, all that the job has read."""
+        if self.own_tables or not all(isinstance(source, TableSource) for source in self.sources):
+            return
         output = self._tested(run)
-        is_query = all(isinstance(source, TableSource) for source in self.sources)
-        if is_query and output and isinstance(output.data, DataFrame) and not run.own_actions:
-            found = own_tables(output.data, self.sources, self._dry.scratch, self.meter)
-            if found and not self.own_tables:
-                for table in found:
-                    table.used_by([output.data], is_all=True)
-                self.sources, self.own_tables = [*self.sources, *found], found
-                self.counted = self._whole_run = None
+        data = [output.data] if output else []
+        data += [*self._reads, *(each.data for each in run.outputs)] if run.own_actions else []
+        frames = [each for each in data if isinstance(each, DataFrame)]
+        frames += [run.traced(frame)[0] for frame in frames[:1] if run.outputs]
+        if found := own_tables(frames, self.sources, self._dry.scratch, self.meter):
+            for table in found:
+                table.used_by(frames, is_all=not run.own_actions)
+            self.sources, self.own_tables = [*self.sources, *found], found
+            self.counted = self._whole_run = None
 
     def _test_only(self, output: Output, run: Run, faulty: Test | str | None) -> tuple[Oracle, Any]:
         """Make this the output that probes test. Gives its oracle, and what that is to test."""
@@ -246,7 +257,18 @@ class JobRunner:
         }
         given = {source.name: own for source, own in rows.items() if source not in self.own_tables}
         earlier_hangs = len(self._watchdog.hangs)
-        with self._pivots.pinned(is_full_run=subset is None):
+        self._reads, self._checkpoints = [], []
+
+        def on_read(_: object, frame: DataFrame) -> DataFrame:
+            self._reads.append(frame)
+            own: DataFrame = reading(frame, self.own_tables, rows)
+            return own
+
+        def on_checkpoint(source: DataFrame, stored: DataFrame) -> DataFrame:
+            self._checkpoints.append((stored, source))
+            return stored
+
+        with self._pivots.pinned(is_full_run=subset is None), intercepted(on_read, on_checkpoint):
             run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)
         # The job may have caught the error of a stage that we cancelled.
         for stage in list(self._watchdog.hangs)[earlier_hangs:][:1]:

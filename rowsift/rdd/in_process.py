@@ -18,11 +18,13 @@ class InProcess:
     sources: Sequence[RecordSource]
     on_spark: Callable[[Subset, frozenset[Identity], bool], Outcome]
     limit: int
-    is_batched: bool = False
 
     def outcomes(
         self, subsets: Sequence[Subset], known: frozenset[Identity], survey: bool
     ) -> list[Outcome]:
+        together = sum(subsets, Subset())
+        for source in self.sources if len(subsets) > 1 else ():
+            source.prepare(together.of_origin(source.origin))
         return [self._outcome(subset, known, survey) for subset in subsets]
 
     def _outcome(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:

@@ -9,7 +9,14 @@ from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.backend import Backend, Granularity, OperatorOutputs
 from rowsift.core.candidates import CandidateSet
-from rowsift.core.failures import Identity, ObservedFailure, Outcome
+from rowsift.core.failures import (
+    Identity,
+    ObservedCrash,
+    ObservedDeath,
+    ObservedFailure,
+    ObservedHang,
+    Outcome,
+)
 from rowsift.core.subset import Subset
 from rowsift.inputs.source import SMALL
 from rowsift.inputs.table import TableSource
@@ -58,7 +65,7 @@ class SqlBackend(Backend):
         return sorted(failures, key=lambda failure: (failure.key or ()).count(None))
 
     def trace(self, failure: ObservedFailure) -> Iterator[CandidateSet]:
-        if (job := self._job) is not None:
+        if not isinstance(failure, ObservedDeath) and (job := self._job) is not None:
             with job.query.or_black_box():
                 job.reach.near, job.reach.twins = [], Subset()
                 yield from (self._of_crash if failure.is_crash else self._of_output)(job, failure)
@@ -81,9 +88,9 @@ class SqlBackend(Backend):
     def _of_crash(self, job: _Traceable, crash: ObservedFailure) -> Iterator[CandidateSet]:
         known = frozenset([crash.identity])
 
-        def result_on(subset: Subset) -> Outcome:
+        def result_on(subset: Subset) -> Outcome | ObservedCrash:
             if job.probes and len(subset) <= job.probes.limit:
-                return job.probes.result(subset, known)  # type: ignore[return-value]
+                return job.probes.result(subset, known)
             return self.runner.probe(subset, known, False)
 
         if found := CrashSite(job.query, self.runner, job.tracer, crash, result_on).candidates():
@@ -103,8 +110,8 @@ class SqlBackend(Backend):
             yield
 
     def in_process_probes(self, limit: int) -> LocalProbes | None:
-        job = self._job
-        if job is None or not self.options.uses("in_process"):
+        is_deadly = any(isinstance(failure, ObservedDeath) for failure in self._failures)
+        if is_deadly or not self.options.uses("in_process") or (job := self._job) is None:
             return None
         with job.query.or_black_box():
             job.probes = LocalProbes(job.query, self.runner, limit)
@@ -150,6 +157,8 @@ class SqlBackend(Backend):
         return self._job.reach.reaching(records) if self._job else records
 
     def may_be_random(self) -> bool:
+        if any(isinstance(failure, ObservedHang) for failure in self._failures):
+            return False  # It is repeated once, with the full patience.
         return self._job is None or self._job.may_be_random
 
     @property
@@ -166,7 +175,7 @@ class SqlBackend(Backend):
             t.shows_metadata for t in tables.values()
         )
         if isinstance(oracle, FrameOracle) and is_plain:
-            with suppress(*SPARK_ERRORS[:0]):
+            with suppress(*SPARK_ERRORS):
                 result, is_whole_job = self.runner.traceable(None)
                 if isinstance(result, DataFrame):
                     query = Query(result, tables, oracle, self.meter, self.note, self._excluded)

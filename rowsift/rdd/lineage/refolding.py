@@ -44,7 +44,7 @@ class Edit:
 def outcomes_without(
     capture: Capture, sandbox: Sandbox, failure: ObservedFailure, removals: Sequence[Subset]
 ) -> list[Outcome]:
-    """It takes a Spark job for each shuffle, but for a last one whose key came with the failure."""
+    """It takes a Spark job for each shuffle and one more, unless the aggregates came along."""
     plan, last = sandbox.plan, failure.lineage.lineage_id
     if origin_of(last) not in capture.tables:  # One record gave the output.
         shown = Outcome(frozenset([failure.identity]), frozenset([failure.identity]), 1, 1)
@@ -58,21 +58,23 @@ def outcomes_without(
         for block, _ in sum(removals, Subset()).by_block()
     }
     refolding = Refolding(plan, sandbox.oracle, frozenset([failure.identity]), last)
+    ids = _key_ids(capture, failure, {record.group for record in chain.from_iterable(fed.values())})
+    touched = sum(removals, Subset())
     for origin in (origin for origin in sorted(capture.tables) if origin <= origin_of(last)):
         keys = {own.key_id for edit in edits for own in edit.added}
-        keys |= {
-            key_id(*record.group)
-            for record in chain.from_iterable(fed.values())
-            if any(record.address in removed for removed in removals)
-        }
+        keys |= {ids.get(r.group, 0) for r in chain(*fed.values()) if r.address in touched}
         keys = {last} if origin == origin_of(last) else {k for k in keys if origin_of(k) == origin}
+        feeding = {
+            block: [r for r in own if ids.get(r.group) in keys] for block, own in fed.items()
+        }
         for edit, removed in zip(edits, removals, strict=True):
             gone = removed + capture.excluded
             for block, _ in removed.by_block():
-                kept = [r for r in fed[block] if key_id(*r.group) in keys and r.address not in gone]
+                kept = (record for record in feeding[block] if record.address not in gone)
                 pairs = [(record.group[1], value) for record in kept for value in record.values]
                 edit.replaced.add(block)
-                edit.added += sandbox.call(_folded, plan, origin, pairs, block) if pairs else []
+                folded = sandbox.call(_folded, plan, origin, pairs, block) if pairs else []
+                edit.added += [each._replace(key_id=ids[origin, each.key]) for each in folded]
         if keys == {last} and failure.lineage.aggregates:
             changes = [sandbox.call(refolding.of, keys, edits, failure.lineage.aggregates)]
         else:
@@ -86,6 +88,18 @@ def outcomes_without(
                 edit.added += change.added
                 edit.outcome = edit.outcome or change.outcome
     return [edit.outcome or Outcome() for edit in edits[:-1]]
+
+
+def _key_ids(
+    capture: Capture, failure: ObservedFailure, groups: set[tuple[int, Any]]
+) -> dict[tuple[int, Any], int]:
+    """The keys' lineage IDs. These are hashes under the executors' seed, which the driver lacks."""
+    last, aggregates = failure.lineage.lineage_id, failure.lineage.aggregates
+    listed = [group for group in groups if group[0] <= origin_of(last)]
+    if aggregates and all(origin == origin_of(last) for origin, _ in listed):
+        return {(origin_of(last), aggregate.key): last for aggregate in aggregates}
+    ids = capture.context.parallelize(listed, 1).map(lambda group: key_id(*group)).collect()
+    return dict(zip(listed, ids, strict=True))
 
 
 def _folded(

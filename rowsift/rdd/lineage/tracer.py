@@ -62,7 +62,10 @@ class BlockTracer:
             block = block_of(lineage_id)
             candidates = Subset.of_blocks([(block, len(self._records(block)))])
         return CandidateSet(
-            candidates - self.capture.excluded, peers=peers_within(Subset()), complete=True
+            candidates - self.capture.excluded,
+            peers=peers_within(Subset()),
+            complete=True,
+            crashes_alone=failure.is_crash,
         )
 
     def _narrowed(

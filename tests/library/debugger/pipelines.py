@@ -199,7 +199,7 @@ class Planted(NamedTuple):
     tables: dict[str, list[tuple]]
     limit: float
     """An output above it is wrong. None is, without the fault."""
-    fault: tuple[str, int]
+    faults: set[tuple[str, int]]
 
     def outputs(self, without):
         tables = {
@@ -230,9 +230,15 @@ class Planted(NamedTuple):
             or (self.is_cure(blamed) and not self.is_cure(blamed - {record}))
         }
         # A cure that leaves the output there comes before one that makes it vanish.
-        if self.mends({self.fault}) or (self.is_cure({self.fault}) and not self.mends(blamed)):
-            guilty = {r for r in guilty if self.fault in blamed and r[0] == self.fault[0]}
+        if self.mends(self.faults) or (self.is_cure(self.faults) and not self.mends(blamed)):
+            guilty = {r for r in guilty if r[0] in {name for name, _ in self.faults & blamed}}
         return blamed - guilty
+
+    def feeding(self, key):
+        """The records without which an output is not the same."""
+        records = {(name, n) for name, rows in self.tables.items() for n in range(len(rows))}
+        before = dict(self.outputs(()))[key]
+        return {record for record in records if dict(self.outputs({record})).get(key) != before}
 
 
 def planted(kind, seed):
@@ -246,8 +252,10 @@ def planted(kind, seed):
         }
         clean = [abs(x) for _, x in pipeline.outputs(tables) if x is not None]
         name = random.choice("tttd")
-        position = random.randrange(len(tables[name]))
-        tables[name][position] = (*tables[name][position][:2], random.randint(5000, 9000))
-        case = Planted(pipeline, tables, 4 * max(clean, default=0) + 0.5, (name, position))
+        positions = random.sample(range(len(tables[name])), random.choice([1, 1, 1, 2, 3]))
+        for position in positions if name == "t" else positions[:1]:
+            tables[name][position] = (*tables[name][position][:2], random.randint(5000, 9000))
+        faults = {(name, n) for n, row in enumerate(tables[name]) if row[2] >= 5000}
+        case = Planted(pipeline, tables, 4 * max(clean, default=0) + 0.5, faults)
         if clean and case.wrong():
             return case

@@ -55,8 +55,40 @@ def test_a_table_that_the_job_reads_itself_is_an_input(spark, debug_tables, writ
     assert [(record.input, record.line) for record in report.causes[0].to_drop] == [("rates", 4)]
 
 
+def test_a_catalogs_table_is_an_input_also_where_an_action_reads_it(spark, debug_tables, write):
+    rates = write("rates/a.csv", ["eur,1", "usd,9000", "gbp,2", "chf,1"]).parent
+    spark.sql(f"CREATE TABLE own_rates (currency string, rate int) USING csv LOCATION '{rates}'")
+
+    def job(t):
+        known = dict(spark.table("own_rates").collect())
+        return [row.amount * known[row.currency] for row in t.collect() if row.currency in known]
+
+    try:
+        report = debug_tables(job, {"t": ["currency,amount", "eur,5", "usd,6"]}, "out > 100")
+    finally:
+        spark.sql("DROP TABLE own_rates")
+    assert {r.input for r in report.causes[0].records} == {"t", "own_rates"}
+    assert "usd,9000" in culprits(report)
+
+
+def test_a_row_that_crashes_its_partners_is_the_culprit(debug_tables):
+    tables = {"t": ["item,n", "a,4", "b,6", "c,8"], "packs": ["item,size", "a,2", "b,0", "c,4"]}
+    query = "SELECT n / size FROM t JOIN packs USING (item)"
+    assert culprits(debug_tables(query, tables)) == ["b,0"]
+
+
 def sums(lines):
     return lines.map(lambda line: (line[0], int(line[2:]))).reduceByKey(add)
+
+
+def test_taking_a_record_out_leaves_the_rest_of_its_block(debug_lines):
+    def job(lines):
+        return sums(lines).map(lambda pair: ("all", pair[1])).reduceByKey(add)
+
+    # Without their whole block, either would pass for a cure.
+    lines = ["a,1", "a,900", "b,2", "a,3", "a,700"]
+    report = debug_lines(job, "out[1] > 100", lines=lines, partitions=1)
+    assert culprits(report) == ["a,700", "a,900"]
 
 
 def test_all_that_spoil_an_output_are_blamed(debug_lines):
@@ -65,14 +97,14 @@ def test_all_that_spoil_an_output_are_blamed(debug_lines):
 
 
 @pytest.mark.parametrize("bad", [3, 40])
-def test_faults_in_other_blocks_of_a_large_input_need_no_whole_trace(debug_lines, bad):
+def test_all_faults_in_the_blocks_of_a_large_input_take_few_spark_jobs(debug_lines, bad):
     lines = [f"a,{n % 2 * 2 - 1:08}" for n in range(80_000)]
     lines[500 :: len(lines) // bad + 1] = [f"a,{900 + n}" for n in range(bad)]
     report = debug_lines(sums, "out[1] > 100", lines=lines, partitions=4)
-    assert len(culprits(report)) == (3 if bad == 3 else 1)
+    assert len(culprits(report)) == bad
     assert all(int(text[2:]) >= 900 for text in culprits(report))
     assert report.complete
-    assert report.total.spark_jobs == len(report.causes)  # One to confirm each.
+    assert report.total.spark_jobs <= (2 if bad == 3 else 5)
 
 
 def test_the_record_at_which_a_fold_crashes_may_be_innocent(debug_lines):

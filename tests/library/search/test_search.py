@@ -9,14 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rowsift.core.subset import Subset
-from rowsift.search import TooMany, bisect, ddmin, focus, in_rounds, shortest_prefix
+from rowsift.search import TooMany, bisect, ddmin, each_failing, focus
 
-
-def batched(items, fails):
-    return in_rounds(items, lambda trials: [fails(trial) for trial in trials], limit=len(items))
-
-
-REDUCERS = [ddmin, bisect, batched]
+REDUCERS = [ddmin, bisect]
 
 
 class Needs:
@@ -78,13 +73,22 @@ def test_a_cause_past_the_limit_is_given_up_early():
     with pytest.raises(TooMany):
         bisect(list(range(1000)), fails, limit=10)
     assert len(fails.probes) < 60
-    with pytest.raises(TooMany):
-        in_rounds(list(range(1000)), lambda trials: [*map(fails, trials)], limit=10)
 
 
 def test_a_good_ranking_is_cut_to_a_short_prefix():
     ranked = list(range(1000))
     assert focus(ranked, Needs([1, 5])) == ranked[:16]
     assert focus(ranked, Needs([900])) == ranked
-    assert shortest_prefix(ranked, lambda trials: [5 in trial for trial in trials]) == ranked[:6]
-    assert shortest_prefix(ranked, lambda trials: [False for _ in trials]) is None
+
+
+@given(st.sets(st.integers(0, 299), max_size=20))
+def test_each_failing_item_is_found_by_halving(bad):
+    probes = []
+
+    def fails(items):
+        probes.append(items)
+        return not bad.isdisjoint(items)
+
+    assert each_failing(list(range(300)), fails) == [[item] for item in sorted(bad)]
+    assert len(probes) <= 1 + 2 * 9 * len(bad)
+    assert len(each_failing(list(range(300)), lambda items: True, budget=20)) < 20

@@ -33,6 +33,15 @@ TRACED = {
     "rollup": "SELECT customer, sum(amount) AS total FROM orders GROUP BY ROLLUP (customer)",
     "self-join": """SELECT a.customer, sum(a.amount) AS total
         FROM orders a JOIN orders b ON a.id = b.id GROUP BY a.customer""",
+    "cube": "SELECT customer, id % 2 k, min(amount) AS total FROM orders GROUP BY CUBE (1, 2)",
+    "scalar subquery": "SELECT id, amount * (SELECT sign(max(id)) FROM orders) total FROM orders",
+    "correlated subquery": """SELECT id, amount AS total FROM orders a
+        WHERE id >= (SELECT min(id) FROM orders b WHERE a.customer = b.customer)""",
+    "exists or": """SELECT id, amount AS total FROM orders a
+        WHERE id = 0 OR EXISTS (SELECT 1 FROM orders b WHERE a.id = b.id)""",
+    "intersect, except": """SELECT amount AS total FROM orders INTERSECT SELECT amount FROM orders
+        EXCEPT ALL SELECT id FROM orders""",
+    "limit midway": "SELECT sum(amount) total FROM (SELECT * FROM orders ORDER BY amount LIMIT 5)",
 }
 
 
@@ -42,7 +51,7 @@ def test_operators_are_traced(debug_tables, blamed, query):
     assert blamed(report) == {BAD: "culprit"}
     assert report.causes[0].records[0].line == 152
     assert report.notes == []
-    assert report.first.actions <= 6
+    assert report.first.actions <= 7
 
 
 @pytest.mark.parametrize(
@@ -257,3 +266,26 @@ def test_mistakes_get_one_line(debug_tables, query, faulty, message):
     with pytest.raises(rowsift.UsageError, match=message) as raised:
         debug_tables(query, {"orders": ORDERS}, faulty)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize("midway", ["localCheckpoint", "count"])
+def test_a_stored_frame_is_traced_and_searched_without_spark_jobs(debug_tables, blamed, midway):
+    def job(orders):
+        stored = orders.filter("id > 0").cache()
+        stored = stored.localCheckpoint() if midway == "localCheckpoint" else stored
+        assert stored.count() > 0
+        return stored.groupBy("customer").agg(F.sum("amount").alias("total"))
+
+    report = debug_tables(job, {"orders": ORDERS}, "total < 0")
+    assert blamed(report) == {BAD: "culprit"}
+    assert (report.traced_records, report.notes) == (25, [])
+    assert report.total.actions <= 7
+
+
+def test_a_large_group_is_sampled_by_its_extremes(spark, tmp_path, blamed):
+    columns = "id", "if(id = 15151, -9000000, id % 10) AS amount", "'a' || id AS `a.note`"
+    spark.range(40_000, numPartitions=2).selectExpr(*columns).write.parquet(str(tmp_path / "t"))
+    query, inputs = "SELECT sum(amount) AS total FROM t", {"t": rowsift.table(tmp_path / "t")}
+    report = rowsift.debug(query, inputs, "total < 0", spark=spark, steps=False)
+    assert blamed(report) == {'{"id":15151,"amount":-9000000,"a.note":"a15151"}': "culprit"}
+    assert (report.input_records, report.total.actions) == (40_000, 3)

@@ -1,0 +1,76 @@
+"""Many bad records take a few Spark jobs, and not a few for each."""
+
+from operator import add
+
+import pytest
+from pyspark.sql import functions as F
+
+BAD = range(7, 2000, 50)
+
+
+def sales(bad_amount):
+    return [f"shop{n % 23},{bad_amount if n in BAD else n % 90}" for n in range(2000)]
+
+
+def rdd_totals(lines):
+    fields = lines.map(lambda line: line.split(","))
+    return fields.map(lambda sale: (sale[0], int(sale[1]))).reduceByKey(add)
+
+
+def totals(t):
+    return t.groupBy("shop").agg(F.sum(F.col("amount").cast("int")).alias("total"))
+
+
+def culprit_lines(report):
+    assert report.status == "found", report.notes
+    return sorted(r.line for cause in report.causes for r in cause.records if r.role == "culprit")
+
+
+@pytest.mark.parametrize("bad", ["n/a", "-900000"])
+def test_all_bad_rows_of_a_table(debug_tables, bad):
+    report = debug_tables(
+        totals, {"t": ["shop,amount", *sales(bad)]}, "total < 0", until_clean=True
+    )
+    assert culprit_lines(report) == [n + 2 for n in BAD]
+    assert report.total.spark_jobs <= 12
+
+
+@pytest.mark.parametrize("bad", ["n/a", "-900000"])
+def test_all_bad_lines(debug_lines, bad):
+    report = debug_lines(rdd_totals, "out[1] < 0", lines=sales(bad), until_clean=True)
+    assert culprit_lines(report) == [n + 1 for n in BAD]
+    assert report.total.spark_jobs <= 12
+
+
+def test_the_cure_of_one_output_is_all_that_spoil_it(debug_tables):
+    rows = ["shop,amount", *sales(-900_000), "shop1,-3"]
+    report = debug_tables("SELECT sum(amount) AS total FROM t", {"t": rows}, "total < 0")
+    assert culprit_lines(report) == [n + 2 for n in BAD]
+    assert "40 records spoil" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    "parse",
+    [
+        lambda: F.col("amount").cast("int"),
+        lambda: F.udf(int, "int")("amount"),
+        lambda: F.pandas_udf(lambda texts: texts.astype(int), "long")("amount"),
+    ],
+    ids=["cast", "udf", "pandas"],
+)
+def test_one_crashing_row_is_found_in_one_pass(debug_tables, parse):
+    def job(t):
+        return t.groupBy("shop").agg(F.sum(parse()))
+
+    report = debug_tables(job, {"t": ["shop,amount", *sales(1)[:900], "shop1,n/a", *sales(1)]})
+    assert culprit_lines(report) == [902]
+    assert report.total.spark_jobs <= 6
+
+
+def test_a_crash_on_every_row_names_the_column_and_a_value(debug_tables):
+    rows = ["id,price", *(f"{n},{n} EUR" for n in range(50))]
+    query = "SELECT CAST(id AS long), CAST(price AS int) FROM t"
+    report = debug_tables(query, {"t": rows}, until_clean=True)
+    assert report.status == "found"
+    assert "crash alike, on values of t such as price = '0 EUR'" in report.notes[0]
+    assert len(report.causes) == 1
