@@ -13,7 +13,7 @@ from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.search import bisect, even_spans
 
-_MOST_PEERS = 64
+_MOST_PEERS = 24
 _LARGE_GROUP = 8
 _PARTNER_RECORDS = 5_000
 _WINDOWS = 24
@@ -69,7 +69,7 @@ class Blame:
         """Whether ordinary records fail as these do."""
         if suspect.stands_out or self.problem.is_wrong_by_key(self.failure):
             return False
-        return self._any_do(suspect.records) or self.ordinary_fail(suspect.records)
+        return self.any_do(suspect) or self.ordinary_fail(suspect.records)
 
     def lost_partners(self, cause: Subset, start: Subset) -> list[int]:
         """The inputs that the search emptied, if emptying them makes ordinary records crash too."""
@@ -117,10 +117,13 @@ class Blame:
             tried.kept_failure.append(self.failure.is_shown_by(outcome))
         return bool(trials)
 
-    def _any_do(self, cause: Subset) -> bool:
+    def any_do(self, suspect: Suspect) -> bool:
         """Whether the group is large, and every record tried can take each place."""
+        if suspect.stands_out or self.problem.is_wrong_by_key(self.failure):
+            return False
+        cause = suspect.records
         swaps = self._swaps(cause)
-        for _ in range(_MOST_PEERS):
+        for _ in range(_MOST_PEERS if self.prober.is_fast_for(cause) else _LARGE_GROUP):
             if not self._swap(cause, swaps, 1):
                 break
             if not all(tried.kept_failure and all(tried.kept_failure) for tried in swaps.values()):

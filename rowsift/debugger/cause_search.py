@@ -56,7 +56,7 @@ class CauseSearch:
             # Where it takes many rows to fail, a cause is dear to find and says little.
             is_long = units is None or len(units) > _SHORT_PREFIX
             if is_long and candidates.most_needed and (verdict := guilt.of_unusual(candidates)):
-                self._submit(candidates, verdict, None)
+                self._submit(candidates, verdict, None, by_removal=True)
                 return
             if units is not None:
                 break
@@ -69,6 +69,7 @@ class CauseSearch:
             problem.meter.answered(len(suspect.records))
         problem.meter.enter("blame")
         problem.results.best = suspect and Explanation(failure, suspect.records)
+        blame = Blame(problem, self._prober, failure, candidates)
         common = CommonCrash(problem, self._prober, failure, candidates)
         if suspect and common.is_every_records(suspect):
             verdict = Verdict(suspect.likely) if candidates.peers else None
@@ -82,22 +83,25 @@ class CauseSearch:
                     "does not cure it, or taking out any others does too."
                 )
         else:
-            blame = Blame(problem, self._prober, failure, candidates)
             is_guilty = suspect and not blame.proves_nothing(suspect)
             verdict = Verdict(suspect.likely) if suspect and is_guilty else None
         if verdict is None:
             problem.results.best = None
             problem.results.verdicts.append("unexplained")
             return
-        self._submit(candidates, verdict, suspect)
+        # Where any record fails alone, as under a total that is too low, a cause shows nothing.
+        is_idle = suspect and not failure.is_crash and blame.any_do(suspect)
+        self._submit(candidates, verdict, suspect, by_removal=bool(is_idle))
         if problem.options.explain_all and not problem.results.blames_code:
             self._explain_each(candidates, common.others(verdict.culprits), verdict.culprits)
 
-    def _submit(self, candidates: CandidateSet, verdict: Verdict, suspect: Suspect | None) -> None:
+    def _submit(
+        self, candidates: CandidateSet, verdict: Verdict, suspect: Suspect | None, by_removal: bool
+    ) -> None:
         explaining = Explaining(
             self._problem, self._prober, self._failure, candidates, verdict, self._show
         )
-        for found in explaining.explanations(suspect):
+        for found in explaining.explanations(suspect, by_removal):
             self._confirmation.submit(found)
 
     def _explain_each(self, first: CandidateSet, crashing: Iterable[Subset], known: Subset) -> None:

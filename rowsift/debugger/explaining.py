@@ -36,7 +36,7 @@ class Explaining:
     verdict: Verdict
     show: Callable[[Sequence[Subset]], list[bool]]
 
-    def explanations(self, suspect: Suspect | None) -> Iterator[Explanation]:
+    def explanations(self, suspect: Suspect | None, by_removal: bool) -> Iterator[Explanation]:
         """Culprits that no small cause needs are given by removal, as are most of very many."""
         verdict, left = self.verdict, self.verdict.culprits
         is_many = len(left) > FEW
@@ -45,8 +45,8 @@ class Explaining:
             self.problem.results.note(
                 f"{len(left):,} records spoil {summary}: it is cured only without all of them."
             )
-        if suspect:
-            for address in left & suspect.records if is_many else left:
+        if suspect and not by_removal:
+            for address in [*(left & suspect.records), *(() if is_many else left)]:
                 if address in left and (cause := self._cause_of(address, suspect)):
                     yield explanation(self.failure, cause, verdict.culprits, verdict.each_cures)
                     left -= cause

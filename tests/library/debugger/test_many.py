@@ -53,7 +53,7 @@ def test_the_cure_of_one_output_is_all_that_spoil_it(debug_tables):
     "parse",
     [
         lambda: F.col("amount").cast("int"),
-        lambda: F.udf(int, "int")("amount"),
+        lambda: F.udf(lambda text: int(text), "int")("amount"),
         lambda: F.pandas_udf(lambda texts: texts.astype(int), "long")("amount"),
     ],
     ids=["cast", "udf", "pandas"],
