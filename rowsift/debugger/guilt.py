@@ -47,9 +47,9 @@ class Guilt:
         if suspect and self.failure.is_crash and len(suspect.records) == 1:
             return Verdict(suspect.records)  # It crashes alone, and ordinary records do not.
         suspect, searched, fallback = self._with_the_odd(suspect or _NOBODY), Subset(), None
-        for candidates in pools:
+        for place, candidates in enumerate(pools):
             is_new = candidates.complete and bool(candidates.records - searched)
-            if (searched and not is_new) or (scope := self._scopes.of(candidates)) is None:
+            if (place and not is_new) or (scope := self._scopes.of(candidates)) is None:
                 continue
             search = CureSearch(scope.removals, candidates, scope.is_fast)
             verdict = self._of_one(search, suspect)
@@ -63,7 +63,7 @@ class Guilt:
             if is_whole or (fallback and not self._is_cheap_to_go_on):
                 break
             self.problem.meter.enter("cure")
-            searched = candidates.records if candidates.complete else candidates.records[:1]
+            searched = candidates.records if candidates.complete else searched
         return fallback
 
     def of_unusual(self, candidates: CandidateSet) -> Verdict | None:
@@ -128,6 +128,8 @@ class Guilt:
             chosen = self.problem.backend.reaching_among(chosen) or chosen
         chosen = self._least_harmful(search, chosen)
         if 0 < len(chosen) <= 2 and search.stands_out(chosen[:1]):
+            return Verdict(chosen, True)
+        if chosen and not right - suspect.records:  # No other record can take their place.
             return Verdict(chosen, True)
         # Any record cures the greatest value, which is its own threshold.
         unusual = [address for address in search.candidates.unusual if address in right]

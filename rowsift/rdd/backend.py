@@ -22,7 +22,7 @@ from rowsift.rdd.lineage.tasks import crash_lineage
 from rowsift.rdd.lineage.tracer import BlockTracer
 from rowsift.rdd.oddity import odd_records
 from rowsift.rdd.oracle import RddOracle, checked
-from rowsift.rdd.plan import NotUnderstood, Plan, record
+from rowsift.rdd.plan import NotUnderstood, Plan, Sort, record
 from rowsift.rdd.sandbox import NoResult, Sandbox
 from rowsift.rdd.steps import plan_steps
 from rowsift.search import bisect, ddmin
@@ -105,6 +105,10 @@ class RddBackend(Backend):
             return None
         if failure.is_crash and origin_of(failure.lineage.lineage_id) not in capture.tables:
             return None  # The crash left the shuffle unwritten.
+        stages = capture.plan.stages
+        shuffled = (b.origin for n in stages if capture.plan.shuffle(n) for b in stages[n].branches)
+        if any(isinstance(stages.get(origin), Sort) for origin in shuffled):
+            return None  # A sort gives each record its own lineage ID too.
         return partial(self._outcomes_without, capture, failure)
 
     def _outcomes_without(
