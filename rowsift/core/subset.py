@@ -74,6 +74,11 @@ class Subset:
     def of_origin(self, origin: int) -> Subset:
         return self._between(origin * ORIGIN_SPAN, (origin + 1) * ORIGIN_SPAN)
 
+    def around(self, address: int, count: int) -> Subset:
+        """Up to `count` members on each side of an address, and itself."""
+        rank = self._bits.rank(address)
+        return self[max(rank - count - 1, 0) : rank + count]
+
     def spread(self, count: int) -> list[int]:
         """Up to `count` addresses, evenly spaced."""
         count = min(count, self._length)

@@ -142,7 +142,11 @@ class Guilt:
         return Verdict(culprits, True, may_be_bettered and not is_final)
 
     def _is_in_doubt(self, verdict: Verdict, suspect: Suspect) -> bool:
-        return verdict.is_last_resort and not suspect.stands_out and not self._odd(verdict.culprits)
+        """Whether it blames ordinary records, where several odd ones might be a better cure."""
+        is_marked = suspect.stands_out and verdict.culprits.overlaps(suspect.likely)
+        if is_marked or not verdict.culprits or self._odd(verdict.culprits):
+            return False
+        return verdict.is_last_resort or suspect.stands_out or bool(self._odd(suspect.records))
 
     def _of_several(self, search: CureSearch, suspect: Suspect, may_vanish: bool) -> Verdict | None:
         blame = Blame(self.problem, self.prober, self.failure, search.candidates)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from rowsift.core.addresses import block_of
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.search.ranking import oddest, oddness
@@ -21,11 +20,9 @@ def odd_records(sources: Sequence[RecordSource], records: Subset) -> Subset:
     scores = {}
     for source in sources:
         own = records.of_origin(source.origin)
-        source.prepare(own)
-        for address in own:
-            block, place = source.block(block_of(address)), address - block_of(address)
-            around = block[max(place - _AROUND, 0) : place] + block[place + 1 : place + _AROUND]
-            numbers = _numbers(block[place])
+        everything = source.everything() if own else own
+        for address, numbers in zip(own, map(_numbers, source.values(own)), strict=True):
+            around = source.values(everything.around(address, _AROUND) - own)
             alike = [other for other in map(_numbers, around) if len(other) == len(numbers)]
             usual = zip(*alike, strict=True) if alike[1:] else ()
             scores[address] = max(map(oddness, numbers, usual), default=0.0)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _DEPTH = 3
+_FAR = 50
 
 
 def ranked(candidates: Sequence[T], values_of: Callable[[T], Sequence[Any]]) -> list[T]:
@@ -59,7 +60,13 @@ def oddness(value: float | None, others: Sequence[float | None]) -> float:
         return inf if len(usual) == len(others) else 0
     if not usual:
         return inf
-    low, high = min(usual), max(usual)
+    # A few of the others may be bad too, and would widen the range.
+    trimmed = sorted(usual)[len(usual) // 4 : len(usual) - len(usual) // 4]
+    return max(_outside(value, usual), _outside(value, trimmed) / _FAR)
+
+
+def _outside(value: float, others: Sequence[float]) -> float:
+    low, high = min(others), max(others)
     return max(low - value, value - high, 0) / (high - low or abs(high) / 2 or 1)
 
 

@@ -216,21 +216,18 @@ class Planted(NamedTuple):
         keys = {k for k, _ in self.outputs(records)}
         return bool(keys & set(self.wrong()) - set(self.wrong(records)))
 
-    def is_cure(self, records):
-        """Whether, without them, some wrong output of the full run is right or gone."""
+    def cured(self, records):
+        """The wrong outputs of the full run that are right or gone without them."""
         before, after = self.wrong(), self.wrong(records)
-        return any(after.count(key) < before.count(key) for key in before)
+        return {key for key in before if after.count(key) < before.count(key)}
 
     def innocent(self, blamed):
         """A culprit is a cure alone, or is needed in one. Beside the fault, a partner is none."""
         guilty = {
-            record
-            for record in blamed
-            if self.is_cure({record})
-            or (self.is_cure(blamed) and not self.is_cure(blamed - {record}))
+            r for r in blamed if self.cured({r}) or self.cured(blamed) - self.cured(blamed - {r})
         }
         # A cure that leaves the output there comes before one that makes it vanish.
-        if self.mends(self.faults) or (self.is_cure(self.faults) and not self.mends(blamed)):
+        if self.mends(self.faults) or (self.cured(self.faults) and not self.mends(blamed)):
             guilty = {r for r in guilty if r[0] in {name for name, _ in self.faults & blamed}}
         return blamed - guilty
 
