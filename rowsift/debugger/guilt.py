@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet
-from rowsift.core.failures import ObservedFailure
+from rowsift.core.failures import ObservedDeath, ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.debugger.blame import Blame, Suspect
 from rowsift.debugger.cure import FEW, CureSearch
@@ -44,10 +44,12 @@ class Guilt:
 
     def decide(self, suspect: Suspect | None, pools: Iterable[CandidateSet]) -> Verdict | None:
         """`suspect` is a cause from the first pool, if that gave one. None blames nobody."""
-        if suspect and self.failure.is_crash and len(suspect.records) == 1:
-            return Verdict(suspect.records)  # It crashes alone, and ordinary records do not.
         suspect, searched, fallback = self._with_the_odd(suspect or _NOBODY), Subset(), None
+        crashes_alone = self.failure.is_crash and len(suspect.records) == 1
         for place, candidates in enumerate(pools):
+            # A traced record crashed in the full run. A death is too dear to repeat.
+            if crashes_alone and (candidates.peers or isinstance(self.failure, ObservedDeath)):
+                return Verdict(suspect.records)
             is_new = candidates.complete and bool(candidates.records - searched)
             if (place and not is_new) or (scope := self._scopes.of(candidates)) is None:
                 continue
@@ -64,7 +66,8 @@ class Guilt:
                 break
             self.problem.meter.enter("cure")
             searched = candidates.records if candidates.complete else searched
-        return fallback
+        # Too many records crash to take them all out, and this is one of them.
+        return fallback or (Verdict(suspect.records) if crashes_alone else None)
 
     def of_unusual(self, candidates: CandidateSet) -> Verdict | None:
         """Without a cause: a record that supplies a wrong key, or an odd one that is a cure."""
@@ -158,7 +161,7 @@ class Guilt:
                     is_right = search.removals.effect(cure) is Effect.RIGHT
                     if (is_right or may_vanish) and search.stands_out(cure):
                         return Verdict(cure)
-        cure = search.larger()
+        cure = None if self.failure.is_crash and not search.is_fast else search.larger()
         return Verdict(cure) if cure else None
 
     def _confirmed(self, verdict: Verdict | None, scope: Scope) -> Verdict | None:

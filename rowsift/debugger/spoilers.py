@@ -17,8 +17,10 @@ from rowsift.search import each_failing
 FindSuspect = Callable[[CandidateSet, Subset], Suspect | None]
 """Reduces a failing part of a candidate set."""
 
-_ROUNDS = 8
-_MOST_PROBES = {True: 50_000, False: 500}
+_ROUNDS = {True: 8, False: 3}
+_MOST_PROBES = {True: 50_000, False: 400}
+"""Both by whether probes are fast."""
+_FOR_ONE_CRASH = 24
 _CHUNK = 4_096
 
 
@@ -32,7 +34,7 @@ class Spoilers:
     def cure(self, removals: Removals, candidates: CandidateSet, suspect: Suspect) -> Subset | None:
         """Take out what fails as the suspect does, until the failure is gone."""
         removed = suspect.likely
-        for _ in range(_ROUNDS):
+        for _ in range(_ROUNDS[self.prober.fast_probes is not None]):
             if removals.effect(removed) is not Effect.STILL_FAILS:
                 return removed
             if not (more := self._like(suspect, candidates, removed)):
@@ -57,7 +59,8 @@ class Spoilers:
         if candidates.complete and self.problem.is_wrong_by_key(self.failure):
             return rivals
         is_fast, beside = self.prober.fast_probes is not None, suspect.witnesses
-        budget = _MOST_PROBES[is_fast]
+        is_one_enough = self.failure.is_crash and not self.problem.options.explain_all
+        budget = _FOR_ONE_CRASH if is_one_enough and not is_fast else _MOST_PROBES[is_fast]
         if candidates.most_needed is not None:
             units = [unit for unit in candidates.ranked if any(a in rivals for a in unit)]
 

@@ -107,6 +107,14 @@ def test_all_faults_in_the_blocks_of_a_large_input_take_few_spark_jobs(debug_lin
     assert report.total.spark_jobs <= (2 if bad == 3 else 5)
 
 
+def test_a_black_box_does_not_blame_a_bad_record_that_is_superseded(debug_lines):
+    def job(lines):
+        latest = dict(line.split(",") for line in lines.collect())
+        return [int(value) for value in latest.values()]
+
+    assert culprits(debug_lines(job, lines=["a,x", "b,1", "a,2", "c,y"], partitions=1)) == ["c,y"]
+
+
 def test_the_record_at_which_a_fold_crashes_may_be_innocent(debug_lines):
     def job(lines):
         return lines.map(lambda line: ("a", int(line) or None)).reduceByKey(add)
