@@ -148,6 +148,10 @@ class Backend(ABC):
         """The records of a cause that pass with ordinary values in their fields, if it can tell."""
         return None
 
+    def spoiling(self, failure: ObservedFailure, failing: Subset, tried: Subset) -> Subset:
+        """Of some records of a failing set, those with whose fields mended the set passes."""
+        return Subset()
+
     def crashing_columns(self, crash: ObservedFailure, cause: Subset, address: int) -> list[str]:
         """The columns of one record that a crash depends on."""
         return []

@@ -13,10 +13,11 @@ from rowsift.debugger.common_crash import CommonCrash
 from rowsift.debugger.confirmation import Confirmation
 from rowsift.debugger.cure import FEW
 from rowsift.debugger.explaining import Explaining, explanation
-from rowsift.debugger.guilt import Guilt, Verdict
+from rowsift.debugger.guilt import Guilt
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
+from rowsift.debugger.single_cures import Verdict
 from rowsift.search import TooMany, bisect, ddmin, focus
 
 _LARGEST_CHEAP_CAUSE = 200
@@ -72,7 +73,10 @@ class CauseSearch:
         blame = Blame(problem, self._prober, failure, candidates)
         common = CommonCrash(problem, self._prober, failure, candidates)
         if suspect and common.is_every_records(suspect):
-            verdict = Verdict(suspect.likely) if candidates.peers else None
+            if candidates.peers:  # It is only an example, and no record is at fault.
+                self._confirmation.submit(explanation(failure, suspect.records, Subset()))
+                return
+            verdict = None
         elif problem.options.uses("guilt"):
             verdict = guilt.decide(suspect, chain([candidates], candidate_sets))
             if verdict is None:
@@ -92,7 +96,7 @@ class CauseSearch:
         # Where any record fails alone, as under a total that is too low, a cause shows nothing.
         is_idle = suspect and not failure.is_crash and blame.any_do(suspect)
         self._submit(candidates, verdict, suspect, by_removal=bool(is_idle))
-        if problem.options.explain_all and not problem.results.blames_code:
+        if problem.options.explain_all:
             self._explain_each(candidates, common.others(verdict.culprits), verdict.culprits)
 
     def _submit(

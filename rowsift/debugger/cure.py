@@ -72,18 +72,24 @@ class CureSearch:
         size = bisect_left(range(len(order)), True, key=lambda n: cures(Subset(order[:n])))
         return bisect(Subset(order[:size]), cures, None if self.is_fast else 2 * FEW)
 
-    def stands_out(self, cure: Subset) -> bool:
-        """Whether most sets of as many other candidates leave the failure as it is."""
+    def stands_out(self, cure: Subset, is_strict: bool = False) -> bool:
+        """Whether most sets of as many other candidates, or if strict all, are no cure."""
+        controls = self.controls(cure, is_strict)
+        if is_strict:
+            return not any(map(self._mends, controls))
+        decisive = (len(controls) + 1) // 2
+        cured = self.removals.effects(controls[:decisive]).count(Effect.RIGHT) if controls else 0
+        return not cured or 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= len(
+            controls
+        )
+
+    def controls(self, cure: Subset, is_strict: bool) -> list[Subset]:
         pool = self.candidates.records
         others = sum((pool.of_origin(o) for o in set(map(origin_of, cure))), Subset()) - cure
-        count = min(_CONTROLS[self.is_fast], len(others) // len(cure))
-        if count < 2:
-            return True
+        most = _CONTROLS[self.is_fast] * (2 if is_strict and self.is_fast else 1)
+        count = min(most, len(others) // len(cure))
         drawn = others.spread(count * len(cure))
-        controls = [Subset(drawn[n::count]) for n in range(count)]
-        decisive = (count + 1) // 2
-        cured = self.removals.effects(controls[:decisive]).count(Effect.RIGHT)
-        return not cured or 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= count
+        return [Subset(drawn[n::count]) for n in range(count if count > 1 else 0)]
 
     def _mends(self, removed: Subset) -> bool:
         return self.removals.effect(removed) is Effect.RIGHT

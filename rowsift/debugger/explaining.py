@@ -10,10 +10,10 @@ from rowsift.core.report import Role
 from rowsift.core.subset import Subset
 from rowsift.debugger.blame import Suspect
 from rowsift.debugger.cure import FEW
-from rowsift.debugger.guilt import Verdict
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
+from rowsift.debugger.single_cures import Verdict
 from rowsift.search import TooMany, bisect
 
 _CONTEXT = {True: 12, False: 4}

@@ -55,6 +55,10 @@ class Problem:
         is_keyed, oracle = not failure.is_crash and failure.is_distinct, self.runner.oracle
         return is_keyed and oracle is not None and oracle.rejects_key(failure.key)
 
+    def odd_among(self, failure: ObservedFailure, records: Subset) -> Subset:
+        """A crash is rarely about a value's size."""
+        return self.backend.odd_among(records) if records and not failure.is_crash else Subset()
+
     def without_culprits(self) -> Problem:
         """The next round: the same job, without the culprits that this round found."""
         return replace(self, results=Results(), excluded=self.excluded + self.results.to_drop())

@@ -28,6 +28,10 @@ class Removals:
     def effect(self, removed: Subset) -> Effect:
         return self.effects([removed])[0]
 
+    def uncured_by(self, records: Subset) -> Subset:
+        """Those without each of which the failure is still there."""
+        return Subset(a for a in records if self.effect(Subset([a])) is Effect.STILL_FAILS)
+
     def harm(self, removed: Subset) -> tuple[int, int]:
         """How many right outputs go with the records, and how many wrong ones stay."""
         [outcome] = self.outcomes([removed])

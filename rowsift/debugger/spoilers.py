@@ -22,6 +22,7 @@ _MOST_PROBES = {True: 50_000, False: 400}
 """Both by whether probes are fast."""
 _FOR_ONE_CRASH = 24
 _CHUNK = 4_096
+_MANY = 5
 
 
 @dataclass
@@ -37,7 +38,12 @@ class Spoilers:
         for _ in range(_ROUNDS[self.prober.fast_probes is not None]):
             if removals.effect(removed) is not Effect.STILL_FAILS:
                 return removed
-            if not (more := self._like(suspect, candidates, removed)):
+            more = self._like(suspect, candidates, removed)
+            own = candidates.records.of_origin(origin_of(min(suspect.likely)))
+            is_most = len(more) >= _MANY and 2 * len(more) > len(own)
+            if is_most and suspect.stands_out and not self._is_any_bad:
+                return None  # Ordinary records fail in its place too, so that shows nothing.
+            if not more:
                 rest = candidates.records - removed
                 if not (rest and self._shows(rest)):
                     further = self.problem.backend.trace_beyond(self.failure, removed)
@@ -73,6 +79,10 @@ class Spoilers:
         parts = _chunks(rivals, _CHUNK) if is_fast else [rivals]
         singles = (each_failing(part, lambda s: self._shows(s + beside), budget) for part in parts)
         return sum(chain.from_iterable(singles), Subset())
+
+    @property
+    def _is_any_bad(self) -> bool:
+        return self.failure.is_crash or self.problem.is_wrong_by_key(self.failure)
 
     def _shows(self, subset: Subset) -> bool:
         return self.failure.is_shown_by(self.prober.outcome(subset))

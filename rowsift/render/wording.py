@@ -57,7 +57,9 @@ def step_values(step: StepValues) -> list[str]:
 
 
 def remarks(report: Report) -> Iterator[str]:
-    if report.status == "found" and (others := len(report.failures) - len(report.causes)) > 0:
+    explained = {cause.failure.summary for cause in report.causes}
+    others = sum(failure.summary not in explained for failure in report.failures)
+    if report.status == "found" and others:
         yield f"{counted(others, 'other failing output')} left; --all explains them too."
     yield from map(inert, report.notes)
 

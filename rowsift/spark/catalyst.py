@@ -223,8 +223,12 @@ class Node:
         """Whether this is a projection that computes nothing."""
         if self.kind != "Project":
             return False
-        bare = (e.child() if e.nodeName() == "Alias" else e for e in self.computed)
-        return all(e.nodeName() == "AttributeReference" for e in bare)
+        return bool(jvmcode.trees().onlyRenames(self._plan))
+
+    def held(self, spark: SparkSession, limit: int) -> Node | None:
+        """The same rows, computed now and kept on the driver. None if there are more."""
+        rows = jvmcode.trees().held(self.frame(spark)._jdf, limit)
+        return None if rows is None else Node(rows)
 
     def is_deterministic(self) -> bool:
         return bool(self._plan.deterministic())

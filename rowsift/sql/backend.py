@@ -139,6 +139,14 @@ class SqlBackend(Backend):
         job = self._job
         return job.reach.at_fault(job.probes, failure, cause) if job and job.probes else None
 
+    def spoiling(self, failure: ObservedFailure, failing: Subset, tried: Subset) -> Subset:
+        job = self._job
+        return (
+            job.reach.spoiling(job.probes, failure, failing, tried)
+            if job and job.probes
+            else Subset()
+        )
+
     def crashing_columns(self, crash: ObservedFailure, cause: Subset, address: int) -> list[str]:
         job = self._job
         return (

@@ -21,6 +21,8 @@ TRANSPARENT = {
 }
 """They only place or order rows, or cut early what a later operator cuts anyway."""
 
+_TELLING = 8
+
 
 class Operator:
     """Columns are ids. A negative one stands for a number that goes into an aggregate function."""
@@ -42,7 +44,7 @@ class Operator:
         self.keys: dict[int, int] = dict(described["keys"])
         """What brings rows together: each column's id in the results, and in the rows."""
         if self.kind in LIMITS:
-            self.keys = {column: column for column in self.identifying(self.output)}
+            self.keys = {c: c for c in self.identifying(self.output)[:_TELLING]}
         self._copies: dict[int, int] = dict(described["copies"])
         below = self.children + self.subqueries
         own = set() if self.origin is None else {self.origin}
@@ -61,6 +63,10 @@ class Operator:
 
     def is_numeric(self, column: int) -> bool:
         return self.categories[column] in ("float", "number")
+
+    def is_ordinal(self, column: int) -> bool:
+        """Whether a value can lie far from others."""
+        return self.is_numeric(column) or self.categories[column] == "time"
 
     def identifying(self, columns: Iterable[int]) -> list[int]:
         """Those to know a row again by. A sum of floats may differ from run to run."""

@@ -14,6 +14,8 @@ from rowsift.sql.lineage import only_outputs
 from rowsift.sql.provenance import Demand
 from rowsift.sql.query import Query
 
+_TELLING = 6
+
 
 def demand_for(query: Query, failures: Sequence[ObservedFailure]) -> Demand:
     """By their keys, or if they have none, by their rows."""
@@ -24,9 +26,10 @@ def demand_for(query: Query, failures: Sequence[ObservedFailure]) -> Demand:
     text = f"[{','.join(failure.lineage for failure in failures)}]"
     parsed = F.from_json(F.lit(text), ArrayType(oracle.traced_type), EXACT_JSON)
     codes = query.plans.codes(query.spark.sql("VALUES (1)").select(parsed))
-    kept = root.identifying(columns)
-    if oracle.key is not None:
-        kept = [column for column in columns if root.categories[column] != "other"]
+    kept = [column for column in columns if root.categories[column] != "other"]
+    if oracle.key is None:  # A few columns tell a row, and each costs the optimiser a filter.
+        kept = root.identifying(columns)
+        kept = kept[:_TELLING] + [c for c in kept[_TELLING:] if c in query.tested][:_TELLING]
     return Demand(columns, frozenset(map(tuple, codes))).only({c: c for c in kept})
 
 

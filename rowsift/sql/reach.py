@@ -33,7 +33,7 @@ class Reach:
         """Copies of a key that should be unique, or else rows with an odd number that reaches."""
         scores: dict[int, float] = {}
         for origin, leaf in self.query.leaves.items():
-            numbers = [n for n in sorted(self._tested[origin]) if leaf.is_numeric(leaf.output[n])]
+            numbers = [n for n in sorted(self._tested[origin]) if leaf.is_ordinal(leaf.output[n])]
             if numbers and (own := records.of_origin(origin)):
                 self.query.hold(own)
                 rows, others = (
@@ -51,16 +51,22 @@ class Reach:
         """The rows of a cause that no longer fail once their fields have ordinary values."""
         if not failure.is_crash and self.query.oracle.rejects_key(failure.key):
             return self.reaching(cause)
+        twins = cause & self.twins
+        return twins if len(twins) > 1 else self.spoiling(probes, failure, cause, cause)
+
+    def spoiling(
+        self, probes: LocalProbes, failure: ObservedFailure, failing: Subset, tried: Subset
+    ) -> Subset:
+        """Those of some rows with whose fields at ordinary values the failing set passes."""
         known, found = frozenset([failure.identity]), []
-        for address in cause:
+        for address in tried:
             origin = origin_of(address)
             if fields := self._swappable(origin, failure):
-                donors = Subset(self._ordinary(origin, cause)).spread(_DONORS)
-                outcomes = [probes.outcome_with(cause, known, address, d, fields) for d in donors]
+                donors = Subset(self._ordinary(origin, tried)).spread(_DONORS)
+                outcomes = [probes.outcome_with(failing, known, address, d, fields) for d in donors]
                 if 2 * sum(map(failure.is_shown_by, outcomes)) < len(outcomes):
                     found.append(address)
-        twins = cause & self.twins
-        return twins if len(twins) > 1 else Subset(found)
+        return Subset(found)
 
     def crashing_columns(
         self, probes: LocalProbes, crash: ObservedFailure, cause: Subset, address: int

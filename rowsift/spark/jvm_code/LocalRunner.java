@@ -3,16 +3,19 @@ import java.nio.*;
 import java.util.*;
 import org.apache.spark.*;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.memory.*;
 import org.apache.spark.rdd.*;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.physical.BroadcastMode;
 import org.apache.spark.sql.execution.*;
 import org.apache.spark.sql.execution.exchange.*;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.Option;
+import scala.collection.immutable.Seq;
 
 /**
  * Runs an outline on held rows with Spark's own operators, planned once. All rows are in one
@@ -30,6 +33,7 @@ public class LocalRunner extends Trees {
   private final SparkPlan template;
   private SparkPlan reusable;
   private boolean holdsResults;
+  private boolean isForJob;
   private Set known = new HashSet();
 
   public LocalRunner(Rewriter rewriter, int plan, String settings, int originShift) {
@@ -68,6 +72,7 @@ public class LocalRunner extends Trees {
   public String outcome(byte[] addresses, boolean asJob) throws Exception {
     load(addresses);
     // An operator that has run here has state that cannot be sent to a task.
+    isForJob = asJob;
     SparkPlan plan = asJob ? bound(template) : ready();
     Iterator rows = (asJob ? collected(plan) : computed(plan)).iterator();
     int outputs = 0, failing = 0, width = plan.output().size();
@@ -120,7 +125,27 @@ public class LocalRunner extends Trees {
   }
 
   private RDD parallelized(List rows) {
-    return new JavaSparkContext(outline.session.sparkContext()).parallelize(rows, 1).rdd();
+    return context().parallelize(rows, 1).rdd();
+  }
+
+  private JavaSparkContext context() {
+    return new JavaSparkContext(outline.session.sparkContext());
+  }
+
+  /** A broadcast that is made already. Spark's own would take a job in every probe. */
+  public static class Held extends BroadcastExchangeExec {
+    private final Broadcast rows;
+
+    public Held(BroadcastMode mode, SparkPlan child, Broadcast rows) {
+      super(mode, child);
+      this.rows = rows;
+    }
+
+    public void doPrepare() {}
+
+    public Broadcast doExecuteBroadcast() {
+      return rows;
+    }
   }
 
   /** A plan that holds no result of a subquery or a broadcast serves every probe. */
@@ -147,8 +172,12 @@ public class LocalRunner extends Trees {
     if (node instanceof BroadcastExchangeExec) {
       holdsResults = true;
       SparkPlan child = (SparkPlan) below.get(0);
-      Object rows = new LocalTableScanExec(child.output(), seq(computed(child)), Option.empty(), false);
-      return (SparkPlan) with(node, "child", rows);
+      BroadcastMode mode = ((BroadcastExchangeExec) node).mode();
+      InternalRow[] rows = (InternalRow[]) computed(child).toArray(new InternalRow[0]);
+      if (!isForJob) return new Held(mode, child, context().broadcast(mode.transform(rows)));
+      Seq listed = seq(Arrays.asList(rows));
+      return (SparkPlan) with(
+          node, "child", new LocalTableScanExec(child.output(), listed, Option.empty(), false));
     }
     SparkPlan changed = (SparkPlan) (below.isEmpty() ? node : over(node, below));
     if (!node.subqueries().isEmpty()) changed = withSubqueryResults(changed);

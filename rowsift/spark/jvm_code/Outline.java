@@ -109,6 +109,7 @@ public class Outline extends Trees {
     DataType type = ((Expression) value).dataType();
     if (type instanceof DoubleType || type instanceof FloatType) return "float";
     if (type instanceof NumericType) return "number";
+    if (type instanceof DatetimeType) return "time";
     return RowOrdering.isOrderable(type) ? "comparable" : "other";
   }
 

@@ -139,6 +139,21 @@ public class Trees {
     return found;
   }
 
+  public boolean onlyRenames(Project project) {
+    for (Object column : list(project.projectList())) {
+      Object value = column instanceof Alias ? ((Alias) column).child() : column;
+      if (!(value instanceof Attribute)) return false;
+    }
+    return true;
+  }
+
+  /** A frame's rows as a leaf with the same columns, or null if it has more than `limit`. */
+  public Object held(org.apache.spark.sql.classic.Dataset frame, int limit) {
+    Object[] rows = frame.limit(limit + 1).queryExecution().executedPlan().executeCollect();
+    Object leaf = LocalRelation.fromExternalRows(frame.logicalPlan().output(), seq(new ArrayList()));
+    return rows.length > limit ? null : with(leaf, "data", seq(Arrays.asList(rows)));
+  }
+
   /** A rule for Catalyst's `transform` methods. `rewritten` gives null to leave a node alone. */
   public abstract static class Rule extends scala.runtime.AbstractFunction1 {
     public abstract Object rewritten(Object node);

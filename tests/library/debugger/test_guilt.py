@@ -44,6 +44,68 @@ def test_only_the_guilty_are_blamed(debug_tables, query, tables, faulty, guilty)
     assert culprits(debug_tables(query, tables, faulty)) == guilty
 
 
+SALES = ["id,shop,day,n", *(f"{n},{n % 3},2024-03-{1 + n % 9:02},{2 + n % 4}" for n in range(36))]
+
+
+@pytest.mark.parametrize(
+    ("query", "tables", "faulty", "guilty"),
+    [
+        (
+            "SELECT shop, sum(n) AS sold FROM t GROUP BY shop",
+            {"t": [*SALES, SALES[10]]},
+            "shop = 0 AND sold <> 42",
+            [SALES[10]] * 2,
+        ),
+        (
+            "SELECT id, datediff(sent, day) AS days FROM t JOIN post USING (id)",
+            {
+                "t": SALES,
+                "post": ["id,sent", "0,1970-01-01", *(f"{n},2024-03-1{n}" for n in range(1, 9))],
+            },
+            "days < 0",
+            ["0,1970-01-01"],
+        ),
+        (
+            "SELECT n * CAST(rate AS double) FROM t LEFT JOIN rates USING (shop)",
+            {"t": SALES, "rates": ["shop,rate", "0,1.5", "1,1.2.3", "2,0.5"]},
+            None,
+            ["1,1.2.3"],
+        ),
+    ],
+    ids=["a row twice", "a far date", "a crash on a partner's field"],
+)
+def test_of_records_that_each_cure_the_odd_one_is_blamed(
+    debug_tables, query, tables, faulty, guilty
+):
+    assert culprits(debug_tables(query, tables, faulty)) == guilty
+
+
+@pytest.mark.parametrize(
+    ("query", "other", "faulty", "bad"),
+    [
+        (
+            "SELECT town, sum(n) FROM t LEFT JOIN other USING (shop) GROUP BY town",
+            ["shop,town", "0,Ely", "1,", "2,Rye"],
+            "town IS NULL",
+            "other.csv:3",
+        ),
+        (
+            "SELECT shop, sum(paid) - sum(n) gap FROM t FULL JOIN other USING (id) GROUP BY shop",
+            ["id,paid", "0,200", *(f"{n},{2 + n % 4}" for n in range(1, 36))],
+            "gap <> 0",
+            "other.csv:2",
+        ),
+    ],
+    ids=["a null under an outer join", "books that must balance"],
+)
+def test_a_record_that_needs_mending_is_named_and_nobody_is_blamed(
+    debug_tables, query, other, faulty, bad
+):
+    report = debug_tables(query, {"t": SALES, "other": other}, faulty)
+    assert (report.status, report.causes) == ("unexplained", [])
+    assert any(note.startswith("Look at") and bad in note for note in report.notes)
+
+
 def test_a_table_that_the_job_reads_itself_is_an_input(spark, debug_tables, write):
     rates = write("rates.csv", ["currency,rate", "eur,1", "usd,2", "usd,3"])
 

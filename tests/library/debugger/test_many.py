@@ -73,4 +73,4 @@ def test_a_crash_on_every_row_names_the_column_and_a_value(debug_tables):
     report = debug_tables(query, {"t": rows}, until_clean=True)
     assert report.status == "found"
     assert "crash alike, on values of t such as price = '0 EUR'" in report.notes[0]
-    assert len(report.causes) == 1
+    assert [record.role for cause in report.causes for record in cause.records] == ["witness"]

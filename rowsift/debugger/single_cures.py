@@ -1,0 +1,120 @@
+"""Choose among records that each cure a failure: who is at fault, and who merely takes part."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+from rowsift.core.addresses import origin_of
+from rowsift.core.failures import ObservedFailure
+from rowsift.core.subset import Subset
+from rowsift.debugger.blame import Suspect
+from rowsift.debugger.cure import FEW, CureSearch
+from rowsift.debugger.problem import Problem
+from rowsift.debugger.removals import Effect
+from rowsift.debugger.scopes import Scope
+
+
+class Verdict(NamedTuple):
+    culprits: Subset
+    each_cures: bool = False
+    """Whether any one of them is a cure, as of two copies. Otherwise it takes them all."""
+    is_last_resort: bool = False
+    """It only makes the output vanish, so a cure that leaves it there and right goes first."""
+    scope: Scope | None = None
+
+
+@dataclass(frozen=True)
+class SingleCures:
+    problem: Problem
+    failure: ObservedFailure
+    search: CureSearch
+    suspect: Suspect
+
+    def verdict(self) -> Verdict | None:
+        """It has no culprits if too many records are a cure."""
+        search, suspect = self.search, self.suspect
+        if len(suspect.likely) == 1 and (plain := self._of_the_likely()):
+            return plain
+        cause = suspect.records if len(suspect.records) <= FEW else suspect.likely[:FEW]
+        right, gone = search.singles(cause + search.worth_trying)
+        odd, marked = (
+            self.problem.odd_among(self.failure, right + gone),
+            suspect.likely if suspect.stands_out else Subset(),
+        )
+        # Beside an odd record, an ordinary one cures by chance: a spread needs two values.
+        if right and (not odd or right.overlaps(odd + marked)):
+            return self.mending(right, odd) or Verdict(Subset())
+        reaching = self.problem.backend.reaching_among(gone)
+        by_key = reaching if self.problem.is_wrong_by_key(self.failure) else Subset()
+        if gone.overlaps(odd + marked) or by_key:
+            return self._vanishing(_narrowed(gone, odd, marked, by_key), not right)
+        if cause and not cause - gone:  # These records alone make the output.
+            return self._vanishing(_narrowed(cause, reaching), True)
+        return None
+
+    def mending(self, right: Subset, odd: Subset) -> Verdict | None:
+        """Of records without each of which the output is right."""
+        search, suspect = self.search, self.suspect
+        if (chosen := right & odd) and len(chosen) <= 2 and search.stands_out(chosen[:1]):
+            return Verdict(chosen, True)
+        if len(right) > 2 and len(copies := self._copies(right)) == 2:
+            return Verdict(copies, True)
+        marked = suspect.likely if suspect.stands_out else Subset()
+        chosen = _narrowed(right, marked, self.problem.backend.reaching_among(right))
+        chosen = self._least_harmful(chosen)
+        # An ordinary record is no culprit if others of its input, outside the cause, cure too.
+        rivals = sum(map(right.of_origin, set(map(origin_of, chosen))), Subset()) - suspect.records
+        if chosen and not rivals - chosen and (not rivals or len(chosen) <= 2):
+            is_all_tried = not search.candidates.records - search.worth_trying
+            if is_all_tried or search.stands_out(chosen[:1], is_strict=True):
+                return Verdict(chosen, True)
+        # Any record cures the greatest value, which is its own threshold.
+        unusual = [address for address in search.candidates.unusual if address in right]
+        return (
+            Verdict(Subset(unusual[:1])) if unusual and self.problem.runner.seeks_extreme else None
+        )
+
+    def _of_the_likely(self) -> Verdict | None:
+        """Spares the search where the one likely record is plainly the answer."""
+        search, suspect, likely = self.search, self.suspect, self.suspect.likely
+        is_odd = bool(self.problem.odd_among(self.failure, likely))
+        is_search_idle = not search.is_fast or self.problem.is_wrong_by_key(self.failure)
+        if not is_odd and not (suspect.stands_out and is_search_idle):
+            return None
+        if not is_odd and self.problem.backend.has_lineage():
+            search.removals.effects([likely, *search.controls(likely, True)])  # In one go.
+        effect = search.removals.effect(likely)
+        if effect is Effect.RIGHT:
+            is_plain = is_odd and suspect.stands_out
+            return Verdict(likely) if is_plain or search.stands_out(likely, not is_odd) else None
+        if effect is Effect.VANISHES and suspect.stands_out:
+            return self._vanishing(likely, not search.is_fast)
+        return None
+
+    def _vanishing(self, cures: Subset, may_be_bettered: bool) -> Verdict:
+        is_final = self.failure.is_crash or self.problem.is_wrong_by_key(self.failure)
+        return Verdict(self._least_harmful(cures), True, may_be_bettered and not is_final)
+
+    def _least_harmful(self, cures: Subset) -> Subset:
+        """Between inputs, those that take the fewest right outputs with them."""
+        if len(set(map(origin_of, cures))) < 2:
+            return cures
+        harm = {address: self.search.removals.harm(Subset([address])) for address in cures}
+        return Subset(address for address in cures if harm[address] == min(harm.values()))
+
+    def _copies(self, records: Subset) -> Subset:
+        """Those that are the same, to the letter, as another of them."""
+        texts = {
+            address: (source.origin, place.text)
+            for source in self.problem.sources
+            if (own := records.of_origin(source.origin))
+            for address, place in zip(own, source.places(own), strict=True)
+        }
+        counts = Counter(texts.values())
+        return Subset(address for address, text in texts.items() if counts[text] > 1)
+
+
+def _narrowed(records: Subset, *marks: Subset) -> Subset:
+    """To those with each mark in turn, where any have it."""
+    return reduce(lambda kept, mark: kept & mark or kept, marks, records)
