@@ -17,7 +17,7 @@ from rowsift.debugger.guilt import Guilt
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
-from rowsift.debugger.single_cures import Verdict
+from rowsift.debugger.single_cures import GuiltDecision
 from rowsift.search import TooMany, bisect, ddmin, focus
 
 _LARGEST_CHEAP_CAUSE = 200
@@ -88,7 +88,7 @@ class CauseSearch:
                 )
         else:
             is_guilty = suspect and not blame.proves_nothing(suspect)
-            verdict = Verdict(suspect.likely) if suspect and is_guilty else None
+            verdict = GuiltDecision(suspect.likely) if suspect and is_guilty else None
         if verdict is None:
             problem.results.best = None
             problem.results.verdicts.append("unexplained")
@@ -100,7 +100,11 @@ class CauseSearch:
             self._explain_each(candidates, common.others(verdict.culprits), verdict.culprits)
 
     def _submit(
-        self, candidates: CandidateSet, verdict: Verdict, suspect: Suspect | None, by_removal: bool
+        self,
+        candidates: CandidateSet,
+        verdict: GuiltDecision,
+        suspect: Suspect | None,
+        by_removal: bool,
     ) -> None:
         explaining = Explaining(
             self._problem, self._prober, self._failure, candidates, verdict, self._show
@@ -121,7 +125,8 @@ class CauseSearch:
 
     def _flaky(self) -> None:
         self._problem.results.note(
-            "The failure does not repeat on the same records. Is the job random?"
+            "The failure does not repeat on the same records. Is the job random? If it makes its "
+            "keys anew in each run, name lasting ones with --key-by."
         )
         self._problem.results.verdicts.append("flaky")
 

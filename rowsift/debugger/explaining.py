@@ -13,7 +13,7 @@ from rowsift.debugger.cure import FEW
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
-from rowsift.debugger.single_cures import Verdict
+from rowsift.debugger.single_cures import GuiltDecision
 from rowsift.search import TooMany, bisect
 
 _CONTEXT = {True: 12, False: 4}
@@ -33,7 +33,7 @@ class Explaining:
     prober: Prober
     failure: ObservedFailure
     candidates: CandidateSet
-    verdict: Verdict
+    verdict: GuiltDecision
     show: Callable[[Sequence[Subset]], list[bool]]
 
     def explanations(self, suspect: Suspect | None, by_removal: bool) -> Iterator[Explanation]:

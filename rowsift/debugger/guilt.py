@@ -19,7 +19,7 @@ from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.removals import Effect
 from rowsift.debugger.scopes import Scope, Scopes
-from rowsift.debugger.single_cures import SingleCures, Verdict
+from rowsift.debugger.single_cures import GuiltDecision, SingleCures
 from rowsift.debugger.spoilers import FindSuspect, Spoilers
 from rowsift.search import TooMany
 
@@ -34,7 +34,9 @@ class Guilt:
     failure: ObservedFailure
     find_suspect: FindSuspect
 
-    def decide(self, suspect: Suspect | None, pools: Iterable[CandidateSet]) -> Verdict | None:
+    def decide(
+        self, suspect: Suspect | None, pools: Iterable[CandidateSet]
+    ) -> GuiltDecision | None:
         """`suspect` is a cause from the first pool, if that gave one. None blames nobody."""
         suspect, searched, fallback = self._with_the_odd(suspect or _NOBODY), Subset(), None
         crashes = self.failure.is_crash and suspect.stands_out and len(suspect.likely) == 1
@@ -43,14 +45,14 @@ class Guilt:
             # A traced row crashed in the full run. A death is too dear to repeat.
             is_traced = candidates.alike is not None or (candidates.peers and not suspect.witnesses)
             if crashes and (is_traced or isinstance(self.failure, ObservedDeath)):
-                return Verdict(suspect.likely)
+                return GuiltDecision(suspect.likely)
             is_new = candidates.complete and bool(candidates.records - searched)
             if (place and not is_new) or (scope := self._scopes.of(candidates)) is None:
                 continue
             search = CureSearch(scope.removals, candidates, scope.is_fast)
             unusual = unusual or Subset(candidates.unusual[:_MOST_UNUSUAL])
             verdict = self._verdict(search, suspect, has_fallback=fallback is not None)
-            if verdict and (bad := self._behind(verdict.culprits, search)):
+            if verdict and (bad := self._behind(verdict.culprits, search, suspect)):
                 self._point_to(bad)
                 return None
             if verdict := self._confirmed(verdict, scope):
@@ -63,12 +65,12 @@ class Guilt:
             self.problem.meter.enter("cure")
             searched = candidates.records if candidates.complete else searched
         if fallback is None and crashes and not suspect.witnesses:
-            return Verdict(suspect.likely)  # Too many records crash to take them all out.
+            return GuiltDecision(suspect.likely)  # Too many records crash to take them all out.
         if fallback is None:
             self._point_to(self._odd(suspect.records) or self._odd(unusual))
         return fallback
 
-    def of_unusual(self, candidates: CandidateSet) -> Verdict | None:
+    def of_unusual(self, candidates: CandidateSet) -> GuiltDecision | None:
         """Without a cause: a record that supplies a wrong key, or an odd one that is a cure."""
         if (scope := self._scopes.of(candidates)) is None:
             return None
@@ -77,7 +79,7 @@ class Guilt:
         is_wrong_by_key = self.problem.is_wrong_by_key(self.failure)
         if len(reaching) == 1 and (is_wrong_by_key or self._odd(reaching)):
             cures = search.removals.effect(reaching) is not Effect.STILL_FAILS
-            return self._confirmed(Verdict(reaching), scope) if cures else None
+            return self._confirmed(GuiltDecision(reaching), scope) if cures else None
         odd = self._odd(Subset(candidates.unusual[:_MOST_UNUSUAL]))
         right = search.singles(odd)[0] if len(odd) <= 2 else Subset()
         verdict = SingleCures(self.problem, self.failure, search, _NOBODY).mending(right, odd)
@@ -89,7 +91,9 @@ class Guilt:
         odd = self._odd(suspect.records) if is_open else None
         return suspect._replace(likely=odd) if odd else suspect
 
-    def _verdict(self, search: CureSearch, suspect: Suspect, has_fallback: bool) -> Verdict | None:
+    def _verdict(
+        self, search: CureSearch, suspect: Suspect, has_fallback: bool
+    ) -> GuiltDecision | None:
         single = SingleCures(self.problem, self.failure, search, suspect).verdict()
         if has_fallback or (single and not single.culprits):
             return single
@@ -102,7 +106,9 @@ class Guilt:
                 return several
         return single
 
-    def _of_several(self, search: CureSearch, suspect: Suspect, may_vanish: bool) -> Verdict | None:
+    def _of_several(
+        self, search: CureSearch, suspect: Suspect, may_vanish: bool
+    ) -> GuiltDecision | None:
         blame = Blame(self.problem, self.prober, self.failure, search.candidates)
         if suspect.records and (self.failure.is_crash or not blame.proves_nothing(suspect)):
             spoilers = Spoilers(self.problem, self.prober, self.failure, self.find_suspect)
@@ -111,13 +117,13 @@ class Guilt:
                     cure = search.needed(cure)
                     is_right = search.removals.effect(cure) is Effect.RIGHT
                     if (is_right or may_vanish) and search.stands_out(cure):
-                        return Verdict(cure)
+                        return GuiltDecision(cure)
         cure = None if self.failure.is_crash and not search.is_fast else search.larger()
         # Many ordinary records beside an odd one cure by what they do to its group.
         is_beside_odd = cure and not self._odd(cure) and self._odd(suspect.records)
-        return Verdict(cure) if cure and not is_beside_odd else None
+        return GuiltDecision(cure) if cure and not is_beside_odd else None
 
-    def _behind(self, culprits: Subset, search: CureSearch) -> Subset:
+    def _behind(self, culprits: Subset, search: CureSearch, suspect: Suspect) -> Subset:
         """The records whose bad fields these merely bring out.
 
         Under an outer join, such a record is no cure: without it, its partners get nulls.
@@ -125,12 +131,15 @@ class Guilt:
         backend, pool = self.problem.backend, search.candidates.records
         if self.failure.is_crash or not culprits or not self.prober.is_fast_for(pool):
             return Subset()
+        own = sum(map(pool.of_origin, set(map(origin_of, culprits))), Subset())
         reaching = backend.reaching_among(pool)
-        others = reaching - sum(map(pool.of_origin, set(map(origin_of, culprits))), Subset())
-        if not 0 < len(others) <= _MOST_UNUSUAL or self._odd(culprits):
+        if not (others := reaching - own) or self._odd(culprits):
             return Subset()
-        if search.removals.effect(culprits) is not Effect.VANISHES:
-            return Subset()
+        is_marked = suspect.stands_out and culprits.overlaps(suspect.likely)
+        if not is_marked and (odd := self._odd(suspect.records & others)):
+            return search.removals.uncured_by(odd)
+        if len(others) > _MOST_UNUSUAL:
+            others = self._odd(others)[:_MOST_UNUSUAL]
         if backend.spoiling(self.failure, pool, (culprits & reaching)[:_MOST_UNUSUAL]):
             return Subset()
         return backend.spoiling(self.failure, pool, search.removals.uncured_by(others))
@@ -145,7 +154,7 @@ class Guilt:
                 "no better than taking out others. It may need mending."
             )
 
-    def _confirmed(self, verdict: Verdict | None, scope: Scope) -> Verdict | None:
+    def _confirmed(self, verdict: GuiltDecision | None, scope: Scope) -> GuiltDecision | None:
         if verdict is None or not verdict.culprits:
             return None
         cures = [verdict.culprits]
@@ -155,6 +164,8 @@ class Guilt:
         tried = cures[:1] if scope.is_exact else cures
         failed = [c for c in tried if self._scopes.confirmed(scope, c) is Effect.STILL_FAILS]
         culprits = verdict.culprits - sum(failed, Subset())
+        if scope.removals.only_moves(cures[0]) and not self._odd(culprits):
+            return None
         return verdict._replace(culprits=culprits, scope=scope) if culprits else None
 
     def _odd(self, records: Subset) -> Subset:

@@ -21,12 +21,24 @@ class Effect(Enum):
 class Removals:
     failure: ObservedFailure
     outcomes: OutcomesWithout
+    sees_all_outputs: bool = True
 
     def effects(self, removed: Sequence[Subset]) -> list[Effect]:
         return [self._effect(outcome) for outcome in self.outcomes(removed)]
 
     def effect(self, removed: Subset) -> Effect:
         return self.effects([removed])[0]
+
+    def only_moves(self, removed: Subset) -> bool:
+        """Whether as many outputs are wrong as before, as where keys are positions."""
+        if self.failure.is_crash or not self.sees_all_outputs:
+            return False
+        return self.harm(removed)[1] >= self._before.failing
+
+    def without_moving(self, *cures: Subset) -> list[Subset]:
+        """Those that leave fewer wrong outputs, if any do."""
+        fewer = [Subset(a for a in own if not self.only_moves(Subset([a]))) for own in cures]
+        return fewer if any(fewer) else list(cures)
 
     def uncured_by(self, records: Subset) -> Subset:
         """Those without each of which the failure is still there."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.report import Role, Sampling
 from rowsift.core.subset import Subset
@@ -28,8 +29,10 @@ class Explanation(NamedTuple):
 
     @property
     def to_drop(self) -> Subset:
-        """The culprits. If each is a cure, the first is kept."""
-        return self.culprits[1:] or self.culprits if self.each_cures else self.culprits
+        """The culprits. If they are of one input and each is a cure, the first is kept."""
+        culprits = self.culprits
+        are_copies = self.each_cures and len(set(map(origin_of, culprits))) == 1
+        return culprits[1:] or culprits if are_copies else culprits
 
 
 @dataclass

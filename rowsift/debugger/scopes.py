@@ -72,7 +72,7 @@ class Scopes:
             seen.update(zip(new, outcomes(list(new.values())) if new else (), strict=True))
             return [seen[each.fingerprint()] for each in removed]
 
-        return Removals(self.failure, remembered)
+        return Removals(self.failure, remembered, sees_all_outputs=False)
 
     def _within(self, records: Subset, is_exact: bool) -> Scope:
         return Scope(self._without(records), records, self.prober.is_fast_for(records), is_exact)

@@ -15,7 +15,7 @@ from rowsift.debugger.removals import Effect
 from rowsift.debugger.scopes import Scope
 
 
-class Verdict(NamedTuple):
+class GuiltDecision(NamedTuple):
     culprits: Subset
     each_cures: bool = False
     """Whether any one of them is a cure, as of two copies. Otherwise it takes them all."""
@@ -31,20 +31,21 @@ class SingleCures:
     search: CureSearch
     suspect: Suspect
 
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> GuiltDecision | None:
         """It has no culprits if too many records are a cure."""
         search, suspect = self.search, self.suspect
         if len(suspect.likely) == 1 and (plain := self._of_the_likely()):
             return plain
         cause = suspect.records if len(suspect.records) <= FEW else suspect.likely[:FEW]
         right, gone = search.singles(cause + search.worth_trying)
+        right, gone = search.removals.without_moving(right, gone)
         odd, marked = (
             self.problem.odd_among(self.failure, right + gone),
             suspect.likely if suspect.stands_out else Subset(),
         )
         # Beside an odd record, an ordinary one cures by chance: a spread needs two values.
         if right and (not odd or right.overlaps(odd + marked)):
-            return self.mending(right, odd) or Verdict(Subset())
+            return self.mending(right, odd) or GuiltDecision(Subset())
         reaching = self.problem.backend.reaching_among(gone)
         by_key = reaching if self.problem.is_wrong_by_key(self.failure) else Subset()
         if gone.overlaps(odd + marked) or by_key:
@@ -53,29 +54,35 @@ class SingleCures:
             return self._vanishing(_narrowed(cause, reaching), True)
         return None
 
-    def mending(self, right: Subset, odd: Subset) -> Verdict | None:
+    def mending(self, right: Subset, odd: Subset) -> GuiltDecision | None:
         """Of records without each of which the output is right."""
         search, suspect = self.search, self.suspect
         if (chosen := right & odd) and len(chosen) <= 2 and search.stands_out(chosen[:1]):
-            return Verdict(chosen, True)
+            return GuiltDecision(chosen, True)
         if len(right) > 2 and len(copies := self._copies(right)) == 2:
-            return Verdict(copies, True)
+            return GuiltDecision(copies, True)
         marked = suspect.likely if suspect.stands_out else Subset()
         chosen = _narrowed(right, marked, self.problem.backend.reaching_among(right))
         chosen = self._least_harmful(chosen)
         # An ordinary record is no culprit if others of its input, outside the cause, cure too.
         rivals = sum(map(right.of_origin, set(map(origin_of, chosen))), Subset()) - suspect.records
-        if chosen and not rivals - chosen and (not rivals or len(chosen) <= 2):
+        if (
+            chosen
+            and not rivals - chosen
+            and (len(chosen) <= 2 or (not rivals and len(suspect.records) <= FEW))
+        ):
             is_all_tried = not search.candidates.records - search.worth_trying
             if is_all_tried or search.stands_out(chosen[:1], is_strict=True):
-                return Verdict(chosen, True)
+                return GuiltDecision(chosen, True)
         # Any record cures the greatest value, which is its own threshold.
         unusual = [address for address in search.candidates.unusual if address in right]
         return (
-            Verdict(Subset(unusual[:1])) if unusual and self.problem.runner.seeks_extreme else None
+            GuiltDecision(Subset(unusual[:1]))
+            if unusual and self.problem.runner.seeks_extreme
+            else None
         )
 
-    def _of_the_likely(self) -> Verdict | None:
+    def _of_the_likely(self) -> GuiltDecision | None:
         """Spares the search where the one likely record is plainly the answer."""
         search, suspect, likely = self.search, self.suspect, self.suspect.likely
         is_odd = bool(self.problem.odd_among(self.failure, likely))
@@ -87,14 +94,16 @@ class SingleCures:
         effect = search.removals.effect(likely)
         if effect is Effect.RIGHT:
             is_plain = is_odd and suspect.stands_out
-            return Verdict(likely) if is_plain or search.stands_out(likely, not is_odd) else None
+            return (
+                GuiltDecision(likely) if is_plain or search.stands_out(likely, not is_odd) else None
+            )
         if effect is Effect.VANISHES and suspect.stands_out:
             return self._vanishing(likely, not search.is_fast)
         return None
 
-    def _vanishing(self, cures: Subset, may_be_bettered: bool) -> Verdict:
+    def _vanishing(self, cures: Subset, may_be_bettered: bool) -> GuiltDecision:
         is_final = self.failure.is_crash or self.problem.is_wrong_by_key(self.failure)
-        return Verdict(self._least_harmful(cures), True, may_be_bettered and not is_final)
+        return GuiltDecision(self._least_harmful(cures), True, may_be_bettered and not is_final)
 
     def _least_harmful(self, cures: Subset) -> Subset:
         """Between inputs, those that take the fewest right outputs with them."""

@@ -145,13 +145,13 @@ def _quickly_dumps(value: Any) -> bytes:
 
 def _dumps(value: Any, inherited: tuple[Any, ...] = ()) -> bytes:
     file = io.BytesIO()
-    pickler = _Pickler(file)  # type: ignore[no-untyped-call]
+    pickler = _CallPickler(file)  # type: ignore[no-untyped-call]
     pickler.inherited = {id(each): number for number, each in enumerate(inherited)}
     pickler.dump(value)  # type: ignore[no-untyped-call]
     return file.getvalue()
 
 
-class _Pickler(cloudpickle.Pickler):
+class _CallPickler(cloudpickle.Pickler):
     inherited: dict[int, int]
 
     def reducer_override(self, obj: Any) -> Any:

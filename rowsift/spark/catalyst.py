@@ -160,6 +160,9 @@ class Node:
             if not node.children and node.output:
                 yield node
 
+    def reads_an_input(self) -> bool:
+        return bool(jvmcode.trees().hasMark(self._plan, INPUT_MARK))
+
     def stored_leaves(self) -> list[Node]:
         """The leaves that read something, apart from the inputs. It takes few calls to the JVM."""
         return [Node(leaf) for leaf in jvmcode.trees().leavesOutside(self._plan, INPUT_MARK)]

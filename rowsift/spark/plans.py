@@ -40,7 +40,7 @@ def _listed(numbers: Iterable[int]) -> str:
     return ",".join(map(str, numbers))
 
 
-class Plans:
+class PlanTable:
     """One query's optimised plan, and what is made from it."""
 
     def __init__(self, result: DataFrame) -> None:

@@ -77,8 +77,9 @@ class SqlBackend(Backend):
         demand = demand_for(job.query, [failure])
         for tracer in (job.tracer, job.tracer.seeking_all_extremes()):
             lineage = tracer.of_outputs(demand)
-            candidates = candidate_set(lineage)
-            job.reach.near, job.reach.twins = list(candidates.unusual)[::-1], twins_in(lineage)
+            twins = twins_in(lineage, job.reach.reaching_inputs)
+            candidates = candidate_set(lineage, twins)
+            job.reach.near, job.reach.twins = list(candidates.unusual)[::-1], twins
             yield candidates if job.is_replayable else replace(candidates, stands_for_input=False)
             if lineage.is_complete:
                 return
@@ -185,7 +186,7 @@ class SqlBackend(Backend):
         if isinstance(oracle, FrameOracle) and is_plain:
             with suppress(*SPARK_ERRORS):
                 result, is_whole_job = self.runner.traceable(None)
-                if isinstance(result, DataFrame):
+                if isinstance(result, DataFrame) and Node.of(result).reads_an_input():
                     query = Query(result, tables, oracle, self.meter, self.note, self._excluded)
                     plan = Node.of(result)
                     is_replayable = is_whole_job and plan.is_deterministic()

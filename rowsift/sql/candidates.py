@@ -17,7 +17,7 @@ _FEW_TWINS = 32
 _MOST_NEEDED = 10
 
 
-def candidate_set(lineage: Lineage) -> CandidateSet:
+def candidate_set(lineage: Lineage, twins: Subset) -> CandidateSet:
     ranked: list[list[list[int]]] = []
     weights: dict[int, float] = defaultdict(float)
     for traced in lineage.blocks:
@@ -35,7 +35,7 @@ def candidate_set(lineage: Lineage) -> CandidateSet:
         by_input[origin_of(address)].append(address)
     # An input with one row here only names the group.
     inputs = sorted(by_input.values(), key=len, reverse=True)
-    unusual = [*twins_in(lineage), *_in_turn([own for own in inputs if own[1:]] or inputs)]
+    unusual = [*twins, *_in_turn([own for own in inputs if own[1:]] or inputs)]
     records, is_complete = lineage.records(), lineage.is_complete
     return CandidateSet(
         records,
@@ -48,18 +48,22 @@ def candidate_set(lineage: Lineage) -> CandidateSet:
     )
 
 
-def twins_in(lineage: Lineage) -> Subset:
-    """Rows that share a join key which is otherwise unique in their input."""
-    return sum(map(_twins, lineage.blocks), Subset())
+def twins_in(lineage: Lineage, measured: set[int]) -> Subset:
+    """Rows that share a join key which is otherwise unique in their input.
+
+    `measured` are the inputs whose values reach the oracle.
+    """
+    return sum((_twins(traced, measured) for traced in lineage.blocks), Subset())
 
 
-def _twins(traced: Traced) -> Subset:
+def _twins(traced: Traced, measured: set[int]) -> Subset:
     found = Subset()
     slots = range(len(traced.block.inputs))
     sizes = [len({row.addresses[slot] for row in traced.rows}) for slot in slots]
+    # The input with the most rows has the facts, of which many share a key.
+    weights = [(n, o in measured) for n, o in zip(sizes, traced.block.inputs.values(), strict=True)]
     for slot in slots if len(slots) + len(traced.block.groups) > 1 else ():
-        # The input with the most rows has the facts, of which many share a key.
-        if sizes[slot] == max(sizes) and not traced.block.groups:
+        if weights[slot] == max(weights) and not traced.block.groups:
             continue
         matches: dict[object, set[int]] = defaultdict(set)
         for row in traced.rows:

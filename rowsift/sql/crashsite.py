@@ -15,7 +15,7 @@ from rowsift.search import TooMany, bisect
 from rowsift.spark import catalyst
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.lineage import MOST_DERIVATIONS, LineageTracer, groups_behind
-from rowsift.sql.operators import ROW_WISE, Operator
+from rowsift.sql.operators import ROW_WISE, SqlOperator
 from rowsift.sql.provenance import Block, Demand, Derivation, records_in
 from rowsift.sql.query import Query
 
@@ -35,7 +35,7 @@ class CrashSite:
         """Operators are tried from the inputs on, so that all below one is known to be sound."""
         root = self.query.root
         for parent in (operator for operator in root.walk() if operator.origins):
-            tops: list[tuple[Operator, Operator | None]] = []
+            tops: list[tuple[SqlOperator, SqlOperator | None]] = []
             tops += [(child, parent) for child in parent.children if parent.kind not in ROW_WISE]
             tops += [(subquery, None) for subquery in parent.subqueries]
             for top, reader in tops + ([(root, None)] if parent is root else []):
@@ -47,7 +47,7 @@ class CrashSite:
                     return self._among_groups()
         return self._among_groups()
 
-    def _among_rows(self, top: Operator, reader: Operator | None) -> CandidateSet | None:
+    def _among_rows(self, top: SqlOperator, reader: SqlOperator | None) -> CandidateSet | None:
         """In one pass, in which an error marks its row and does not end the query."""
         block = Block(self.query, top, Demand())
         raising = self.query.plans.raising(block.plan, reader.number if reader else None)
@@ -96,7 +96,7 @@ class CrashSite:
         return None
 
     def _crashing_group(
-        self, top: Operator, block: Block, rows: Sequence[Derivation]
+        self, top: SqlOperator, block: Block, rows: Sequence[Derivation]
     ) -> CandidateSet | None:
         members = defaultdict(list)
         for row in rows:
@@ -117,7 +117,7 @@ class CrashSite:
         peers = peers_within(records)
         return CandidateSet(records, peers=peers, complete=True, stands_for_input=True)
 
-    def _lineage(self, top: Operator, block: Block, rows: Sequence[Derivation]) -> Subset:
+    def _lineage(self, top: SqlOperator, block: Block, rows: Sequence[Derivation]) -> Subset:
         lineage = self.tracer.behind(groups_behind(block, rows), top)
         return records_in(rows) + self.tracer.all_records(lineage)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pyspark.sql import functions as F
 
 from rowsift.core.subset import Subset
-from rowsift.sql.operators import LIMITS, ROW_WISE, TRANSPARENT, Operator
+from rowsift.sql.operators import LIMITS, ROW_WISE, TRANSPARENT, SqlOperator
 from rowsift.sql.provenance import Block, Demand, Derivation, records_in
 from rowsift.sql.query import Query
 
@@ -20,9 +20,9 @@ _PASSING = ROW_WISE | TRANSPARENT | LIMITS
 class Wanted(NamedTuple):
     """Some rows of an operator."""
 
-    operator: Operator
+    operator: SqlOperator
     demand: Demand
-    reader: Operator | None = None
+    reader: SqlOperator | None = None
     """The grouping operator that they feed."""
 
 
@@ -59,7 +59,7 @@ class LineageTracer:
         return self.behind([Wanted(self.query.root, demand)], self.query.root, limit)
 
     def behind(
-        self, starts: Iterable[Wanted], top: Operator, limit: int = MOST_DERIVATIONS
+        self, starts: Iterable[Wanted], top: SqlOperator, limit: int = MOST_DERIVATIONS
     ) -> Lineage:
         """With all that the scalar subqueries within `top` read."""
         scalars = {s.digest: s for o in top.walk() for s in o.subqueries if s.origins}
@@ -133,14 +133,14 @@ def groups_behind(block: Block, rows: Sequence[Derivation]) -> Iterator[Wanted]:
             yield from _members(group, Demand(tuple(group.keys.values()), keys))
 
 
-def _members(group: Operator, demand: Demand) -> Iterator[Wanted]:
+def _members(group: SqlOperator, demand: Demand) -> Iterator[Wanted]:
     return (Wanted(child, demand, group) for child in group.children if child.origins)
 
 
 def _blocks_at(wanted: Wanted, lineage: Lineage) -> Iterator[Wanted]:
     """Where the demand names its groups already, go down to their members without a query."""
     operator, demand, reader = wanted
-    passed: list[Operator] = []
+    passed: list[SqlOperator] = []
     while operator.kind in _PASSING:
         passed.append(operator)
         operator, demand = operator.children[0], demand.below(operator, operator.children[0])
@@ -167,27 +167,27 @@ def _blocks_at(wanted: Wanted, lineage: Lineage) -> Iterator[Wanted]:
         yield from _blocks_at(each, lineage)
 
 
-def _leads_to_groups(operator: Operator) -> bool:
+def _leads_to_groups(operator: SqlOperator) -> bool:
     while operator.kind in _PASSING:
         operator = operator.children[0]
     return operator.is_grouping
 
 
-def _under(wanted: Wanted, chain: Sequence[Operator]) -> Wanted:
+def _under(wanted: Wanted, chain: Sequence[SqlOperator]) -> Wanted:
     demand = wanted.demand
     for operator in chain:
         demand = demand.below(operator, operator.children[0])
     return Wanted(chain[-1].children[0], demand, wanted.reader)
 
 
-def _is_copied(wanted: Wanted, chain: Sequence[Operator]) -> bool:
+def _is_copied(wanted: Wanted, chain: Sequence[SqlOperator]) -> bool:
     return len(_under(wanted, chain).demand.columns) == len(wanted.demand.columns)
 
 
 def only_outputs(query: Query, demand: Demand) -> int:
     """The query for these outputs alone. They are chosen ahead of a last limit, where Spark can
     push the choice to the scans. An output that the limit would cut is then still seen."""
-    chain, operator = list[Operator](), query.root
+    chain, operator = list[SqlOperator](), query.root
     while operator.kind in ROW_WISE | TRANSPARENT | {"GlobalLimit"}:
         chain.append(operator)
         operator = operator.children[0]

@@ -24,7 +24,7 @@ TRANSPARENT = {
 _TELLING = 8
 
 
-class Operator:
+class SqlOperator:
     """Columns are ids. A negative one stands for a number that goes into an aggregate function."""
 
     def __init__(self, described: dict[str, Any]) -> None:
@@ -34,8 +34,8 @@ class Operator:
         self.join_type: str = described["join"]
         self.digest: tuple[int, int | None] = described["digest"], self.origin
         """Equal for operators that give the same rows."""
-        self.children = [Operator(child) for child in described["children"]]
-        self.subqueries = [Operator(subquery) for subquery in described["subqueries"]]
+        self.children = [SqlOperator(child) for child in described["children"]]
+        self.subqueries = [SqlOperator(subquery) for subquery in described["subqueries"]]
         self.output: list[int] = [column for column, _ in described["output"]]
         self.categories: dict[int, str] = dict(described["output"])
         self.reads: set[int] = set(described["reads"])
@@ -55,7 +55,7 @@ class Operator:
         """Whether a result depends on several rows, or in a way that we cannot see."""
         return bool(self.children) and self.kind not in ROW_WISE | MULTIPLYING | TRANSPARENT
 
-    def walk(self) -> Iterator[Operator]:
+    def walk(self) -> Iterator[SqlOperator]:
         """Those below come first, subqueries too."""
         for below in self.subqueries + self.children:
             yield from below.walk()
@@ -73,7 +73,7 @@ class Operator:
         comparable = [column for column in columns if self.categories[column] != "other"]
         return [c for c in comparable if self.categories[c] != "float"] or comparable
 
-    def copied_from(self, column: int, child: Operator) -> int | None:
+    def copied_from(self, column: int, child: SqlOperator) -> int | None:
         """The child's column that has the same values."""
         if self.kind == "Union":
             return child.output[self.output.index(column)]

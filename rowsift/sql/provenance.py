@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rowsift.core.subset import Subset
-from rowsift.sql.operators import TRANSPARENT, Operator
+from rowsift.sql.operators import TRANSPARENT, SqlOperator
 from rowsift.sql.query import Query
 
 Codes = tuple[int, ...]
@@ -29,7 +29,7 @@ class Demand(NamedTuple):
         values = frozenset(tuple(codes[n] for n in places.values()) for codes in self.values)
         return Demand(tuple(places), values)
 
-    def below(self, operator: Operator, child: Operator) -> Demand:
+    def below(self, operator: SqlOperator, child: SqlOperator) -> Demand:
         return self.only({column: operator.copied_from(column, child) for column in self.columns})
 
     def applied(self, query: Query, plan: int) -> int:
@@ -56,11 +56,11 @@ def records_in(derivations: Iterable[Derivation]) -> Subset:
 
 
 class Block:
-    def __init__(self, query: Query, top: Operator, demand: Demand) -> None:
+    def __init__(self, query: Query, top: SqlOperator, demand: Demand) -> None:
         self._query, self.demand = query, demand
         self.inputs: dict[int, int] = {}
         """By slot, the origin of its input."""
-        self.groups: dict[int, Operator] = {}
+        self.groups: dict[int, SqlOperator] = {}
         """By slot, the grouping operator whose key it has."""
         self.only_loses_rows = True
         """Whether taking input rows out can never add a derivation."""
@@ -82,7 +82,7 @@ class Block:
         query.held += records_in(derivations)
         return derivations
 
-    def _rewritten(self, operator: Operator, demand: Demand) -> int:
+    def _rewritten(self, operator: SqlOperator, demand: Demand) -> int:
         plans, slot = self._query.plans, len(self.inputs) + len(self.groups)
         if operator.origin is not None:
             self.inputs[slot] = operator.origin
@@ -98,7 +98,7 @@ class Block:
         children = [self._child(operator, child, demand) for child in operator.children]
         return plans.carrying(operator.number, children)
 
-    def _child(self, operator: Operator, child: Operator, demand: Demand) -> int:
+    def _child(self, operator: SqlOperator, child: SqlOperator, demand: Demand) -> int:
         if operator.kind != "Expand":
             is_alone = len(operator.children) == 1
             return self._rewritten(child, demand.below(operator, child) if is_alone else Demand())

@@ -12,8 +12,8 @@ from rowsift.core.subset import Subset
 from rowsift.inputs.table import TableSource
 from rowsift.spark.crashes import first_line
 from rowsift.spark.errors import SPARK_ERRORS
-from rowsift.spark.plans import Plans
-from rowsift.sql.operators import Operator
+from rowsift.spark.plans import PlanTable
+from rowsift.sql.operators import SqlOperator
 from rowsift.sql.oracle import FrameOracle
 
 
@@ -32,8 +32,8 @@ class Query:
         self.spark, self.oracle, self.meter, self.note = result.sparkSession, oracle, meter, note
         self.excluded = excluded
         """The culprits of earlier rounds, which the job no longer gets."""
-        self.plans = Plans(oracle.judged(result))
-        self.root = Operator(self.plans.description())
+        self.plans = PlanTable(oracle.judged(result))
+        self.root = SqlOperator(self.plans.description())
         self.leaves = {o.origin: o for o in self.root.walk() if o.origin is not None}
         self.tables = {origin: tables[origin] for origin in self.leaves}
         self.in_use: dict[int, set[int]] = defaultdict(set)
@@ -51,7 +51,7 @@ class Query:
 
     @contextmanager
     def without(self, removed: Subset) -> Iterator[None]:
-        """Plans that become frames meanwhile lack these rows."""
+        """PlanTable that become frames meanwhile lack these rows."""
         origins = [origin for origin in self.tables if removed.of_origin(origin)]
         for origin in origins:
             self._bind(origin, removed)

@@ -26,8 +26,11 @@ class Reach:
 
     def reaching(self, records: Subset) -> Subset:
         """The rows whose fields reach what the oracle reads."""
-        origins = (o for o in self.query.tables if self._tested[o])
-        return sum(map(records.of_origin, origins), Subset())
+        return sum(map(records.of_origin, self.reaching_inputs), Subset())
+
+    @property
+    def reaching_inputs(self) -> set[int]:
+        return {origin for origin, positions in self._tested.items() if positions}
 
     def odd(self, records: Subset) -> Subset:
         """Copies of a key that should be unique, or else rows with an odd number that reaches."""
@@ -82,7 +85,7 @@ class Reach:
     def _swappable(self, origin: int, failure: ObservedFailure) -> set[int]:
         """Another value in a join's key would part the row from its partner."""
         in_use = self.query.in_use[origin]
-        fields = in_use if failure.is_crash else self._tested[origin]
+        fields = in_use if failure.is_crash else self._tested.get(origin, set())
         return fields - self.query.positions_among(origin, self._join_keys)
 
     @cached_property

@@ -127,6 +127,13 @@ public class Trees {
     return Long.valueOf(text.toString().substring(mark.length()));
   }
 
+  public boolean hasMark(LogicalPlan plan, String mark) {
+    List below = children(plan);
+    below.addAll(list(plan.subqueries()));
+    for (Object each : below) if (hasMark((LogicalPlan) each, mark)) return true;
+    return marked(plan, mark) != null;
+  }
+
   /** The leaves that are within no input and have no rows of their own, in subqueries too. */
   public List leavesOutside(LogicalPlan plan, String mark) {
     List found = new ArrayList(), below = children(plan);

@@ -40,6 +40,15 @@ def test_lines_may_give_a_frame(debug_lines, blamed):
     assert blamed(report) == {"900": "culprit"}
 
 
+def test_a_frame_made_on_the_driver_is_a_black_box(spark, debug_tables, blamed):
+    def job(sales):
+        return spark.createDataFrame([(sum(row.n for row in sales.collect()),)], "total long")
+
+    report = debug_tables(job, {"sales": ["n", 1, 900, 3]}, "total > 100")
+    assert blamed(report) == {"900": "culprit"}
+    assert "black box" in report.notes[0]
+
+
 def test_tables_may_give_a_list(debug_tables, blamed):
     def job(sales):
         return [row.n for row in sales.collect()]

@@ -169,6 +169,14 @@ def test_all_faults_in_the_blocks_of_a_large_input_take_few_spark_jobs(debug_lin
     assert report.total.spark_jobs <= (2 if bad == 3 else 5)
 
 
+def test_a_removal_that_only_moves_the_failure_to_another_key_is_no_cure(debug_lines):
+    def job(lines):
+        return [(position, int(line)) for position, line in enumerate(lines.collect())]
+
+    report = debug_lines(job, "out[1] < 0", lines=[5, 9, 3, -1, 7], partitions=1)
+    assert culprits(report) == ["-1"]
+
+
 def test_a_black_box_does_not_blame_a_bad_record_that_is_superseded(debug_lines):
     def job(lines):
         latest = dict(line.split(",") for line in lines.collect())
