@@ -75,13 +75,13 @@ class CureSearch:
     def stands_out(self, cure: Subset, is_strict: bool = False) -> bool:
         """Whether most sets of as many other candidates, or if strict all, are no cure."""
         controls = self.controls(cure, is_strict)
-        if is_strict:
-            return not any(map(self._mends, controls))
-        decisive = (len(controls) + 1) // 2
-        cured = self.removals.effects(controls[:decisive]).count(Effect.RIGHT) if controls else 0
-        return not cured or 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= len(
-            controls
-        )
+        decisive = len(controls) if is_strict else (len(controls) + 1) // 2
+        if controls and not self.is_fast:
+            self.removals.effects(controls[:decisive])  # In one go.
+        cured = sum(map(self._mends, controls[:decisive]))
+        if is_strict or not cured:
+            return not cured
+        return 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= len(controls)
 
     def controls(self, cure: Subset, is_strict: bool) -> list[Subset]:
         pool = self.candidates.records
@@ -92,7 +92,8 @@ class CureSearch:
         return [Subset(drawn[n::count]) for n in range(count if count > 1 else 0)]
 
     def _mends(self, removed: Subset) -> bool:
-        return self.removals.effect(removed) is Effect.RIGHT
+        is_right = self.removals.effect(removed) is Effect.RIGHT
+        return is_right and not self.removals.only_moves(removed)
 
     def _most_unusual_first(self, records: Subset) -> list[int]:
         ranked = (address for address in self.candidates.unusual if address in records)

@@ -131,6 +131,8 @@ class Guilt:
         backend, pool = self.problem.backend, search.candidates.records
         if self.failure.is_crash or not culprits or not self.prober.is_fast_for(pool):
             return Subset()
+        if not self.failure.is_shown_by(self.prober.outcome(pool)):
+            return Subset()
         own = sum(map(pool.of_origin, set(map(origin_of, culprits))), Subset())
         reaching = backend.reaching_among(pool)
         if not (others := reaching - own) or self._odd(culprits):

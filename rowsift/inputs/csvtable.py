@@ -82,7 +82,7 @@ class CsvTable:
             parts.append("without the units below its header")
         if not (parts := parts + self._remarks):
             return []
-        return [f"Unlike by Spark's defaults, {self.name} was read {'; '.join(parts)}."]
+        return [f"Departing from Spark's defaults, {self.name} was read {'; '.join(parts)}."]
 
     @property
     def _options(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
-from rowsift.search.ranking import oddest, oddness
+from rowsift.search.ranking import oddest, oddness_of_rows
 
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
 _AROUND = 16
@@ -22,10 +22,9 @@ def odd_records(sources: Sequence[RecordSource], records: Subset) -> Subset:
         own = records.of_origin(source.origin)
         everything = source.everything() if own else own
         for address, numbers in zip(own, map(_numbers, source.values(own)), strict=True):
-            around = source.values(everything.around(address, _AROUND) - own)
-            alike = [other for other in map(_numbers, around) if len(other) == len(numbers)]
-            usual = zip(*alike, strict=True) if alike[1:] else ()
-            scores[address] = max(map(oddness, numbers, usual), default=0.0)
+            around = everything.around(address, _AROUND) - Subset([address])
+            around = around - own if len(around - own) >= _AROUND // 2 else around
+            [scores[address]] = oddness_of_rows([numbers], [*map(_numbers, source.values(around))])
     return Subset(oddest(scores))
 
 

@@ -10,6 +10,9 @@ T = TypeVar("T")
 
 _DEPTH = 3
 _FAR = 50
+_ENOUGH = 8
+
+Numbers = Sequence[float | None]
 
 
 def ranked(candidates: Sequence[T], values_of: Callable[[T], Sequence[Any]]) -> list[T]:
@@ -51,6 +54,19 @@ def _extents(
             yield path, float(min(values)), inf if has_nan else float(max(values))
     except (TypeError, OverflowError):
         yield path, inf, inf  # Something that is no number, among numbers.
+
+
+def oddness_of_rows(rows: Sequence[Numbers], others: Sequence[Numbers]) -> list[float]:
+    """Each row's oddest number. Where the others are few, the rows are compared with each other."""
+    scores = []
+    for place, row in enumerate(rows):
+        usual = (
+            [*others] if len(others) >= _ENOUGH else [*others, *rows[:place], *rows[place + 1 :]]
+        )
+        alike = [other for other in usual[: len(others) + 4 * _ENOUGH] if len(other) == len(row)]
+        columns = zip(*alike, strict=True) if alike[1:] else ()
+        scores.append(max(map(oddness, row, columns), default=0.0))
+    return scores
 
 
 def oddness(value: float | None, others: Sequence[float | None]) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -199,6 +200,10 @@ class Node:
     def may_be_random(self) -> bool:
         """Python's functions count, since Spark cannot tell what they do."""
         return not self.is_deterministic() or self.calls_python()
+
+    def changeable_positions(self) -> set[int]:
+        """Those of the columns that are made from the time or from chance."""
+        return set(json.loads(jvmcode.trees().changeablePositions(self._plan)))
 
     def calls_python(self) -> bool:
         return bool(self._plan.containsPattern(_sql("catalyst.trees.TreePattern").PYTHON_UDF()))

@@ -18,11 +18,11 @@ WRAPPERS = {
 """Operators that leave the rows as they are."""
 
 
-def key_positions(root: Node) -> list[int] | None:
+def key_positions(root: Node, left_out: set[int]) -> list[int] | None:
     """The positions of the key's columns, or None. A global aggregate has the empty key."""
     keys = key_ids(root)
     positions = [n for n, column in enumerate(root.output) if catalyst.id_of(column) in keys]
-    if positions:
+    if positions := [n for n in positions if n not in left_out]:
         return positions
     chain = down_to_aggregate(root)
     return [] if chain and not chain[-1].grouping else None

@@ -46,8 +46,12 @@ class FrameOracle(Oracle):
         self._names = result.columns
         self._faulty = None if faulty is None else _condition(result, faulty)
         self._result = result
-        self.key = key_positions(Node.of(result)) if key is None else _positions(result, key)
-        self.traced_positions = list(range(len(self._names))) if self.key is None else self.key
+        plan = Node.of(result)
+        # A column such as the time of the run tells no output again.
+        changeable = plan.changeable_positions()
+        self.key = key_positions(plan, changeable) if key is None else _positions(result, key)
+        lasting = [n for n in range(len(self._names)) if n not in changeable]
+        self.traced_positions = lasting if self.key is None else self.key
         """Those of the columns that are in a failure's `lineage`."""
 
     @property

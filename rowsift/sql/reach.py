@@ -6,7 +6,7 @@ from functools import cached_property
 from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
-from rowsift.search.ranking import oddest, oddness
+from rowsift.search.ranking import oddest, oddness_of_rows
 from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
 
@@ -43,9 +43,7 @@ class Reach:
                     self.query.plans.numbers(leaf.number, addresses, numbers)
                     for addresses in (own, self._ordinary(origin, own))
                 )
-                usual = list(zip(*others, strict=True)) if others[1:] else []
-                for address, row in zip(own, rows, strict=True):
-                    scores[address] = max(map(oddness, row, usual), default=0)
+                scores.update(zip(own, oddness_of_rows(rows, others), strict=True))
         twins = records & self.twins
         is_extreme = max(scores.values(), default=0) > _EXTREME
         return twins if len(twins) > 1 and not is_extreme else Subset(oddest(scores))
@@ -65,7 +63,7 @@ class Reach:
         for address in tried:
             origin = origin_of(address)
             if fields := self._swappable(origin, failure):
-                donors = Subset(self._ordinary(origin, tried)).spread(_DONORS)
+                donors = Subset(self._ordinary(origin, Subset([address]))).spread(_DONORS)
                 outcomes = [probes.outcome_with(failing, known, address, d, fields) for d in donors]
                 if 2 * sum(map(failure.is_shown_by, outcomes)) < len(outcomes):
                     found.append(address)

@@ -1,6 +1,7 @@
 import java.lang.reflect.Field;
 import java.nio.*;
 import java.util.*;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.*;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
@@ -22,6 +23,8 @@ import scala.collection.immutable.Seq;
  * partition, so nothing is shuffled, and this thread can compute it without a Spark job.
  */
 public class LocalRunner extends Trees {
+  /** Below the numbers of all real tasks, and those that Spark keeps for itself. */
+  private static final AtomicLong TASK_IDS = new AtomicLong(-1000000);
   private static MemoryManager memory;
   private final Rewriter rewriter;
   private final Outline outline;
@@ -228,7 +231,10 @@ public class LocalRunner extends Trees {
   private List computed(SparkPlan plan) throws Exception {
     RDD rdd = plan.execute();
     TaskContextImpl task = TaskContext$.MODULE$.empty();
-    TaskMemoryManager pages = new TaskMemoryManager(memory(), 0);
+    long id = TASK_IDS.decrementAndGet();
+    TaskMemoryManager pages = new TaskMemoryManager(memory(), id);
+    SparkEnv.get().blockManager().registerTask(id);
+    set(task, "taskAttemptId", Long.valueOf(id));
     set(task, "taskMemoryManager", pages);
     set(task, "localProperties", properties);
     TaskContext$.MODULE$.setTaskContext(task);
@@ -244,6 +250,7 @@ public class LocalRunner extends Trees {
         task.markTaskCompleted(Option.empty());
       } finally {
         TaskContext$.MODULE$.unset();
+        SparkEnv.get().blockManager().releaseAllLocksForTask(id);
         pages.cleanUpAllAllocatedMemory();
       }
     }

@@ -2,6 +2,7 @@ import java.util.*;
 import org.apache.spark.sql.catalyst.expressions.*;
 import org.apache.spark.sql.catalyst.plans.logical.*;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
@@ -144,6 +145,31 @@ public class Trees {
     below.addAll(list(plan.subqueries()));
     for (Object each : below) found.addAll(leavesOutside((LogicalPlan) each, mark));
     return found;
+  }
+
+  /** The ids of the columns that are made from the time or from chance, at any depth. */
+  public Set changeable(LogicalPlan plan) {
+    Set ids = new HashSet();
+    if (plan.deterministic() && !plan.containsPattern(TreePattern.CURRENT_LIKE())) return ids;
+    for (Object child : children(plan)) ids.addAll(changeable((LogicalPlan) child));
+    for (Object each : list(plan.expressions())) {
+      if (!(each instanceof Alias)) continue;
+      Expression value = (Expression) each;
+      boolean changes = !value.deterministic() || value.containsPattern(TreePattern.CURRENT_LIKE());
+      if (changes || !Collections.disjoint(ids, ids(list(value.references().toSeq())))) {
+        ids.add(id(each));
+      }
+    }
+    return ids;
+  }
+
+  public String changeablePositions(LogicalPlan plan) {
+    List columns = ids(output(plan)), positions = new ArrayList();
+    Set ids = changeable(plan);
+    for (int n = 0; n < columns.size(); n++) {
+      if (ids.contains(columns.get(n))) positions.add(Integer.valueOf(n));
+    }
+    return positions.toString();
   }
 
   public boolean onlyRenames(Project project) {

@@ -41,6 +41,10 @@ TRACED = {
         WHERE id = 0 OR EXISTS (SELECT 1 FROM orders b WHERE a.id = b.id)""",
     "intersect, except": """SELECT amount AS total FROM orders INTERSECT SELECT amount FROM orders
         EXCEPT ALL SELECT id FROM orders""",
+    "the run's time as a key": """SELECT customer, now() AS loaded, sum(amount) AS total
+        FROM orders GROUP BY 1, 2""",
+    "not in": """SELECT id, amount AS total FROM orders
+        WHERE id NOT IN (SELECT nullif(customer, 99) FROM orders WHERE id < 3)""",
     "limit midway": "SELECT sum(amount) total FROM (SELECT * FROM orders ORDER BY amount LIMIT 5)",
 }
 
