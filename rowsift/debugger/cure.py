@@ -53,7 +53,7 @@ class CureSearch:
         # Taking out a part of the records may cure by chance, as it does under a ratio.
         for _, guess in zip(range(3), cures, strict=False):
             with suppress(TooMany):
-                if self.stands_out(cure := bisect(guess, self._mends, FEW)):
+                if self.stands_out(cure := bisect(guess, self._mends, FEW), False):
                     return cure
         return None
 
@@ -72,9 +72,9 @@ class CureSearch:
         size = bisect_left(range(len(order)), True, key=lambda n: cures(Subset(order[:n])))
         return bisect(Subset(order[:size]), cures, None if self.is_fast else 2 * FEW)
 
-    def stands_out(self, cure: Subset, is_strict: bool = False) -> bool:
+    def stands_out(self, cure: Subset, each_cures: bool, is_strict: bool = False) -> bool:
         """Whether most sets of as many other candidates, or if strict all, are no cure."""
-        controls = self.controls(cure, is_strict)
+        controls = self.controls(cure, 1 if each_cures else len(cure), is_strict)
         decisive = len(controls) if is_strict else (len(controls) + 1) // 2
         if controls and not self.is_fast:
             self.removals.effects(controls[:decisive])  # In one go.
@@ -83,12 +83,12 @@ class CureSearch:
             return not cured
         return 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= len(controls)
 
-    def controls(self, cure: Subset, is_strict: bool) -> list[Subset]:
+    def controls(self, cure: Subset, size: int, is_strict: bool) -> list[Subset]:
         pool = self.candidates.records
         others = sum((pool.of_origin(o) for o in set(map(origin_of, cure))), Subset()) - cure
         most = _CONTROLS[self.is_fast] * (2 if is_strict and self.is_fast else 1)
-        count = min(most, len(others) // len(cure))
-        drawn = others.spread(count * len(cure))
+        count = min(most, len(others) // size)
+        drawn = others.spread(count * size)
         return [Subset(drawn[n::count]) for n in range(count if count > 1 else 0)]
 
     def _mends(self, removed: Subset) -> bool:

@@ -50,7 +50,7 @@ class Guilt:
             if (place and not is_new) or (scope := self._scopes.of(candidates)) is None:
                 continue
             search = CureSearch(scope.removals, candidates, scope.is_fast)
-            unusual = unusual or Subset(candidates.unusual[:_MOST_UNUSUAL])
+            unusual = unusual or Subset(candidates.unusual[: 4 * _MOST_UNUSUAL])
             verdict = self._verdict(search, suspect, has_fallback=fallback is not None)
             if verdict and (bad := self._behind(verdict.culprits, search, suspect)):
                 self._point_to(bad)
@@ -116,7 +116,7 @@ class Guilt:
                 with suppress(TooMany):
                     cure = search.needed(cure)
                     is_right = search.removals.effect(cure) is Effect.RIGHT
-                    if (is_right or may_vanish) and search.stands_out(cure):
+                    if (is_right or may_vanish) and search.stands_out(cure, False):
                         return GuiltDecision(cure)
         cure = None if self.failure.is_crash and not search.is_fast else search.larger()
         # Many ordinary records beside an odd one cure by what they do to its group.

@@ -57,7 +57,7 @@ class SingleCures:
     def mending(self, right: Subset, odd: Subset) -> GuiltDecision | None:
         """Of records without each of which the output is right."""
         search, suspect = self.search, self.suspect
-        if (chosen := right & odd) and len(chosen) <= 2 and search.stands_out(chosen[:1]):
+        if (chosen := right & odd) and len(chosen) <= 2 and search.stands_out(chosen, True):
             return GuiltDecision(chosen, True)
         if len(right) > 2 and len(copies := self._copies(right)) == 2:
             return GuiltDecision(copies, True)
@@ -72,7 +72,7 @@ class SingleCures:
             and (len(chosen) <= 2 or (not rivals and len(suspect.records) <= FEW))
         ):
             is_all_tried = not search.candidates.records - search.worth_trying
-            if is_all_tried or search.stands_out(chosen[:1], is_strict=True):
+            if is_all_tried or search.stands_out(chosen, True, is_strict=True):
                 return GuiltDecision(chosen, True)
         # Any record cures the greatest value, which is its own threshold.
         unusual = [address for address in search.candidates.unusual if address in right]
@@ -90,12 +90,14 @@ class SingleCures:
         if not is_odd and not (suspect.stands_out and is_search_idle):
             return None
         if not is_odd and self.problem.backend.has_lineage():
-            search.removals.effects([likely, *search.controls(likely, True)])  # In one go.
+            search.removals.effects([likely, *search.controls(likely, 1, True)])  # In one go.
         effect = search.removals.effect(likely)
         if effect is Effect.RIGHT:
             is_plain = is_odd and suspect.stands_out
             return (
-                GuiltDecision(likely) if is_plain or search.stands_out(likely, not is_odd) else None
+                GuiltDecision(likely)
+                if is_plain or search.stands_out(likely, True, not is_odd)
+                else None
             )
         if effect is Effect.VANISHES and suspect.stands_out:
             return self._vanishing(likely, not search.is_fast)

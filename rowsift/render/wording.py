@@ -30,7 +30,9 @@ def clipped(text: str) -> str:
 def failure_lines(failure: Failure) -> tuple[str, list[str]]:
     """What kind of failure it is, and its description."""
     if failure.kind == "crash":
-        return "Crash", [inert(line) for line in failure.summary.split("\n")]
+        summary = failure.summary.removeprefix("Hang: ")
+        kind = "Crash" if summary == failure.summary else "Hang"
+        return kind, [inert(line) for line in summary.split("\n")]
     return "Wrong output", [inert(failure.summary)]
 
 

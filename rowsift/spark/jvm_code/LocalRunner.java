@@ -1,3 +1,4 @@
+import java.lang.invoke.*;
 import java.lang.reflect.Field;
 import java.nio.*;
 import java.util.*;
@@ -233,7 +234,7 @@ public class LocalRunner extends Trees {
     TaskContextImpl task = TaskContext$.MODULE$.empty();
     long id = TASK_IDS.decrementAndGet();
     TaskMemoryManager pages = new TaskMemoryManager(memory(), id);
-    SparkEnv.get().blockManager().registerTask(id);
+    tellBlockManager("registerTask", void.class, id);
     set(task, "taskAttemptId", Long.valueOf(id));
     set(task, "taskMemoryManager", pages);
     set(task, "localProperties", properties);
@@ -250,9 +251,24 @@ public class LocalRunner extends Trees {
         task.markTaskCompleted(Option.empty());
       } finally {
         TaskContext$.MODULE$.unset();
-        SparkEnv.get().blockManager().releaseAllLocksForTask(id);
+        tellBlockManager("releaseAllLocksForTask", Seq.class, id);
         pages.cleanUpAllAllocatedMemory();
       }
+    }
+  }
+
+  /** By handles: listing these classes' methods, as Janino would, needs classes that are absent. */
+  private static void tellBlockManager(String name, Class result, long task) throws Exception {
+    Class env = Class.forName("org.apache.spark.SparkEnv");
+    Class manager = Class.forName("org.apache.spark.storage.BlockManager");
+    MethodHandles.Lookup lookup = MethodHandles.publicLookup();
+    try {
+      Object own = lookup.findStatic(env, "get", MethodType.methodType(env)).invokeWithArguments();
+      own = lookup.findVirtual(env, "blockManager", MethodType.methodType(manager)).invokeWithArguments(listOf(own));
+      lookup.findVirtual(manager, name, MethodType.methodType(result, long.class))
+          .bindTo(own).invokeWithArguments(listOf(Long.valueOf(task)));
+    } catch (Throwable error) {
+      throw new IllegalStateException(error);
     }
   }
 
