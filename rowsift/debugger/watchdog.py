@@ -17,7 +17,7 @@ from rowsift.core.patience import Patience
 from rowsift.core.tracebacks import death_in, hang_in
 from rowsift.dryrun import vitals
 from rowsift.dryrun.run import DryRun
-from rowsift.spark import jvm
+from rowsift.spark import jvm, plans
 from rowsift.spark.crashes import dead_workers_task
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.local_executor import LocalExecutor
@@ -103,12 +103,14 @@ class Watchdog:
                 self._end(stall)
 
     def _end(self, stall: _Stall) -> None:
-        if stall.stage not in self.hangs and jvm.is_stage_running(self._context, stall.stage):
+        is_held = stall.task > plans.LAST_REAL_TASK  # A probe on the driver, which has no stage.
+        is_new = not is_held and stall.stage not in self.hangs
+        if is_new and jvm.is_stage_running(self._context, stall.stage):
             self.hangs[stall.stage] = stall.hang
             jvm.cancel_stage(self._context, stall.stage, str(Hung(stall.stage)))
         if self._executor and stall.worker is None:
             self._executor.evict(stall.task)
-        elif self._executor and stall.worker and stall.stage in self.hangs:
+        elif stall.worker and (is_held or (self._executor and stall.stage in self.hangs)):
             with suppress(ProcessLookupError):  # Spark would leave it its core for seconds more.
                 os.kill(stall.worker, signal.SIGKILL)
 

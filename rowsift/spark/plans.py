@@ -23,6 +23,8 @@ _LOCAL = settings.TINY_QUERIES | {
     "spark.sql.exchange.reuse": "false",
     "spark.sql.execution.reuseSubquery": "false",
 }
+LAST_REAL_TASK = 1 << 50
+"""`LocalRunner` numbers its own from here."""
 _SLOT = "rowsift_slot_"
 
 

@@ -24,8 +24,8 @@ import scala.collection.immutable.Seq;
  * partition, so nothing is shuffled, and this thread can compute it without a Spark job.
  */
 public class LocalRunner extends Trees {
-  /** Below the numbers of all real tasks, and those that Spark keeps for itself. */
-  private static final AtomicLong TASK_IDS = new AtomicLong(-1000000);
+  /** Above the numbers of all real tasks. */
+  private static final AtomicLong TASK_IDS = new AtomicLong(1L << 50);
   private static MemoryManager memory;
   private final Rewriter rewriter;
   private final Outline outline;
@@ -232,7 +232,7 @@ public class LocalRunner extends Trees {
   private List computed(SparkPlan plan) throws Exception {
     RDD rdd = plan.execute();
     TaskContextImpl task = TaskContext$.MODULE$.empty();
-    long id = TASK_IDS.decrementAndGet();
+    long id = TASK_IDS.incrementAndGet();
     TaskMemoryManager pages = new TaskMemoryManager(memory(), id);
     tellBlockManager("registerTask", void.class, id);
     set(task, "taskAttemptId", Long.valueOf(id));
