@@ -110,18 +110,23 @@ class Guilt:
         self, search: CureSearch, suspect: Suspect, may_vanish: bool
     ) -> GuiltDecision | None:
         blame = Blame(self.problem, self.prober, self.failure, search.candidates)
+        odd = self._odd(suspect.records)
+
+        def is_fair(cure: Subset) -> bool:
+            """Ordinary records beside an odd one cure only by what they do to its group."""
+            return not odd or cure.overlaps(odd) or bool(self._odd(cure))
+
         if suspect.records and (self.failure.is_crash or not blame.proves_nothing(suspect)):
             spoilers = Spoilers(self.problem, self.prober, self.failure, self.find_suspect)
             if cure := spoilers.cure(search.removals, search.candidates, suspect):
                 with suppress(TooMany):
                     cure = search.needed(cure)
                     is_right = search.removals.effect(cure) is Effect.RIGHT
-                    if (is_right or may_vanish) and search.stands_out(cure, False):
+                    is_sound = is_right or (may_vanish and is_fair(cure))
+                    if is_sound and search.stands_out(cure, False):
                         return GuiltDecision(cure)
         cure = None if self.failure.is_crash and not search.is_fast else search.larger()
-        # Many ordinary records beside an odd one cure by what they do to its group.
-        is_beside_odd = cure and not self._odd(cure) and self._odd(suspect.records)
-        return GuiltDecision(cure) if cure and not is_beside_odd else None
+        return GuiltDecision(cure) if cure and is_fair(cure) else None
 
     def _behind(self, culprits: Subset, search: CureSearch, suspect: Suspect) -> Subset:
         """The records whose bad fields these merely bring out.

@@ -163,7 +163,10 @@ public class Outline extends Trees {
         }
       }
     }
-    for (Object child : children(value)) addSources(child, sources, about);
+    // A window's partition only names the group, as an aggregate's key does.
+    boolean isWindow = value instanceof WindowSpecDefinition;
+    List parts = isWindow ? list(((WindowSpecDefinition) value).orderSpec()) : children(value);
+    for (Object part : parts) addSources(part, sources, about);
   }
 
   /** For each column that brings rows together: its id in the results, and in the rows. */
