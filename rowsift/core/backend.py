@@ -110,7 +110,7 @@ class Backend(ABC):
         """
 
     def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
-        """Run the user's own function on a subset, on Spark. Only this confirms a cause."""
+        """Run the user's own function on a subset, on Spark."""
         return self.runner.probe(subset, known, survey)
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Run the user's own function on Spark. Only these runs can confirm a cause."""
+"""Run the user's own function on Spark."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager

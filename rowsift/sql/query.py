@@ -70,6 +70,7 @@ class Query:
         for origin, table in self.tables.items():
             if missing := subset.of_origin(origin) - self.held:
                 self._fetch(origin, table.addressed_among(missing), len(missing))
+                self.held += missing  # Also those that the reader drops as malformed.
 
     def hold_first(self, origin: int, count: int) -> Subset:
         """Some rows from the start of an input."""

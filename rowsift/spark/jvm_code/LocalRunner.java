@@ -45,7 +45,9 @@ public class LocalRunner extends Trees {
     this.originShift = originShift;
     outline = rewriter.outline;
     conf = outline.session.sessionState().conf().clone();
-    for (String pair : settings.split(",")) conf.setConfString(pair.split("=")[0], pair.split("=")[1]);
+    for (String pair : settings.split(",")) {
+      conf.setConfString(pair.split("=")[0], pair.split("=")[1]);
+    }
     properties.putAll(outline.session.sparkContext().getLocalProperties());
     for (Object pair : list(conf.getAllConfs())) {
       properties.put(((scala.Tuple2) pair)._1(), ((scala.Tuple2) pair)._2());
@@ -204,10 +206,12 @@ public class LocalRunner extends Trees {
     try {
       List rows = computed(bound((SparkPlan) children(subquery.plan()).get(0)));
       if (rows.size() > 1) {
+        QueryContext[] places = subquery.origin().getQueryContext();
         throw org.apache.spark.sql.errors.QueryExecutionErrors.multipleRowScalarSubqueryError(
-            subquery.origin().getQueryContext().length == 0 ? null : subquery.origin().getQueryContext()[0]);
+            places.length == 0 ? null : places[0]);
       }
-      Object value = rows.isEmpty() ? null : ((InternalRow) rows.get(0)).get(0, subquery.dataType());
+      InternalRow only = rows.isEmpty() ? null : (InternalRow) rows.get(0);
+      Object value = only == null ? null : only.get(0, subquery.dataType());
       return new Literal(value, subquery.dataType());
     } catch (Throwable error) {
       org.apache.spark.unsafe.Platform.throwException(error);
@@ -264,7 +268,8 @@ public class LocalRunner extends Trees {
     MethodHandles.Lookup lookup = MethodHandles.publicLookup();
     try {
       Object own = lookup.findStatic(env, "get", MethodType.methodType(env)).invokeWithArguments();
-      own = lookup.findVirtual(env, "blockManager", MethodType.methodType(manager)).invokeWithArguments(listOf(own));
+      own = lookup.findVirtual(env, "blockManager", MethodType.methodType(manager))
+          .invokeWithArguments(listOf(own));
       lookup.findVirtual(manager, name, MethodType.methodType(result, long.class))
           .bindTo(own).invokeWithArguments(listOf(Long.valueOf(task)));
     } catch (Throwable error) {

@@ -76,7 +76,7 @@ public class Rewriter extends Trees {
       return outline.add(project(columns, below.get(0)));
     }
     Object changed = over(plan, below);
-    if (plan instanceof Generate) changed = with(changed, "unrequiredChildIndex", seq(new ArrayList()));
+    if (plan instanceof Generate) changed = with(changed, "unrequiredChildIndex", none());
     if (plan instanceof Expand) {
       List rows = new ArrayList();
       for (Object row : list(((Expand) plan).projections())) {
@@ -156,9 +156,12 @@ public class Rewriter extends Trees {
   /** The codes of the structs in the array that is a frame's one value. It takes no Spark job. */
   public String codes(Dataset frame) {
     ArrayData rows = frame.queryExecution().executedPlan().executeCollect()[0].getArray(0);
-    StructType type = (StructType) ((ArrayType) frame.schema().fields()[0].dataType()).elementType();
+    ArrayType array = (ArrayType) frame.schema().fields()[0].dataType();
+    StructType type = (StructType) array.elementType();
     List all = new ArrayList();
-    for (int n = 0; n < rows.numElements(); n++) all.add(codes(rows.getStruct(n, type.size()), type));
+    for (int n = 0; n < rows.numElements(); n++) {
+      all.add(codes(rows.getStruct(n, type.size()), type));
+    }
     return all.toString();
   }
 
@@ -194,7 +197,8 @@ public class Rewriter extends Trees {
       int number, String columns, String measures, String inputs, String groups, int limit,
       boolean bySize) {
     LogicalPlan plan = outline.plan(number);
-    List wanted = listOf(alias(struct(outline.columns(columns)), "columns")), sizes = new ArrayList();
+    List wanted = listOf(alias(struct(outline.columns(columns)), "columns"));
+    List sizes = new ArrayList();
     for (Object measure : outline.columns(measures)) {
       Expression cast = new Cast((Expression) measure, DataTypes.DoubleType, Option.empty());
       Alias value = alias(new TryEval(cast), "measure");
@@ -208,7 +212,7 @@ public class Rewriter extends Trees {
     LogicalPlan rows = project(wanted, plan);
     if (bySize && !sizes.isEmpty()) {
       Expression size = (Expression) (sizes.size() == 1 ? sizes.get(0) : new Greatest(seq(sizes)));
-      Object order = new SortOrder(size, Descending$.MODULE$, NullsLast$.MODULE$, seq(new ArrayList()));
+      Object order = new SortOrder(size, Descending$.MODULE$, NullsLast$.MODULE$, none());
       rows = new Sort(seq(listOf(order)), true, rows, Option.empty());
     }
     StructField[] fields = rows.schema().fields();
@@ -273,7 +277,8 @@ public class Rewriter extends Trees {
   /** For each of these held rows of a leaf, the values of some columns as JSON numbers. */
   public String numbersOf(int node, String addresses, String positions) {
     LogicalPlan leaf = outline.plan(node);
-    List inUse = (List) used.get(outline.origin(leaf)), columns = output(leaf), all = new ArrayList();
+    List inUse = (List) used.get(outline.origin(leaf));
+    List columns = output(leaf), all = new ArrayList();
     for (Object address : numbers(addresses)) {
       List row = new ArrayList();
       for (Object position : numbers(positions)) {

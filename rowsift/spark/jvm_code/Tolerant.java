@@ -116,8 +116,9 @@ public class Tolerant extends Trees {
   private Object python(PythonUDF call, boolean asTest) {
     PythonFunction own = call.func();
     byte[] pickled = (byte[]) own.command().toArray(scala.reflect.ClassTag$.MODULE$.Byte());
-    String arguments = "(V" + java.util.Base64.getEncoder().encodeToString(pickled) + "\nI" + call.evalType()
-        + "\nI0" + (asTest ? 1 : 0) + "\ntR.";
+    // In pickle's text form: a tuple of a string, a number and a truth value, and the call.
+    String arguments = "(V" + java.util.Base64.getEncoder().encodeToString(pickled)
+        + "\nI" + call.evalType() + "\nI0" + (asTest ? 1 : 0) + "\ntR.";
     byte[] command = (wrapper + arguments).getBytes(java.nio.charset.StandardCharsets.ISO_8859_1);
     Object wrapped = new SimplePythonFunction(command, own.envVars(), own.pythonIncludes(),
         own.pythonExec(), own.pythonVer(), own.broadcastVars(), own.accumulator());
@@ -141,7 +142,8 @@ public class Tolerant extends Trees {
   }
 
   private boolean isRowWise(Object value) {
-    if (value instanceof Generator || value instanceof WindowFunction || value instanceof PythonFuncExpression
+    if (value instanceof Generator || value instanceof WindowFunction
+        || value instanceof PythonFuncExpression
         || value instanceof org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
         || value instanceof Unevaluable && !(value instanceof Attribute)) {
       return false;

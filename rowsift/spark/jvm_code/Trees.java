@@ -28,6 +28,10 @@ public class Trees {
     return org.apache.spark.api.python.PythonUtils.toSeq(items);
   }
 
+  public static Seq none() {
+    return seq(new ArrayList());
+  }
+
   public static List listOf(Object item) {
     return new ArrayList(Collections.singletonList(item));
   }
@@ -93,8 +97,7 @@ public class Trees {
   }
 
   private static Alias alias(Object value, String name, ExprId id) {
-    Seq none = seq(new ArrayList());
-    return new Alias((Expression) value, name, id, none, Option.empty(), none);
+    return new Alias((Expression) value, name, id, none(), Option.empty(), none());
   }
 
   public static Expression literal(Object value) {
@@ -183,7 +186,7 @@ public class Trees {
   /** A frame's rows as a leaf with the same columns, or null if it has more than `limit`. */
   public Object held(org.apache.spark.sql.classic.Dataset frame, int limit) {
     Object[] rows = frame.limit(limit + 1).queryExecution().executedPlan().executeCollect();
-    Object leaf = LocalRelation.fromExternalRows(frame.logicalPlan().output(), seq(new ArrayList()));
+    Object leaf = LocalRelation.fromExternalRows(frame.logicalPlan().output(), none());
     return rows.length > limit ? null : with(leaf, "data", seq(Arrays.asList(rows)));
   }
 
