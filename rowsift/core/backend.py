@@ -156,8 +156,8 @@ class Backend(ABC):
         """The columns of one record that a crash depends on."""
         return []
 
-    def odd_among(self, records: Subset) -> Subset:
-        """Those whose values are far from other records'. It is a guess, and may be none."""
+    def odd_among(self, records: Subset, least: float) -> Subset:
+        """Those with a value over `least` times the others' range outside it. It is a guess."""
         return Subset()
 
     def reaching_among(self, records: Subset) -> Subset:

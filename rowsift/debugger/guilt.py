@@ -24,6 +24,7 @@ from rowsift.debugger.spoilers import FindSuspect, Spoilers
 from rowsift.search import TooMany
 
 _MOST_UNUSUAL = 16
+_ABSURD = 50
 _NOBODY = Suspect(Subset(), Subset(), False)
 
 
@@ -86,10 +87,13 @@ class Guilt:
         return self._confirmed(verdict, scope)
 
     def _with_the_odd(self, suspect: Suspect) -> Suspect:
-        """Where the swaps marked no record of a cause, its odd ones are the likely ones."""
-        is_open = len(suspect.records) > 1 and not suspect.stands_out
-        odd = self._odd(suspect.records) if is_open else None
-        return suspect._replace(likely=odd) if odd else suspect
+        """Odd records of a cause are the likely ones, if they are absurd or none is marked."""
+        least = _ABSURD if suspect.stands_out else 1
+        is_open = len(suspect.records) > 1
+        odd = self.problem.odd_among(self.failure, suspect.records, least) if is_open else None
+        if not odd or (suspect.stands_out and odd.overlaps(suspect.likely)):
+            return suspect
+        return Suspect(suspect.records, odd, False)
 
     def _verdict(
         self, search: CureSearch, suspect: Suspect, has_fallback: bool

@@ -55,9 +55,11 @@ class Problem:
         is_keyed, oracle = not failure.is_crash and failure.is_distinct, self.runner.oracle
         return is_keyed and oracle is not None and oracle.rejects_key(failure.key)
 
-    def odd_among(self, failure: ObservedFailure, records: Subset) -> Subset:
+    def odd_among(self, failure: ObservedFailure, records: Subset, least: float = 1) -> Subset:
         """A crash is rarely about a value's size."""
-        return self.backend.odd_among(records) if records and not failure.is_crash else Subset()
+        return (
+            self.backend.odd_among(records, least) if records and not failure.is_crash else Subset()
+        )
 
     def without_culprits(self) -> Problem:
         """The next round: the same job, without the culprits that this round found."""

@@ -126,8 +126,8 @@ class RddBackend(Backend):
             return self._tracer.beyond(failure, seen) if self._tracer else None
         return None
 
-    def odd_among(self, records: Subset) -> Subset:
-        return odd_records(self._sources, records)
+    def odd_among(self, records: Subset, least: float) -> Subset:
+        return odd_records(self._sources, records, least)
 
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         if self._capture is None:

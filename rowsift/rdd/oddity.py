@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
 _AROUND = 16
 
 
-def odd_records(sources: Sequence[RecordSource], records: Subset) -> Subset:
+def odd_records(sources: Sequence[RecordSource], records: Subset, least: float) -> Subset:
     """Each number is compared with those in its place in the records around it.
 
     Numbers that rise through a file, such as times, are ordinary there.
@@ -25,7 +25,7 @@ def odd_records(sources: Sequence[RecordSource], records: Subset) -> Subset:
             around = everything.around(address, _AROUND) - Subset([address])
             around = around - own if len(around - own) >= _AROUND // 2 else around
             [scores[address]] = oddness_of_rows([numbers], [*map(_numbers, source.values(around))])
-    return Subset(oddest(scores))
+    return Subset(oddest(scores, least))
 
 
 def _numbers(record: Any) -> list[float]:

@@ -86,7 +86,7 @@ def _outside(value: float, others: Sequence[float]) -> float:
     return max(low - value, value - high, 0) / (high - low or abs(high) / 2 or 1)
 
 
-def oddest(scores: Mapping[T, float]) -> list[T]:
-    """Those that are odd, and not far less so than the oddest."""
+def oddest(scores: Mapping[T, float], least: float) -> list[T]:
+    """Those that are odder than `least`, and not far less so than the oddest."""
     best = max(scores.values(), default=0)
-    return [each for each, score in scores.items() if score > 1 and score >= best / 10]
+    return [each for each, score in scores.items() if score > least and score >= best / 10]

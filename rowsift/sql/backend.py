@@ -156,10 +156,10 @@ class SqlBackend(Backend):
             else []
         )
 
-    def odd_among(self, records: Subset) -> Subset:
+    def odd_among(self, records: Subset, least: float) -> Subset:
         if (job := self._job) is not None:
             with job.query.or_black_box():
-                return job.reach.odd(records)
+                return job.reach.odd(records, least)
         return Subset()
 
     def reaching_among(self, records: Subset) -> Subset:

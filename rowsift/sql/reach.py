@@ -32,7 +32,7 @@ class Reach:
     def reaching_inputs(self) -> set[int]:
         return {origin for origin, positions in self._tested.items() if positions}
 
-    def odd(self, records: Subset) -> Subset:
+    def odd(self, records: Subset, least: float) -> Subset:
         """Copies of a key that should be unique, or else rows with an odd number that reaches."""
         scores: dict[int, float] = {}
         for origin, leaf in self.query.leaves.items():
@@ -46,7 +46,7 @@ class Reach:
                 scores.update(zip(own, oddness_of_rows(rows, others), strict=True))
         twins = records & self.twins
         is_extreme = max(scores.values(), default=0) > _EXTREME
-        return twins if len(twins) > 1 and not is_extreme else Subset(oddest(scores))
+        return twins if len(twins) > 1 and not is_extreme else Subset(oddest(scores, least))
 
     def at_fault(self, probes: LocalProbes, failure: ObservedFailure, cause: Subset) -> Subset:
         """The rows of a cause that no longer fail once their fields have ordinary values."""

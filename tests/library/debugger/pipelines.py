@@ -219,6 +219,8 @@ class Planted(NamedTuple):
     def cured(self, records):
         """The wrong outputs of the full run that are right or gone without them."""
         before, after = self.wrong(), self.wrong(records)
+        if self.pipeline.end == "rows":  # They have no key, so they are counted.
+            before, after = [*before, *[None] * len(before)], [*after, *[None] * len(after)]
         return {key for key in before if after.count(key) < before.count(key)}
 
     def innocent(self, blamed):
