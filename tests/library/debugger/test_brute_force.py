@@ -1,6 +1,6 @@
 """On random jobs, rowsift blames only records that brute force finds guilty.
 
-`PIPELINES=1000 pytest tests/library/debugger/test_brute_force.py` runs that many of each kind.
+`PIPELINES=500 pytest tests/library/debugger/test_brute_force.py` runs that many of each kind.
 """
 
 import os
