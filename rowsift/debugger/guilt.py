@@ -129,6 +129,12 @@ class Guilt:
                     is_sound = is_right or (may_vanish and is_fair(cure))
                     if is_sound and search.stands_out(cure, False):
                         return GuiltDecision(cure)
+            if spoilers.too_many and search.removals.changes_value(suspect.likely):
+                self.problem.results.note(
+                    "Very many records spoil an output, and it is cured only without them all. The "
+                    "one shown fails as they do, and changes that output in the full run."
+                )
+                return GuiltDecision(suspect.likely, is_cure=False)
         cure = None if self.failure.is_crash and not search.is_fast else search.larger()
         return GuiltDecision(cure) if cure and is_fair(cure) else None
 
@@ -168,6 +174,8 @@ class Guilt:
     def _confirmed(self, verdict: GuiltDecision | None, scope: Scope) -> GuiltDecision | None:
         if verdict is None or not verdict.culprits:
             return None
+        if not verdict.is_cure:
+            return verdict
         cures = [verdict.culprits]
         if verdict.each_cures:
             cures = [Subset([address]) for address in verdict.culprits]

@@ -40,6 +40,11 @@ class Removals:
         fewer = [Subset(a for a in own if not self.only_moves(Subset([a]))) for own in cures]
         return fewer if any(fewer) else list(cures)
 
+    def changes_value(self, removed: Subset) -> bool:
+        """False also where that cannot be told."""
+        before, after = self.outcomes([Subset(), removed])
+        return before.value != after.value
+
     def uncured_by(self, records: Subset) -> Subset:
         """Those without each of which the failure is still there."""
         return Subset(a for a in records if self.effect(Subset([a])) is Effect.STILL_FAILS)

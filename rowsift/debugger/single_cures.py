@@ -22,6 +22,8 @@ class GuiltDecision(NamedTuple):
     is_last_resort: bool = False
     """It only makes the output vanish, so a cure that leaves it there and right goes first."""
     scope: Scope | None = None
+    is_cure: bool = True
+    """False for one of very many records that spoil an output."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ _MOST_PROBES = {True: 50_000, False: 400}
 _FOR_ONE_CRASH = 24
 _CHUNK = 4_096
 _MANY = 5
+_ENOUGH = 16
+_VAST = 200_000
 
 
 @dataclass
@@ -31,10 +33,14 @@ class Spoilers:
     prober: Prober
     failure: ObservedFailure
     find_suspect: FindSuspect
+    too_many: int = 0
+    """How many were found, if the search gave up as a large input seems to be full of them."""
 
     def cure(self, removals: Removals, candidates: CandidateSet, suspect: Suspect) -> Subset | None:
         """Take out what fails as the suspect does, until the failure is gone."""
         removed = suspect.likely
+        # Each try of a cure would replay most of the input.
+        is_vast = self.problem.backend.has_lineage() and len(self.problem.everything) > _VAST
         for _ in range(_ROUNDS[self.prober.fast_probes is not None]):
             if removals.effect(removed) is not Effect.STILL_FAILS:
                 return removed
@@ -44,6 +50,8 @@ class Spoilers:
             if is_most and suspect.stands_out and not self._is_any_bad:
                 return None  # Ordinary records fail in its place too, so that shows nothing.
             if not more:
+                if is_vast and len(removed) >= _ENOUGH:
+                    break
                 rest = candidates.records - removed
                 if not (rest and self._shows(rest)):
                     further = self.problem.backend.trace_beyond(self.failure, removed)
@@ -54,7 +62,10 @@ class Spoilers:
                     return None
                 suspect, more = found, found.likely
             removed += more
-        return None if removals.effect(removed) is Effect.STILL_FAILS else removed
+        if removals.effect(removed) is not Effect.STILL_FAILS:
+            return removed
+        self.too_many = len(removed) if is_vast else 0
+        return None
 
     def _like(self, suspect: Suspect, candidates: CandidateSet, known: Subset) -> Subset:
         """The candidates that show the failure in the place of the suspect's likely record."""
@@ -64,6 +75,8 @@ class Spoilers:
         rivals = pool.of_origin(origin) - known - suspect.witnesses
         if candidates.complete and self.problem.is_wrong_by_key(self.failure):
             return rivals
+        if len(rivals) > _VAST:
+            return Subset()
         is_fast, beside = self.prober.fast_probes is not None, suspect.witnesses
         is_one_enough = self.failure.is_crash and not self.problem.options.explain_all
         budget = _FOR_ONE_CRASH if is_one_enough and not is_fast else _MOST_PROBES[is_fast]

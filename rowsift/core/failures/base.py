@@ -23,6 +23,8 @@ class Outcome(NamedTuple):
     outputs: int = 0
     failing: int = 0
     crashed: bool = False
+    value: str = ""
+    """The failing output as text, where a backend computes that output alone."""
 
 
 @dataclass(frozen=True)

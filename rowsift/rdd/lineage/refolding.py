@@ -16,6 +16,7 @@ from pyspark import TaskContext
 from rowsift.core.addresses import key_id, origin_of
 from rowsift.core.failures import Identity, ObservedFailure, Outcome
 from rowsift.core.subset import Subset
+from rowsift.core.text import summarize
 from rowsift.core.tracebacks import raised_here
 from rowsift.rdd import local
 from rowsift.rdd.lineage import batches
@@ -171,7 +172,9 @@ class Refolding:
         for later, branches in readers.items():
             if later is None:
                 if key == self.last:
-                    change.outcome = self.oracle.outcome_among(through(branches), self.known, True)
+                    outputs = list(through(branches))
+                    outcome = self.oracle.outcome_among(outputs, self.known, True)
+                    change.outcome = outcome._replace(value=summarize(outputs))
             else:
                 for each in _folded(plan, later, through(branches), key):
                     if later < origin_of(self.last) or each.key_id == self.last:

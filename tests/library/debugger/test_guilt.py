@@ -169,6 +169,14 @@ def test_all_faults_in_the_blocks_of_a_large_input_take_few_spark_jobs(debug_lin
     assert report.total.spark_jobs <= (2 if bad == 3 else 5)
 
 
+def test_of_very_many_in_a_large_input_one_is_shown_that_changes_the_output(debug_lines):
+    lines = [f"a,{-900 if n % 500 == 7 else 1}" for n in range(210_000)]
+    report = debug_lines(sums, "out[1] < 0", lines=lines)
+    assert culprits(report) == ["a,-900"]
+    assert report.notes[0].startswith("Very many records")
+    assert report.total.spark_jobs == 1
+
+
 def test_a_removal_that_only_moves_the_failure_to_another_key_is_no_cure(debug_lines):
     def job(lines):
         return [(position, int(line)) for position, line in enumerate(lines.collect())]
