@@ -46,8 +46,8 @@ class Spoilers:
                 return removed
             more = self._like(suspect, candidates, removed)
             own = candidates.records.of_origin(origin_of(min(suspect.likely)))
-            is_most = len(more) >= _MANY and 2 * len(more) > len(own)
-            if is_most and suspect.stands_out and not self._is_any_bad:
+            is_all = len(more) >= _MANY and len(more) >= len(own) - len(removed) - 1
+            if is_all and suspect.stands_out and not (is_vast or self._is_any_bad):
                 return None  # Ordinary records fail in its place too, so that shows nothing.
             if not more:
                 if is_vast and len(removed) >= _ENOUGH:
