@@ -77,14 +77,21 @@ class Guilt:
             return None
         search = CureSearch(scope.removals, candidates, scope.is_fast)
         reaching = self.problem.backend.reaching_among(candidates.records)
-        is_wrong_by_key = self.problem.is_wrong_by_key(self.failure)
-        if len(reaching) == 1 and (is_wrong_by_key or self._odd(reaching)):
+        if len(reaching) == 1 and self._is_at_fault(reaching, candidates.records):
             cures = search.removals.effect(reaching) is not Effect.STILL_FAILS
             return self._confirmed(GuiltDecision(reaching), scope) if cures else None
         odd = self._odd(Subset(candidates.unusual[:_MOST_UNUSUAL]))
         right = search.singles(odd)[0] if len(odd) <= 2 else Subset()
         verdict = SingleCures(self.problem, self.failure, search, _NOBODY).mending(right, odd)
         return self._confirmed(verdict, scope)
+
+    def _is_at_fault(self, record: Subset, pool: Subset) -> bool:
+        if self.problem.is_wrong_by_key(self.failure) or self._odd(record):
+            return True
+        shows = self.prober.is_fast_for(pool) and self.failure.is_shown_by(
+            self.prober.outcome(pool)
+        )
+        return shows and bool(self.problem.backend.spoiling(self.failure, pool, record))
 
     def _with_the_odd(self, suspect: Suspect) -> Suspect:
         """Odd records of a cause are the likely ones, if they are absurd or none is marked."""
