@@ -20,7 +20,7 @@ from rowsift.core.failures import (
 from rowsift.core.subset import Subset
 from rowsift.inputs.source import SMALL
 from rowsift.inputs.table import TableSource
-from rowsift.spark import settings
+from rowsift.spark import plans, settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.candidates import candidate_set, twins_in
@@ -107,7 +107,7 @@ class SqlBackend(Backend):
         # Rows are numbered by partition, and the partitions must not change with the executors.
         spark, splits = self.spark, "spark.sql.files.minPartitionNum"
         pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
-        with settings.using(spark, {splits: pinned}):
+        with settings.using(spark, {splits: pinned}), plans.active(spark):
             yield
 
     def in_process_probes(self, limit: int) -> LocalProbes | None:

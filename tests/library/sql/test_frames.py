@@ -293,3 +293,14 @@ def test_a_large_group_is_sampled_by_its_extremes(spark, tmp_path, blamed):
     report = rowsift.debug(query, inputs, "total < 0", spark=spark, steps=False)
     assert blamed(report) == {'{"id":15151,"amount":-9000000,"a.note":"a15151"}': "culprit"}
     assert (report.input_records, report.total.actions) == (40_000, 3)
+
+
+def test_probes_need_no_active_session(spark, debug_tables, blamed):
+    sessions = spark._jvm.org.apache.spark.sql.classic.SparkSession
+    sessions.clearActiveSession()
+    try:
+        report = debug_tables(TOTALS, {"orders": ORDERS}, "total < 0")
+    finally:
+        sessions.setActiveSession(spark._jsparkSession)
+    assert blamed(report) == {BAD: "culprit"}
+    assert report.total.actions <= 4
