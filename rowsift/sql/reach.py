@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import median_low
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
@@ -43,6 +44,9 @@ class Reach:
                     self.query.plans.numbers(leaf.number, addresses, numbers)
                     for addresses in (own, self._ordinary(origin, own))
                 )
+                for place, position in enumerate(numbers):
+                    if not leaf.is_numeric(leaf.output[position]):
+                        _cap_at_median(rows, others, place)
                 scores.update(zip(own, oddness_of_rows(rows, others), strict=True))
         twins = records & self.twins
         is_extreme = max(scores.values(), default=0) > _EXTREME
@@ -105,3 +109,13 @@ class Reach:
         if origin not in self._first:
             self._first[origin] = self.query.hold_first(origin, _ORDINARY)
         return list(self._first[origin] + Subset(usual) - beside)
+
+
+def _cap_at_median(
+    rows: list[list[float | None]], others: list[list[float | None]], place: int
+) -> None:
+    """Tables are often in the order of time, so being later than their first rows is not odd."""
+    times = [time for other in others if (time := other[place]) is not None]
+    for row in rows:
+        if times and (own := row[place]) is not None:
+            row[place] = min(own, median_low(times))
