@@ -1,20 +1,40 @@
 """The interface between the debugger and one kind of job."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from rowsift.core.candidates import CandidateSet
+from rowsift.core.code import Code
 from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome
+from rowsift.core.fields import Field
 from rowsift.core.meter import Meter
 from rowsift.core.options import Options
 from rowsift.core.oracle import Oracle, Test
+from rowsift.core.report import StepValues
 from rowsift.core.subset import Subset
 
-OperatorOutputs = tuple[str, Iterable[str]]
-"""An operator's name, and its outputs as text. Computing them raises if the operator crashes."""
+
+class Case(NamedTuple):
+    """A confirmed cause, for a backend to say more about."""
+
+    failure: ObservedFailure
+    records: Subset
+    """Those to show the steps on."""
+    culprits: Subset
+    failing: Subset | None
+    """Records that show the failure with the culprits among them, if a few do."""
+    suspects: Subset
+    """All records that are known not to be ordinary."""
+
+
+class Way(NamedTuple):
+    """What each operator makes of a cause's records, and the line at which they do their harm."""
+
+    steps: list[StepValues]
+    code: Code | None
 
 
 @dataclass(frozen=True)
@@ -114,8 +134,12 @@ class Backend(ABC):
         return self.runner.probe(subset, known, survey)
 
     @abstractmethod
-    def steps(self, cause: Subset) -> Iterator[OperatorOutputs]:
-        """What each operator makes of a cause's records, from the inputs on."""
+    def steps(self, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+        """From the inputs on. `fields` are those of the culprits, by address."""
+
+    def fields(self, case: Case) -> dict[int, list[Field]]:
+        """By address, the fields of the culprits that the failure depends on."""
+        return {}
 
     def isolated(self) -> AbstractContextManager[None]:
         """Surrounds all the work, and leaves the session as it was."""

@@ -9,7 +9,9 @@ from typing import Any, ClassVar, Literal
 
 from pyroaring import BitMap64
 
+from rowsift.core.code import Code
 from rowsift.core.failures import FailureKind
+from rowsift.core.fields import Field
 
 FORMAT = 1
 STEP_VALUES = 6
@@ -42,6 +44,32 @@ class Record:
     row: str | None
     """A table's row as Spark read it, in JSON."""
     role: Role | None
+    marked: tuple[Field, ...] = ()
+    """The fields of a culprit that the failure depends on."""
+
+    @property
+    def fields(self) -> list[str]:
+        return [own.name for own in self.marked]
+
+    def to_json(self) -> dict[str, Any]:
+        plain = {name: value for name, value in vars(self).items() if name != "marked"}
+        values = [{"field": f.name, "value": f.value, "ordinary": f.ordinary} for f in self.marked]
+        return plain | {"fields": self.fields, "field_values": values}
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A predicate on one input whose rows are the culprits: SQL, or Python over `line`."""
+
+    input: str
+    where: str
+    rows: int
+    input_rows: int
+    rule: dict[str, Any] | None = field(default=None, repr=False, hash=False)
+    """For lines: the same predicate as data, so that a quarantine need not run it as code."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "rule"}
 
 
 @dataclass(frozen=True)
@@ -69,6 +97,14 @@ class StepValues:
     values: list[str]
     more: bool
     crashed: bool = False
+    code: Code | None = None
+    excerpts: list[str] | None = None
+    """The values, cut down to what matters. None if the step does nothing to that."""
+    origins: list[int] = field(default_factory=list)
+    """The inputs that feed it, by their places in `Report.inputs`."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "origins"}
 
 
 @dataclass(frozen=True)
@@ -85,6 +121,9 @@ class Cause:
     """What a quarantine leaves out: the culprits, but one of those that each cure the failure."""
     failing_input: list[Record] = field(default_factory=list, repr=False)
     """The records and, for a cause by removal, others beside which they fail. Empty if too many."""
+    code: Code | None = None
+    """The step that raised, or that first reads the culprits' fields on the way to the output."""
+    pattern: Pattern | None = None
 
 
 @dataclass(frozen=True)
@@ -161,9 +200,16 @@ class Report:
     """Set if the job was not run on all of its input."""
     blame_seconds: float = 0.0
     """From the first confirmed cause until its guilt was decided. `first` leaves this out."""
+    inputs: list[str] = field(default_factory=list, repr=False)
+    has_oracle: bool = field(default=True, repr=False)
 
+    text_renderer: ClassVar[Callable[[Report], str]]
     html_renderer: ClassVar[Callable[[Report, bool], str]]
     """Gives a whole page, or else a fragment. `rowsift` sets it, as `render` is a higher layer."""
+
+    def __str__(self) -> str:
+        """What the command prints."""
+        return Report.text_renderer(self)
 
     def to_html(self) -> str:
         """One self-contained page."""
@@ -183,8 +229,10 @@ class Report:
                     "minimal": cause.minimal,
                     "size": cause.size,
                     "by_removal": cause.by_removal,
-                    "records": [asdict(record) for record in cause.records],
-                    "steps": [asdict(step) for step in cause.steps],
+                    "records": [record.to_json() for record in cause.records],
+                    "steps": [step.to_json() for step in cause.steps],
+                    "code": cause.code and asdict(cause.code),
+                    "pattern": cause.pattern and cause.pattern.to_json(),
                 }
                 for cause in self.causes
             ],

@@ -46,7 +46,8 @@ def python_crash(text: str) -> ObservedCrash | None:
     if not places:
         return ObservedCrash(("crash", kind), summary)
     place = places[-1]
-    return ObservedCrash(("crash", kind, place.name, place.line), summary + place.quoted())
+    identity = ("crash", kind, place.name, place.line)
+    return ObservedCrash(identity, summary + place.quoted(), raised_at=place[:2])
 
 
 def death_in(last_words: str) -> ObservedDeath:
@@ -57,7 +58,8 @@ def death_in(last_words: str) -> ObservedDeath:
     if not (places := _users(_dumped(last_words))):
         return ObservedDeath(("crash", "death", kind), summary)
     place = places[-1]
-    return ObservedDeath(("crash", "death", kind, place.name, place.line), summary + place.quoted())
+    identity = ("crash", "death", kind, place.name, place.line)
+    return ObservedDeath(identity, summary + place.quoted(), raised_at=place[:2])
 
 
 def hang_in(stacks: str, seconds: float) -> ObservedHang | None:
@@ -75,7 +77,8 @@ def hang_in(stacks: str, seconds: float) -> ObservedHang | None:
         first -= 1
     called = next(frame for frame in frames[first:] if frame in places)
     summary = f"Hang: a call has not returned after {seconds:g} s{places[-1].quoted()}"
-    return ObservedHang(("crash", "Hang", called.name, called.function), summary)
+    identity = ("crash", "Hang", called.name, called.function)
+    return ObservedHang(identity, summary, raised_at=places[-1][:2])
 
 
 def users_line(stacks: str) -> str:

@@ -1,9 +1,15 @@
 """Turn what a method found, which is addresses, into a report of files, lines and text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
+from rowsift.core.addresses import origin_of
+from rowsift.core.backend import Case, Way
+from rowsift.core.code import Code, in_file, is_installed
+from rowsift.core.errors import UsageError
 from rowsift.core.failures import ObservedFailure
+from rowsift.core.fields import Field, names_in
 from rowsift.core.report import (
     STEP_VALUES,
     BackwardTrace,
@@ -15,7 +21,6 @@ from rowsift.core.report import (
     Report,
     Sampling,
     Status,
-    StepValues,
 )
 from rowsift.core.subset import Subset
 from rowsift.core.text import counted
@@ -23,8 +28,13 @@ from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Place
+from rowsift.spark.errors import SPARK_ERRORS
+
+T = TypeVar("T")
 
 _MOST_RECORDS = 10_000
+_WITH_FIELDS = 50
+_FEW_BESIDE = 500
 _WITH_STEPS = 5
 
 
@@ -77,13 +87,15 @@ class Reporter:
             readers={},
             oracle=runner.oracle_text,
             sampling=first.sampling,
+            inputs=[source.name for source in problem.sources],
+            has_oracle=runner.faulty is not None,
         )
 
     def place_confirmed(self) -> None:
         self._place(self._answers[: len(self._confirmed)])
 
     def drafts(self, with_steps: bool) -> Iterator[Report]:
-        """The first is a whole answer, with files and lines. Each other adds a cause's steps."""
+        """The first is a whole answer, with files and lines. The others add fields and steps."""
         problem, first = self.rounds[0], self.rounds[0].results
         self._total = self._total or problem.meter.cost()
         self._place(self._answers)
@@ -100,11 +112,29 @@ class Reporter:
             readers={source.name: source.reader() for source in given},
         )
         yield report
-        for number, found in enumerate(self._confirmed[:_WITH_STEPS] if with_steps else ()):
-            causes = list(report.causes)
-            steps = _steps(problem, found.records[:_MOST_RECORDS])
-            causes[number] = replace(causes[number], steps=steps)
-            yield (report := replace(report, causes=causes))
+        if with_steps:
+            yield from self._detailed(report)
+
+    def _detailed(self, report: Report) -> Iterator[Report]:
+        problem, causes = self.rounds[0], list(report.causes)
+        suspects = sum((found.culprits for found in self._confirmed), Subset())
+        suspects = sum((each.results.by_pattern for each in self.rounds), suspects)
+        codes: dict[Hashable, Code | None] = {}
+        for number, found in enumerate(self._confirmed[:_WITH_FIELDS]):
+            case = _case(found, suspects)
+            fields = _fields(problem, case)
+            causes[number] = _with_fields(causes[number], found.records, fields)
+            yield replace(report, causes=list(causes))
+            # Causes with the same fields and the same kind of failure meet the same line.
+            paths = {(origin_of(a), names_in(f.path)) for a, own in fields.items() for f in own}
+            kind = found.failure.identity if found.failure.is_crash else "output", frozenset(paths)
+            way = Way([], codes.get(kind) if paths or found.failure.is_crash else None)
+            if number < _WITH_STEPS:
+                way = _steps(problem, case, fields)
+                codes[kind] = way.code
+            code = _raising_line(found.failure, way) or way.code
+            causes[number] = replace(causes[number], steps=way.steps, code=code)
+            yield replace(report, causes=list(causes))
 
     @property
     def _confirmed(self) -> list[Explanation]:
@@ -200,20 +230,43 @@ def _cause(explanation: Explanation, minimal: bool, places: dict[int, tuple[str,
     )
 
 
-def _steps(problem: Problem, cause: Subset) -> list[StepValues]:
-    """The first outputs of each operator. The list ends at an operator that crashes."""
-    operators = problem.backend.steps(cause)
-    found: list[StepValues] = []
-    label = None
+def _case(found: Explanation, suspects: Subset) -> Case:
+    if not found.by_removal:
+        return Case(found.failure, found.records, found.culprits, found.records, suspects)
+    context = found.context
+    beside = context if context is not None and len(context) <= _FEW_BESIDE else Subset()
+    shown = found.example or found.records[:STEP_VALUES] + beside
+    failing = None if context is None else found.records + context
+    return Case(found.failure, shown, found.culprits, failing, suspects)
+
+
+def _with_fields(cause: Cause, addresses: Subset, fields: Mapping[int, Sequence[Field]]) -> Cause:
+    placed = zip(addresses, cause.records, strict=False)
+    records = [replace(record, marked=tuple(fields.get(at, ()))) for at, record in placed]
+    return replace(cause, records=records)
+
+
+def _fields(problem: Problem, case: Case) -> dict[int, list[Field]]:
+    return _unless_spark_refuses(lambda: problem.backend.fields(case), {})
+
+
+def _steps(problem: Problem, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+    return _unless_spark_refuses(lambda: problem.backend.steps(case, fields), Way([], None))
+
+
+def _unless_spark_refuses(detail: Callable[[], T], otherwise: T) -> T:
+    """The answer stands without its details, for which the job runs on other records."""
     try:
-        for label, values in operators:
-            listed = list(values)
-            found.append(StepValues(label, listed[:STEP_VALUES], len(listed) > STEP_VALUES))
-            label = None
-    except Exception:
-        if label is not None:
-            found.append(StepValues(label, [], more=False, crashed=True))
-    return found
+        return detail()
+    except (UsageError, *SPARK_ERRORS):
+        return otherwise
+
+
+def _raising_line(failure: ObservedFailure, way: Way) -> Code | None:
+    """A line within the user's function says more than the step that called the function."""
+    if failure.raised_at is None or (way.code and is_installed(failure.raised_at[0])):
+        return None
+    return in_file(*failure.raised_at, way.code.operator if way.code else "function")
 
 
 def _trace(problem: Problem, explanation: Explanation) -> BackwardTrace:

@@ -22,6 +22,8 @@ class Explanation(NamedTuple):
     """Whether taking out any one of the culprits is a cure, as it is for two copies of a row."""
     context: Subset | None = None
     """For a cause by removal: other records, which pass alone and fail together with it."""
+    example: Subset | None = None
+    """For a cause by removal: one of its records with its join partners, to show the steps on."""
 
     @property
     def culprits(self) -> Subset:
@@ -51,6 +53,8 @@ class Results:
     """Set for as long as the answer rests on a part of the input."""
     blames_code: bool = False
     """Whether nearly every record crashes, so that leaving culprits out leads nowhere."""
+    by_pattern: Subset = field(default_factory=Subset)
+    """The rows of the patterns that were confirmed."""
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:

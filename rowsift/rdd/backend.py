@@ -1,6 +1,6 @@
 """The backend for jobs whose inputs are all RDDs. It captures lineage in the first run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -9,12 +9,13 @@ from typing import Any
 from pyspark import RDD
 
 from rowsift.core.addresses import origin_of
-from rowsift.core.backend import Backend, Granularity, OperatorOutputs
+from rowsift.core.backend import Backend, Case, Granularity, Way
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedDeath, ObservedFailure, Outcome
+from rowsift.core.fields import Field
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
-from rowsift.rdd.in_process import InProcess, records_of
+from rowsift.rdd.in_process import InProcess
 from rowsift.rdd.lineage import backward, refolding
 from rowsift.rdd.lineage.associativity import NotAssociative
 from rowsift.rdd.lineage.capture import Capture
@@ -23,8 +24,9 @@ from rowsift.rdd.lineage.tracer import BlockTracer
 from rowsift.rdd.oddity import odd_records
 from rowsift.rdd.oracle import RddOracle, checked
 from rowsift.rdd.plan import NotUnderstood, Plan, Sort, record
+from rowsift.rdd.plan.calls import CallLog
 from rowsift.rdd.sandbox import NoResult, Sandbox
-from rowsift.rdd.steps import plan_steps
+from rowsift.rdd.steps import plan_way
 from rowsift.search import bisect, ddmin
 from rowsift.spark.errors import SPARK_ERRORS
 
@@ -40,6 +42,7 @@ class RddBackend(Backend):
     """RDDs whose shuffle files are deleted when the debugger is done."""
     sandboxes: list[Sandbox] = field(default_factory=list)
     """The latest one, which the backends for samples of the input take turns to fill."""
+    _log: CallLog = field(default_factory=lambda: CallLog(1), init=False)
     _is_deadly: bool = field(default=False, init=False)
     _capture: Capture | None = field(default=None, init=False)
     _tracer: BlockTracer | None = field(default=None, init=False)
@@ -73,10 +76,10 @@ class RddBackend(Backend):
             with self._or_untraced():
                 yield from self._tracer.candidate_sets(failure)
 
-    def steps(self, cause: Subset) -> Iterator[OperatorOutputs]:
+    def steps(self, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
         if self._plan is None:
-            return iter(())
-        return plan_steps(self._sandbox(self._plan), records_of(self._sources, cause))
+            return Way([], None)
+        return plan_way(self._sandbox(self._plan), self._log.calls, self._sources, case)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
@@ -170,7 +173,7 @@ class RddBackend(Backend):
         """The job's recorded operators. None if it is a black box."""
         sources = self._sources
         try:
-            return record(self.runner.job, [s.name for s in sources], sources[0].context)
+            return record(self.runner.job, [s.name for s in sources], sources[0].context, self._log)
         except NotUnderstood as reason:
             self._not_understood(str(reason))
             return None

@@ -4,19 +4,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import Progress as Display
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from rowsift.core.meter import Progress
-from rowsift.core.report import Cause, Failure, Report
+from rowsift.core.report import Cause, Failure, Record, Report
 from rowsift.core.text import counted
 from rowsift.render import wording
+from rowsift.render.headline import headline
+from rowsift.render.tables import RecordTable, hides_text, tables
 from rowsift.render.wording import clipped, inert
 
 _PLAIN_EVERY_SECONDS = 5
 _RECORDS_SHOWN = 40
+_WITH_TEXT = 4
+_WIDTH, _LEAST_ROOM = 120, 40
+_STYLES = {"words": "bold", "value": "bold red", "place": "bold cyan", "outcome": "bold yellow"}
 
 
 @contextmanager
@@ -48,18 +54,24 @@ def _state(progress: Progress) -> str:
 
 def show(report: Report, written: list[Path], has_oracle: bool) -> None:
     console = Console(soft_wrap=True)
-    for line in _lines(report, written, has_oracle):
+    width = console.width if console.is_terminal else _WIDTH
+    for line in _lines(report, written, has_oracle, width):
         console.print(line)
 
 
-def _lines(report: Report, written: list[Path], has_oracle: bool) -> Iterator[Text]:
-    for cause in report.causes:
-        yield from _cause(cause)
+def text(report: Report) -> str:
+    return "\n".join(line.plain for line in _lines(report, [], report.has_oracle, _WIDTH))
+
+
+def _lines(report: Report, written: list[Path], has_oracle: bool, width: int) -> Iterator[Text]:
+    yield Text.assemble(*((words, _STYLES[kind]) for words, kind in headline(report)))
+    for cause, is_new_pattern in wording.causes(report):
         yield Text()
+        yield from _cause(cause, is_new_pattern, width)
     if report.failures and not report.causes:
         yield from _failure(report.failures[0])
-    if report.status in wording.ENDINGS:
-        yield Text(wording.ENDINGS[report.status], "bold")
+    if report.causes:
+        yield Text()
     if not has_oracle and not report.failures and (report.status == "no_fault" or report.sampling):
         yield Text("Only a crash was looked for. Say which outputs are wrong with --faulty.")
     yield from map(Text, wording.remarks(report))
@@ -74,16 +86,58 @@ def _failure(failure: Failure) -> Iterator[Text]:
     yield from map(Text, others)
 
 
-def _cause(cause: Cause) -> Iterator[Text]:
+def _cause(cause: Cause, is_new_pattern: bool, width: int) -> Iterator[Text]:
     yield from _failure(cause.failure)
+    if (code := cause.code) and not wording.is_said(code, cause.failure):
+        place = (wording.code_place(code), "cyan")
+        yield Text.assemble(("Code: ", "bold"), place, "  ", clipped(code.text))
+    if cause.pattern and is_new_pattern:
+        yield Text.assemble(("Pattern: ", "bold"), (inert(cause.pattern.where), _STYLES["value"]))
+        yield Text(f"  {wording.pattern_text(cause.pattern)}")
     yield Text(wording.heading(cause), "bold")
-    for record in wording.culprits_first(cause, _RECORDS_SHOWN):
-        role = (f"{record.role} " if record.role else "", "red" * (record.role == "culprit"))
-        yield Text.assemble("  ", role, (wording.place(record), "cyan"), "  ", clipped(record.text))
-    if cause.size > _RECORDS_SHOWN:
-        yield Text(f"  and {cause.size - _RECORDS_SHOWN:,} more")
-    if cause.steps:
+    listed = wording.culprits_first(cause, _RECORDS_SHOWN)
+    margin = max((cell_len(_label(record).plain) for record in listed), default=0)
+    for table in tables(cause, _RECORDS_SHOWN, max(width - margin, _LEAST_ROOM)):
+        yield from _table(table)
+    if cause.size > len(listed) > 0:
+        yield Text(f"  and {cause.size - len(listed):,} more")
+    if steps := wording.way(cause):
         yield Text("On the way", "bold")
-    for step in cause.steps:
-        yield Text(f"  {clipped(step.operator)}", "cyan")
-        yield from (Text(f"    {value}") for value in wording.step_values(step))
+    for place_of_step, line, values, _ in steps:
+        yield Text.assemble("  ", (f"{place_of_step}  " * bool(place_of_step), "cyan"), line)
+        yield from (Text(f"    {value}", "dim") for value in values)
+
+
+def _label(record: Record) -> Text:
+    role = (f"{record.role} " if record.role else "", "red" * (record.role == "culprit"))
+    return Text.assemble("  ", role, (wording.place(record), "cyan"))
+
+
+def _table(table: RecordTable) -> Iterator[Text]:
+    rows = [
+        [
+            _label(record),
+            *(Text(c.text, _STYLES["value"] * (c.ordinary is not None)) for c in cells),
+        ]
+        for record, cells in table.rows
+    ]
+    header = [Text(), *(Text(name, "dim") for name in table.columns)]
+    columns = zip(*rows, *[header] * bool(table.columns), strict=True)
+    widths = [max(cell.cell_len for cell in column) + 2 for column in columns]
+
+    def aligned(cells: list[Text]) -> Text:
+        padded = (cell + " " * (w - cell.cell_len) for cell, w in zip(cells, widths, strict=True))
+        return Text.assemble(*list(padded)[:-1], cells[-1])
+
+    if table.columns:
+        yield aligned(header) + Text(f"  (+{table.left_out})" * bool(table.left_out), "dim")
+    said: set[tuple[int, str | None]] = set()
+    for (record, cells), row in zip(table.rows, rows, strict=True):
+        yield aligned(row)
+        for number, cell in enumerate(cells, 1):
+            if cell.ordinary is not None and (number, cell.ordinary) not in said:
+                said.add((number, cell.ordinary))
+                marks = " " * sum(widths[:number]) + "^" * cell_len(cell.text)
+                yield Text.assemble((marks, "red"), f" ordinary: {cell.ordinary}")
+        if hides_text(record) and len(rows) <= _WITH_TEXT:
+            yield Text(f"{'as written':>{widths[0] - 2}}  {clipped(record.text)}", "dim")

@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
+from typing import NamedTuple
 
-from rowsift.core.report import Cause, Failure, Record, Report, StepValues
+from rowsift.core.code import Code
+from rowsift.core.report import Cause, Failure, Pattern, Record, Report, StepValues
 from rowsift.core.text import counted, short_path
 
 _TEXT_SHOWN = 400
+_CODE_SHOWN = 160
+_EXAMPLES = 5
 # Controls, and the marks that reorder or break a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -23,8 +28,8 @@ def inert(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def clipped(text: str) -> str:
-    return inert(text[:_TEXT_SHOWN]) + "..." * (len(text) > _TEXT_SHOWN)
+def clipped(text: str, length: int = _TEXT_SHOWN) -> str:
+    return inert(text[:length]) + "..." * (len(text) > length)
 
 
 def failure_lines(failure: Failure) -> tuple[str, list[str]]:
@@ -45,6 +50,8 @@ def heading(cause: Cause) -> str:
 
 
 def culprits_first(cause: Cause, limit: int) -> list[Record]:
+    """Beside a pattern, a few records are examples enough."""
+    limit = min(limit, _EXAMPLES) if cause.pattern and cause.by_removal else limit
     return sorted(cause.records, key=lambda record: record.role != "culprit")[:limit]
 
 
@@ -53,15 +60,69 @@ def place(record: Record) -> str:
     return inert(where if record.line is None else f"{where}:{record.line}")
 
 
-def step_values(step: StepValues) -> list[str]:
-    values = ["crashes"] if step.crashed else step.values + ["..."] * step.more
-    return [clipped(value) for value in values] or ["nothing"]
+def code_place(code: Code) -> str:
+    if code.file is None:
+        return f"line {code.line} of the query"
+    return inert(f"{short_path(code.file)}:{code.line}")
+
+
+def is_said(code: Code, failure: Failure) -> bool:
+    """Whether the description of a crash has this line already."""
+    return f"at {_short_place(code)}: " in failure.summary
+
+
+def pattern_text(pattern: Pattern) -> str:
+    rows = f"{pattern.rows:,} of the {counted(pattern.input_rows, 'record')}"
+    return f"{rows} of {inert(pattern.input)}. Without them, the failure is gone."
+
+
+class ShownStep(NamedTuple):
+    place: str
+    """Empty if the step's line is not known. `text` is then the operator."""
+    text: str
+    values: list[str]
+    step: StepValues
+
+
+def way(cause: Cause) -> list[ShownStep]:
+    """The steps that matter. Of several that one line has made, the last gives what it gives."""
+    steps = [step for step in cause.steps if step.excerpts is not None] or cause.steps
+    shown: list[ShownStep] = []
+    if not any(step.values or step.crashed for step in steps):
+        return shown  # The records lack their join partners.
+    for step in steps:
+        values = step.values + ["..."] * step.more if step.excerpts is None else step.excerpts
+        values = ["crashes"] if step.crashed else [clipped(v) for v in values] or ["nothing"]
+        place, text = "", clipped(step.operator)
+        if code := step.code:
+            place = f"line {code.line}" if code.file is None else inert(_short_place(code))
+            text = clipped(code.text, _CODE_SHOWN) or text
+        # A line may also hold a whole chain of calls, or a whole query.
+        before = shown[-1].step if shown else None
+        if before and code and before.code == code and before.origins == step.origins:
+            shown.pop()
+        elif before and code and before.code and before.code.text == code.text:
+            text = f"... {inert(code.operator)}"
+        shown.append(ShownStep(place, text, values, step))
+    return shown
+
+
+def _short_place(code: Code) -> str:
+    return f"{PurePath(code.file or '').name}:{code.line}"
+
+
+def causes(report: Report) -> Iterator[tuple[Cause, bool]]:
+    """Each with whether it is the first to have its pattern."""
+    seen: list[Pattern | None] = [None]
+    for cause in report.causes:
+        yield cause, cause.pattern not in seen
+        seen.append(cause.pattern)
 
 
 def remarks(report: Report) -> Iterator[str]:
     explained = {cause.failure.summary for cause in report.causes}
     others = sum(failure.summary not in explained for failure in report.failures)
-    if report.status == "found" and others:
+    if report.status == "found" and others and not report.complete:
         yield f"{counted(others, 'other failing output')} left; --all explains them too."
     yield from map(inert, report.notes)
 

@@ -13,6 +13,8 @@ _BUILDS_ON = {
     "Rewriter": "Outline",
     "LocalRunner": "Rewriter",
     "Tolerant": "Outline",
+    "Cells": "Rewriter",
+    "Flow": "Trees",
 }
 
 

@@ -1,13 +1,13 @@
 """The backend for jobs that read tables. After a plain first run, it rewrites the query's plan."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pyspark.sql import DataFrame, SparkSession
 
-from rowsift.core.backend import Backend, Granularity, OperatorOutputs
+from rowsift.core.backend import Backend, Case, Granularity, Way
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import (
     Identity,
@@ -17,21 +17,23 @@ from rowsift.core.failures import (
     ObservedHang,
     Outcome,
 )
+from rowsift.core.fields import Field
 from rowsift.core.subset import Subset
 from rowsift.inputs.source import SMALL
 from rowsift.inputs.table import TableSource
-from rowsift.spark import plans, settings
+from rowsift.spark import callsites, plans, settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.candidates import candidate_set, twins_in
 from rowsift.sql.crashsite import CrashSite
+from rowsift.sql.fields import FieldSearch
 from rowsift.sql.lineage import LineageTracer
 from rowsift.sql.oracle import FrameOracle
 from rowsift.sql.outputs import demand_for, outcomes_without
 from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
 from rowsift.sql.reach import Reach
-from rowsift.sql.steps import query_steps
+from rowsift.sql.steps import query_way
 
 
 @dataclass
@@ -45,6 +47,7 @@ class _Traceable:
     """Whether the plan alone says what the job makes of any rows."""
     may_be_random: bool
     probes: LocalProbes | None = None
+    fields: FieldSearch | None = None
 
 
 @dataclass
@@ -97,17 +100,24 @@ class SqlBackend(Backend):
         if found := CrashSite(job.query, self.runner, job.tracer, crash, result_on).candidates():
             yield found
 
-    def steps(self, cause: Subset) -> Iterator[OperatorOutputs]:
-        result = self.runner.traceable(cause).result
-        if isinstance(result, DataFrame):
-            yield from query_steps(result)
+    def steps(self, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+        return query_way(self.runner, case, fields)
+
+    def fields(self, case: Case) -> dict[int, list[Field]]:
+        if isinstance(case.failure, ObservedDeath) or (job := self._job) is None:
+            return {}
+        if job.fields is None:
+            job.fields = FieldSearch(
+                job.query, job.probes or LocalProbes(job.query, self.runner, SMALL)
+            )
+        return job.fields.fields(case, job.reach.twins)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
         # Rows are numbered by partition, and the partitions must not change with the executors.
         spark, splits = self.spark, "spark.sql.files.minPartitionNum"
         pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
-        with settings.using(spark, {splits: pinned}), plans.active(spark):
+        with settings.using(spark, {splits: pinned}), plans.active(spark), callsites.noting():
             yield
 
     def in_process_probes(self, limit: int) -> LocalProbes | None:

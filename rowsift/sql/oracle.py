@@ -55,6 +55,10 @@ class FrameOracle(Oracle):
         """Those of the columns that are in a failure's `lineage`."""
 
     @property
+    def columns(self) -> list[str]:
+        return self._names
+
+    @property
     def traced_type(self) -> StructType:
         fields = self._result.schema.fields
         return StructType([StructField(f"c{n}", fields[n].dataType) for n in self.traced_positions])
@@ -67,10 +71,10 @@ class FrameOracle(Oracle):
         return settings.TINY_QUERIES
 
     def rejects_key(self, key: Any) -> bool:
-        return bool(self._tested_positions) and self._tested_positions <= set(self.key or ())
+        return bool(self.tested_positions) and self.tested_positions <= set(self.key or ())
 
     @cached_property
-    def _tested_positions(self) -> set[int]:
+    def tested_positions(self) -> set[int]:
         """The output columns that the oracle reads."""
         if self._faulty is None:
             return set()

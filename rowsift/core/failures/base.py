@@ -38,6 +38,8 @@ class ObservedFailure(ABC):
     key: Any = None
     lineage: Any = None
     """Where a trace of the failure starts. Only the backend that ran the job reads it."""
+    raised_at: tuple[str, int] | None = None
+    """For a crash in Python: the user's file and line."""
 
     @property
     def is_crash(self) -> bool:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from importlib.resources import files
+from itertools import islice
 
-from rowsift.core.report import Cause, Failure, Report, StepValues
-from rowsift.core.text import counted
+from rowsift.core.report import Cause, Failure, Report
 from rowsift.render import wording
+from rowsift.render.headline import headline
 from rowsift.render.page.chart import chart
 from rowsift.render.page.markup import Markup, element
+from rowsift.render.page.way import way
+from rowsift.render.tables import Cell, RecordTable, hides_text, tables
 
 SIGNATURE = '<!doctype html>\n<meta name="generator" content="rowsift">\n'
 """How a page begins, so that an earlier one can be told from a file of the user's."""
@@ -21,6 +24,7 @@ _HEAD = """<html lang="en">
 """
 _CAUSES_SHOWN = 100
 _RECORDS_SHOWN = 250
+_TABLE_WIDTH = 90
 
 
 def document(report: Report) -> str:
@@ -35,21 +39,26 @@ def fragment(report: Report) -> Markup:
 
 
 def _parts(report: Report) -> Iterator[Markup]:
-    found = counted(len(report.causes or report.traces), "trace" if report.traces else "cause")
-    yield element("h1", wording.ENDINGS.get(report.status, f"rowsift found {found}"))
-    for remark in wording.remarks(report):
-        yield element("p", remark, class_="remark")
+    phrases = (
+        words if kind == "words" else element("code", words, class_=kind)
+        for words, kind in headline(report)
+    )
+    yield element("h1", *phrases)
     if report.failures and not report.causes:
         yield element("section", *_failure(report.failures[0]))
-    for cause in report.causes[:_CAUSES_SHOWN]:
-        yield element("section", *_cause(cause))
+    for cause, is_new_pattern in islice(wording.causes(report), _CAUSES_SHOWN):
+        yield element("section", *_cause(cause, is_new_pattern, report.inputs))
     if len(report.causes) > _CAUSES_SHOWN:
         yield element("p", f"The JSON report has {len(report.causes) - _CAUSES_SHOWN:,} more.")
+    for remark in wording.remarks(report):
+        yield element("p", remark, class_="remark")
+    cost = f"Method {report.method}. {wording.cost(report)}"
     if report.timeline:
         start = [(0.0, report.input_records)] if report.input_records else []
-        heading = element("h2", "Candidate records left")
-        yield element("section", heading, chart(start + report.timeline))
-    yield element("p", f"Method {report.method}. {wording.cost(report)}", class_="quiet")
+        search = element("h3", "Candidate records left"), chart(start + report.timeline)
+        yield element("details", element("summary", cost, class_="quiet"), *search)
+    else:
+        yield element("p", cost, class_="quiet")
 
 
 def _failure(failure: Failure) -> Iterator[Markup]:
@@ -58,32 +67,45 @@ def _failure(failure: Failure) -> Iterator[Markup]:
     yield element("pre", "\n".join(lines), class_="failure")
 
 
-def _cause(cause: Cause) -> Iterator[Markup]:
+def _cause(cause: Cause, is_new_pattern: bool, inputs: list[str]) -> Iterator[Markup]:
     yield from _failure(cause.failure)
+    if cause.code and not wording.is_said(cause.code, cause.failure):
+        place = element("code", wording.code_place(cause.code), class_="place")
+        yield element("h3", "Code ", place)
+        yield element("pre", wording.clipped(cause.code.text))
+    if cause.pattern and is_new_pattern:
+        yield element("h3", "Pattern")
+        yield element("pre", wording.inert(cause.pattern.where))
+        yield element("p", wording.pattern_text(cause.pattern), class_="quiet")
     yield element("h3", wording.heading(cause))
-    rows = [element("tr", *(element("th", name) for name in ("Role", "Place", "Record")))]
-    for record in wording.culprits_first(cause, _RECORDS_SHOWN):
-        texts = wording.place(record), wording.clipped(record.text)
-        cells = (
-            element("td", record.role or ""),
-            *(element("td", element("code", t)) for t in texts),
-        )
-        rows.append(element("tr", *cells, class_=record.role or ""))
-    yield element("table", *rows)
-    if cause.size > _RECORDS_SHOWN:
-        yield element("p", f"and {cause.size - _RECORDS_SHOWN:,} more", class_="quiet")
+    listed = list(tables(cause, _RECORDS_SHOWN, _TABLE_WIDTH))
+    yield from map(_table, listed)
+    if listed and (more := cause.size - sum(len(table.rows) for table in listed)):
+        yield element("p", f"and {more:,} more", class_="quiet")
     if any(record.role == "witness" for record in cause.records):
         meaning = "The failure needs a witness too, but an ordinary record can take its place."
         yield element("p", meaning, class_="quiet")
-    if cause.steps:
-        yield element("h3", "On the way: what each operator makes of these records alone")
-        yield element("ol", *map(_step, cause.steps))
+    if wording.way(cause):
+        yield element("h3", "On the way: what each step makes of these records alone")
+        yield way(cause, inputs)
 
 
-def _step(step: StepValues) -> Markup:
-    values = "\n".join(wording.step_values(step))
-    return element(
-        "li",
-        element("code", wording.clipped(step.operator)),
-        element("pre", values, class_="failure" if step.crashed else ""),
-    )
+def _table(table: RecordTable) -> Markup:
+    names = ["", *(table.columns or ["Record"]), *[f"+{table.left_out}"] * bool(table.left_out)]
+    rows = [element("tr", *(element("th", name) for name in names))]
+    for record, cells in table.rows:
+        role = element("span", record.role or "", class_="role")
+        label = element("td", role, element("code", wording.place(record), class_="place"))
+        rows.append(element("tr", label, *map(_cell, cells), class_=record.role or ""))
+        if hides_text(record):
+            written = element("code", wording.clipped(record.text))
+            text = element("td", written, colspan=len(names) - 1)
+            rows.append(element("tr", element("td", "as written"), text, class_="written"))
+    return element("div", element("table", *rows), class_="columns" if table.columns else "lines")
+
+
+def _cell(cell: Cell) -> Markup:
+    if cell.ordinary is None:
+        return element("td", element("code", cell.text))
+    marked = element("mark", element("code", cell.text))
+    return element("td", marked, element("small", f"ordinary: {cell.ordinary}"))

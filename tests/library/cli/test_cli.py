@@ -56,7 +56,8 @@ def test_a_cause_and_its_json(command, tmp_path):
     assert cause["failure"] == {"kind": "output", "summary": "('a', 901)"}
     assert cause["minimal"] is True
     place = {"input": "lines", "file": str(tmp_path / "in.txt"), "line": 3}
-    assert cause["records"] == [{**place, "text": "a,900", "row": None, "role": "culprit"}]
+    content = {"text": "a,900", "row": None, "fields": [], "field_values": []}
+    assert cause["records"] == [{**place, **content, "role": "culprit"}]
     assert set(run.report["seconds"]) == {"capture", "debug"}
     assert run.report["probes"] > 0 < run.report["spark_jobs"]
     assert "first run" in run.err and "\x1b" not in run.err + run.out

@@ -2,8 +2,9 @@
 
 from pyspark.sql import functions as F
 
-from rowsift.core.backend import Backend
+from rowsift.core.backend import Backend, Way
 from rowsift.core.candidates import CandidateSet
+from rowsift.core.report import StepValues
 from rowsift.debugger import debugging
 
 
@@ -16,8 +17,8 @@ class FirstFour(Backend):
     def trace(self, failure):
         yield CandidateSet(self.runner.everything()[:4])
 
-    def steps(self, cause):
-        yield "count", [str(len(cause))]
+    def steps(self, case, fields):
+        return Way([StepValues("count", [str(len(case.records))], more=False)], None)
 
 
 def test_a_third_backend(debug_lines, blamed, monkeypatch):

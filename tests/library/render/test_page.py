@@ -81,7 +81,7 @@ def test_only_an_earlier_page_is_replaced(page, command, write):
 @pytest.mark.parametrize(
     ("faulty", "texts"),
     [
-        ("out[1] == 5", {"Wrong output", "('b', 5)", "b,2", "map", "Candidate records left"}),
+        ("out[1] == 5", {"Wrong output", "('b', 5)", "b,2", "Candidate records left"}),
         ("out[1] > 99", {"Nothing fails."}),
     ],
 )

@@ -1,0 +1,70 @@
+"""The one sentence that a report opens with: this value, here, met this line, and gave this."""
+
+from typing import Literal, NamedTuple
+
+from rowsift.core.report import Cause, Failure, Record, Report
+from rowsift.core.text import counted
+from rowsift.render import wording
+from rowsift.render.wording import clipped
+
+_VALUE, _OUTCOME = 60, 120
+
+
+class Phrase(NamedTuple):
+    text: str
+    kind: Literal["words", "value", "place", "outcome"] = "words"
+
+
+def headline(report: Report) -> list[Phrase]:
+    if report.status in wording.ENDINGS:
+        return [Phrase(wording.ENDINGS[report.status])]
+    if not report.causes:
+        return [Phrase(f"rowsift found {counted(len(report.traces), 'trace')}.")]
+    cause = report.causes[0]
+    met = [Phrase(" met "), Phrase(wording.code_place(cause.code), "place")] if cause.code else []
+    verb, outcome = _outcome(cause.failure)
+    sentence = [*_subject(cause), *met, Phrase(f"{' and' * bool(met)} {verb} "), outcome]
+    others = len(report.causes) - 1 if cause.pattern is None else 0
+    more = f" {counted(others, 'more cause')} follow{'s' * (others == 1)}." if others else ""
+    return [*sentence, Phrase("." + more)]
+
+
+def _subject(cause: Cause) -> list[Phrase]:
+    if pattern := cause.pattern:
+        rows = f"{counted(pattern.rows, 'record')} of {wording.inert(pattern.input)} where "
+        return [Phrase(rows), Phrase(clipped(pattern.where), "value")]
+    blamed = [record for record in cause.records if record.role == "culprit"]
+    is_all_listed = len(cause.records) == cause.size
+    if not blamed and any(record.role for record in cause.records):
+        return [Phrase("Records such as "), Phrase(wording.place(cause.records[0]), "place")]
+    if not (blamed := blamed or cause.records):
+        return [Phrase(counted(cause.size, "record"))]
+    first = blamed[0]
+    if len(blamed) == 1:
+        return _located(first)
+    if len(blamed) == 2 and first.marked == blamed[1].marked:
+        return [*_located(first), Phrase(" and "), Phrase(wording.place(blamed[1]), "place")]
+    count = len(blamed) if is_all_listed else cause.size
+    return [Phrase(f"{count:,} records, such as "), *_located(first), Phrase(",")]
+
+
+def _located(record: Record) -> list[Phrase]:
+    place = Phrase(wording.place(record), "place")
+    if record.line is None:
+        return [Phrase("The file "), place]
+    value = " with ".join(
+        f"{wording.inert(own.name)} = {clipped(own.value, _VALUE)}" for own in record.marked
+    )
+    if not value and record.row is not None:
+        return [Phrase("The record in "), place]
+    return [Phrase(value or f"'{clipped(record.text, _VALUE)}'", "value"), Phrase(" in "), place]
+
+
+def _outcome(failure: Failure) -> tuple[str, Phrase]:
+    kind, (first, *_) = wording.failure_lines(failure)
+    if kind == "Wrong output":
+        return "gave", Phrase(clipped(first, _OUTCOME), "outcome")
+    # Spark's own messages go on with advice.
+    error = first[1 : first.index("]")] if first.startswith("[") and "]" in first else first
+    verb = "hung:" if kind == "Hang" else "crashed with"
+    return verb, Phrase(clipped(error.rstrip("."), _OUTCOME), "outcome")

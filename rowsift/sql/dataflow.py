@@ -1,0 +1,72 @@
+"""Follow a culprit's fields through a query as it was written, to the step that reads them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rowsift.core.fields import Field, Path, names_in
+from rowsift.spark.flow import Read, WrittenOperator
+
+
+class Trail(NamedTuple):
+    """How a column holds a field."""
+
+    path: Path = ()
+    """Where it is within the column."""
+    copy_of: Field | None = None
+    """None once something has been computed from it."""
+
+
+class Reading(NamedTuple):
+    operator: WrittenOperator
+    read: Read
+
+
+class Dataflow:
+    def __init__(
+        self, root: WrittenOperator, fields: Mapping[int, Sequence[Field]], tested: Iterable[int]
+    ) -> None:
+        """`fields` are by input. `tested` are the positions of the outputs that are tested."""
+        self.trails: dict[int, list[Trail]] = defaultdict(list)
+        """By column."""
+        self.readings: list[Reading] = []
+        """Of those columns, from the inputs on."""
+        for operator in root.walk():
+            for own in fields.get(operator.origin, ()) if operator.origin is not None else ():
+                for column, name in operator.names.items():
+                    if name == own.path[0]:
+                        self.trails[column].append(Trail(own.path[1:], own))
+            for read in operator.reads:
+                if trails := list(self._followed(read)):
+                    self.readings.append(Reading(operator, read))
+                    for known in (self.trails[column] for column in read.into):
+                        known += [trail for trail in dict.fromkeys(trails) if trail not in known]
+        self.reaching = {root.output[position] for position in tested}
+        """The columns whose values reach the oracle."""
+        for operator in reversed(list(root.walk())):
+            self.reaching |= {r.column for r in operator.reads if self.reaching & {*r.into}}
+
+    def on_the_way(self) -> list[Reading]:
+        """The readings that may be the one to name, the best first."""
+        reaching = [each for each in self.readings if self.reaching & {*each.read.into}]
+        if reaching:
+            return sorted(reaching, key=lambda each: each.read.role != "value")
+        tests = [each for each in self.readings if each.read.role == "test"]
+        return sorted(tests, key=lambda each: each.operator.kind != "Join")
+
+    def _followed(self, read: Read) -> Iterator[Trail]:
+        taken = [name for name in read.path if name is not None]
+        for trail in self.trails.get(read.column, ()):
+            if all(a == b for a, b in zip(taken, names_in(trail.path), strict=False)):
+                yield _within(trail, read) if read.role == "copy" else Trail()
+
+
+def _within(trail: Trail, read: Read) -> Trail:
+    """The trail in the part that is taken. A name also reaches through an array of structs."""
+    path = list(trail.path)
+    for taken in read.path:
+        place = next((n for n, s in enumerate(path) if isinstance(s, str) == bool(taken)), None)
+        if place is None:
+            return Trail()
+        del path[place]
+    return Trail(tuple(path), trail.copy_of)
