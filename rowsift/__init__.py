@@ -36,4 +36,11 @@ def _html(report: Report, is_whole_page: bool) -> str:
     return page.document(report) if is_whole_page else page.fragment(report)
 
 
+def _text(report: Report) -> str:
+    from rowsift.render import terminal
+
+    return terminal.text(report)
+
+
 Report.html_renderer = _html
+Report.text_renderer = _text
