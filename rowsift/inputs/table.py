@@ -85,6 +85,11 @@ class TableSource(Source):
         self._drifted: frozenset[str] = frozenset()
         self._cached: DataFrame | None = None
 
+    @property
+    def reads_copies(self) -> bool:
+        """Whether Spark reads copies of the user's files, under other names."""
+        return bool(self._originals)
+
     def whole(self) -> DataFrame:
         return catalyst.mark(self.frame, self.origin)
 
