@@ -7,6 +7,7 @@ from rowsift.core.errors import UsageError
 from rowsift.core.report import Cause, Failure, Record, Report
 from rowsift.debugger.api import debug
 from rowsift.debugger.methods import SAMPLING, SWITCHES
+from rowsift.debugger.scripts.post_mortem import post_mortem
 from rowsift.inputs.spec import lines, table
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "maximum",
     "minimum",
     "missing",
+    "post_mortem",
     "table",
 ]
 

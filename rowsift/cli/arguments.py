@@ -57,9 +57,10 @@ def job(options: argparse.Namespace) -> JobFile | str:
     return str(options.sql) if options.job is None else JobFile.named(options.job)
 
 
-def inputs(options: argparse.Namespace) -> dict[str, Lines | Table]:
+def inputs(options: argparse.Namespace, may_be_none: bool = False) -> dict[str, Lines | Table]:
+    """`may_be_none`: a query may read the catalog's tables alone."""
     names = [name for name, _ in options.lines + options.table]
-    if not names:
+    if not names and not (may_be_none and options.sql):
         raise UsageError("give at least one input, such as --lines NAME=PATH")
     for name in names:
         if not name.isidentifier():

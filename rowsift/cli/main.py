@@ -9,12 +9,12 @@ from contextlib import nullcontext
 from typing import NoReturn
 
 import rowsift
-from rowsift.cli.commands import approx, debug, init, lint, optimize, reproduce, trace
+from rowsift.cli.commands import approx, debug, init, lint, optimize, reproduce, run, trace
 from rowsift.cli.standby import standing_by
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.render.wording import inert
 
-_COMMANDS = (debug, trace, approx, optimize, lint, reproduce, init)
+_COMMANDS = (run, debug, trace, approx, optimize, lint, reproduce, init)
 _BAD_USAGE, _NO_SURE_ANSWER = 2, 3
 
 
@@ -28,7 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = _parser().parse_args(argv)
-        is_own_process = argv is None
+        # A script that runs for real is never cut short, and keeps its own signals.
+        is_own_process = argv is None and not getattr(options, "for_real", False)
         with standing_by(getattr(options, "timeout", None)) if is_own_process else nullcontext():
             return int(options.run(options))
     except (UsageError, OSError) as error:

@@ -17,7 +17,8 @@ from rowsift.cli.jobfile import JobFile
 from rowsift.core.errors import UsageError
 from rowsift.dryrun.run import dry_run
 from rowsift.spark.errors import SPARK_ERRORS
-from rowsift.spark.session import local_session, session
+from rowsift.spark.session import SURVIVING, local_session, session
+from rowsift.spark.startup import with_scratch_metastore
 
 T = TypeVar("T")
 
@@ -33,12 +34,12 @@ def in_dry_run(
         finally:
             gc.collect()  # The job's objects may clean up as they go.
 
-    with _prints_dropped(), _spark(options, job) as spark:
+    with prints_dropped(), _spark(options, job) as spark:
         return dry_run(spark, options.allow, lambda _: guarded(spark))
 
 
 @contextmanager
-def _prints_dropped() -> Iterator[None]:
+def prints_dropped() -> Iterator[None]:
     """What the job prints, and what PySpark warns of, would come again with every probe."""
     with (
         Path(os.devnull).open("w", errors="replace") as nowhere,
@@ -48,7 +49,7 @@ def _prints_dropped() -> Iterator[None]:
         yield
 
 
-def _callers_session() -> SparkSession | None:
+def callers_session() -> SparkSession | None:
     """Not only the active one: after Ctrl-C, a thread has none, and its session must not stop."""
     with suppress(*SPARK_ERRORS):
         return SparkSession.active()
@@ -57,29 +58,27 @@ def _callers_session() -> SparkSession | None:
 
 @contextmanager
 def _spark(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSession]:
-    if active := _callers_session():
+    if active := callers_session():
         yield active
         return
     is_local = options.master.startswith("local")
-    # py4j logs a traceback when Ctrl-C interrupts a call.
-    logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
-    logging.getLogger("py4j").setLevel(logging.CRITICAL)
     with TemporaryDirectory(prefix="rowsift-") as warehouse:
-        # Otherwise a record that overflows a task's stack ends the executor's JVM.
-        survive = {"spark.executor.killOnFatalError.depth": "0"}
-        settings = {"spark.sql.warehouse.dir": warehouse, **survive}
+        settings = {"spark.sql.warehouse.dir": warehouse, **SURVIVING}
         if is_local and isinstance(job, JobFile):
             settings["spark.executorEnv.PYTHONPATH"] = str(job.path.parent)
         start = local_session if is_local else session
-        with _standard_error_captured():
+        with quiet_start():
             spark = start(options.master, settings | dict(options.conf))
-        with spark:
+        with with_scratch_metastore(spark), spark:
             yield spark
 
 
 @contextmanager
-def _standard_error_captured() -> Iterator[None]:
+def quiet_start() -> Iterator[None]:
     """A JVM started within keeps this standard error, so its and the workers' noise stays out."""
+    # py4j logs a traceback when Ctrl-C interrupts a call.
+    logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
     with TemporaryFile() as log, os.fdopen(os.dup(2)) as real:
         os.dup2(log.fileno(), 2)
         try:

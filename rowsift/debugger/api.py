@@ -1,20 +1,15 @@
 """`rowsift.debug`: check the arguments, and debug the job within a dry run."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
-from time import perf_counter
 
 from pyspark.sql import SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
-from rowsift.core.errors import UsageError
 from rowsift.core.meter import Progress
-from rowsift.core.options import Options
 from rowsift.core.oracle import Test
 from rowsift.core.report import Report
-from rowsift.debugger.debugging import Debugging
-from rowsift.debugger.methods import SAMPLING, Method, discover, malformed
-from rowsift.dryrun.run import Allow, DryRun, dry_run
+from rowsift.debugger.request import Request
+from rowsift.dryrun.run import Allow, dry_run
 from rowsift.inputs.opening import JobLike, check_before_spark, session_of
 from rowsift.inputs.spec import Input
 
@@ -52,54 +47,20 @@ def debug(
     steps: also report what each operator makes of a cause's records.
     allow: kinds of effect to let happen, which the dry run would refuse: see docs/dry-run.md.
     """
-    chosen = check_method(method, without, until_clean, budget, faulty)
-    if explain_all and chosen.samples:
-        raise UsageError(f"the method {method} stops at its first cause")
-    if hang_after is not None and not hang_after > 0:
-        raise UsageError(f"hang_after is a positive number of seconds, unlike {hang_after:g}")
-    options = Options(frozenset(without), explain_all or until_clean, budget, seed, hang_after)
-    if isinstance(faulty, BuiltinOracle) and faulty.kind == "duplicates":
-        # Its outputs are keys with their counts, so no other key applies to them.
-        faulty, key = replace(faulty, value=faulty.value or key), None
+    request = Request.checked(
+        faulty,
+        key=key,
+        method=method,
+        without=without,
+        explain_all=explain_all,
+        until_clean=until_clean,
+        timeout=timeout,
+        hang_after=hang_after,
+        budget=budget,
+        seed=seed,
+        steps=steps,
+        progress=progress,
+    )
     check_before_spark(job, inputs)
-    started = perf_counter()
     session = spark or session_of(job, inputs)
-
-    def within(dry: DryRun) -> Report:
-        left = None if timeout is None else timeout - (perf_counter() - started)
-        debugging = Debugging(session, dry, method, chosen, options, left)
-        return debugging.report_on(job, inputs, faulty, key, until_clean, steps, progress)
-
-    return dry_run(session, allow, within)
-
-
-def check_method(
-    name: str, without: Collection[str], until_clean: bool, budget: float | None, faulty: object
-) -> Method:
-    """The method, if it fits the other arguments. This needs no Spark."""
-    methods = discover()
-    if name not in methods:
-        unknown = f"method must be one of {', '.join(methods)}, not {name!r}"
-        raise UsageError(malformed().get(name, unknown))
-    for switch in without:
-        if switch not in methods[name].switches:
-            raise UsageError(f"{name} has no optimisation {switch!r} to turn off")
-    if until_clean and not methods[name].blames:
-        able = " or ".join(other for other, method in methods.items() if method.blames)
-        raise UsageError(f"only the method {able} tells culprits apart, to go on without them")
-    _check_sampling(name, methods[name], until_clean, budget, faulty)
-    return methods[name]
-
-
-def _check_sampling(
-    name: str, method: Method, until_clean: bool, budget: float | None, faulty: object
-) -> None:
-    if not method.samples:
-        if budget is not None:
-            raise UsageError(f"a budget is for the methods {' and '.join(SAMPLING)}")
-    elif budget is not None and not 0 < budget <= 1:
-        raise UsageError(f"the budget is a fraction of the input, up to 1, unlike {budget:g}")
-    elif until_clean:
-        raise UsageError(f"the method {name} stops at its first cause")
-    elif isinstance(faulty, BuiltinOracle) and faulty.kind in ("minimum", "maximum", "deviations"):
-        raise UsageError(f"the oracle {faulty.kind} needs the full run, which {name} does not make")
+    return dry_run(session, allow, lambda dry: request.report_on(session, dry, job, inputs))

@@ -21,6 +21,6 @@ def choose_backend(
     note: Callable[[str], None],
     to_release: list[RDD[Any]],
 ) -> Backend:
-    if any(isinstance(given, Table | DataFrame) for given in inputs.values()):
+    if not inputs or any(isinstance(given, Table | DataFrame) for given in inputs.values()):
         return SqlBackend(runner, options, runner.meter, note, runner.spark)
     return RddBackend(runner, options, runner.meter, note, to_release)

@@ -14,12 +14,15 @@ from rowsift.core.oracle import Test
 from rowsift.core.patience import Patience
 from rowsift.core.report import Report
 from rowsift.debugger.backends import choose_backend
+from rowsift.debugger.check_search import as_failed_check, is_cured_by, problem_of_rows
+from rowsift.debugger.checks import FailedCheck
 from rowsift.debugger.hangs import solve_patiently
 from rowsift.debugger.methods import Method
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.reporting import Reporter
 from rowsift.debugger.results import Results
 from rowsift.debugger.runner import JobRunner
+from rowsift.debugger.seen import Seen
 from rowsift.debugger.watchdog import Watchdog
 from rowsift.debugger.whole_files import blaming_files
 from rowsift.dryrun.run import DryRun
@@ -27,6 +30,7 @@ from rowsift.dryrun.stopping import Stopped
 from rowsift.inputs.misreading import misreadings
 from rowsift.inputs.opening import JobLike, as_function, opened
 from rowsift.inputs.spec import Input
+from rowsift.inputs.table import TableSource
 from rowsift.inputs.unreadable import UnreadableFiles
 from rowsift.spark import jvm
 from rowsift.spark.errors import SPARK_ERRORS
@@ -50,11 +54,15 @@ class Debugging:
         method: Method,
         options: Options,
         timeout: float | None,
+        seen: Seen | None = None,
     ) -> None:
+        """`seen` is given for a job that was made from a script."""
         self._spark, self._dry, self._method = spark, dry, method
-        self._options, self._timeout = options, timeout
+        self._options, self._timeout, self._seen = options, timeout, seen
         self._reporter, self._cleanup = Reporter(name), ExitStack()
         self._draft: Report | None = None
+        self._check: FailedCheck | None = None
+        """Set while the rounds are about the rows that a check of the job's objects to."""
         self._unreadable: UnreadableFiles | None = None
 
     def report_on(
@@ -104,6 +112,8 @@ class Debugging:
         enter(query_errors_unlogged())
         enter(watchdog.watching())
         runner, results = JobRunner(spark, dry, function, key, meter, watchdog), Results()
+        if self._seen:
+            runner.seen, runner.finds_inputs = self._seen, False
         backend = choose_backend(given, runner, options, results.note, to_release)
         if self._method.samples and not backend.can_sample:
             name = self._reporter.method
@@ -115,11 +125,32 @@ class Debugging:
         return problem
 
     def _search(self, until_clean: bool) -> None:
+        self._solve_first(self._reporter.rounds[0])
         first = self._reporter.rounds[0]
-        solve_patiently(first, self._method)
         self._reporter.is_stopped = until_clean and not self._until_clean()
-        for warning in misreadings(self._spark, first.sources, bool(first.results.explanations)):
+        sources = [] if self._seen else first.sources  # A script reads its files as it sees fit.
+        for warning in misreadings(self._spark, sources, bool(first.results.explanations)):
             first.results.note(warning)
+
+    def _solve_first(self, problem: Problem) -> None:
+        has_tables = all(isinstance(source, TableSource) for source in problem.sources)
+        problem.runner.raises_checks = has_tables and self._method.blames
+        try:
+            solve_patiently(problem, self._method)
+            return
+        except FailedCheck as check:
+            self._check = check
+        finally:
+            problem.runner.raises_checks = False
+        with suppress(UsageError, *SPARK_ERRORS):  # The query is ours, and only a guess.
+            if of_rows := problem_of_rows(problem, self._check):
+                self._reporter.rounds[0] = of_rows
+                solve_patiently(of_rows, self._method)
+                if is_cured_by(problem, self._check, of_rows):
+                    return
+        self._reporter.rounds[0], self._check, problem.meter.first = problem, None, None
+        problem.meter.first_run_resumed()
+        solve_patiently(problem, self._method)
 
     def _until_clean(self) -> bool:
         """Add rounds without the culprits until the job passes. False if it takes too many."""
@@ -160,4 +191,5 @@ class Debugging:
         if any(cause.size and not cause.records for cause in report.causes):
             notes.append(_UNPLACED)
         report = replace(report, notes=notes)
+        report = as_failed_check(report, self._check) if self._check else report
         return blaming_files(report, self._unreadable) if self._unreadable else report

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from rowsift.core.errors import UsageError
+from rowsift.dryrun.readback import Output
 from rowsift.dryrun.run import Run
-from rowsift.dryrun.writes import Output
 
 _RETURNED = ""
 

@@ -1,7 +1,7 @@
 """Let a job read a probe's rows where it reads a table itself, so that its actions see them too."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import wraps
 from typing import Any
 
@@ -11,7 +11,7 @@ from rowsift.dryrun.patching import replaced
 from rowsift.dryrun.state import thread, under
 from rowsift.spark.bridge import ClassicFrame
 
-_READS: dict[type, tuple[str, ...]] = {
+READS: dict[type, tuple[str, ...]] = {
     DataFrameReader: ("csv", "jdbc", "json", "load", "orc", "parquet", "table", "text", "xml"),
     SparkSession: ("sql", "table"),
 }
@@ -21,15 +21,23 @@ Handler = Callable[[Any, DataFrame], DataFrame]
 """Gets the object on which the job called a method, and the result. Gives what the job gets."""
 
 
-@contextmanager
-def intercepted(on_read: Handler, on_checkpoint: Handler) -> Iterator[None]:
+def intercepted(on_read: Handler, on_checkpoint: Handler) -> AbstractContextManager[None]:
     """Around one call of the job."""
+    return followed(
+        (owner, name, handler)
+        for methods, handler in ((READS, on_read), (_CHECKPOINTS, on_checkpoint))
+        for owner, names in methods.items()
+        for name in names
+    )
+
+
+@contextmanager
+def followed(methods: Iterable[tuple[type, str, Handler]]) -> Iterator[None]:
     with ExitStack() as patches:
-        for methods, handler in ((_READS, on_read), (_CHECKPOINTS, on_checkpoint)):
-            for owner, names in methods.items():
-                for name in names:
-                    method = _followed_by(handler, getattr(owner, name))
-                    patches.enter_context(replaced(owner, name, method))
+        for owner, name, handler in methods:
+            patches.enter_context(
+                replaced(owner, name, _followed_by(handler, getattr(owner, name)))
+            )
         yield
 
 

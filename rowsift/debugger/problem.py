@@ -74,6 +74,7 @@ class Problem:
     def run(self, lineage: Granularity | None = None) -> None:
         """Make the first run, and put its distinct failures into the results."""
         failures = self.backend.run(self.excluded, lineage)
+        failures = failures if self.excluded else self.runner.seen.among(failures)
         self.meter.first_run_ended()
         distinct: dict[Any, ObservedFailure] = {}
         for number, failure in enumerate(failures):

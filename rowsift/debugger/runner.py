@@ -1,7 +1,7 @@
 """Run the user's own function on Spark."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from typing import Any
 
@@ -17,19 +17,21 @@ from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import OracleText
 from rowsift.core.subset import Subset
+from rowsift.debugger.checks import Actions, FailedCheck, guesses_at
 from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label, outputs_of
 from rowsift.debugger.own_reads import intercepted
 from rowsift.debugger.pivots import PivotValues
+from rowsift.debugger.seen import NotRepeated, Seen
 from rowsift.debugger.watchdog import Hung, Watchdog
+from rowsift.dryrun.readback import Output
 from rowsift.dryrun.run import DryRun, Run
-from rowsift.dryrun.writes import Output
 from rowsift.inputs.own_tables import OwnTables, before_checkpoints, own_tables, reading
 from rowsift.inputs.source import SMALL, Source
 from rowsift.inputs.table import TableSource
 from rowsift.inputs.unreadable import UnreadableFiles
 from rowsift.spark import jvm, settings
-from rowsift.spark.crashes import crash_of, read_failure
+from rowsift.spark.crashes import crash_of, is_from_jvm, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
 
 _MOST_CHECKPOINTS = 8
@@ -57,6 +59,12 @@ class JobRunner:
         self.oracle_text = OracleText()
         self.seeks_extreme = False
         """Whether the oracle's threshold is the failing value itself."""
+        self.seen = Seen()
+        """What the first run must show."""
+        self.finds_inputs = True
+        """Whether the tables that the job reads itself become inputs."""
+        self.raises_checks = False
+        """Whether the first run raises `FailedCheck` where its crash may be one."""
         self.counted: Subset | None = None
         """All records, once something has needed them. For a table, that takes a scan."""
         self._before_test: Callable[[Any], Any] = lambda result: result
@@ -66,13 +74,21 @@ class JobRunner:
         self._hung: dict[tuple[bytes | None, float], ObservedHang] = {}
         self._reads: list[DataFrame] = []
         self._checkpoints: list[tuple[DataFrame, DataFrame]] = []
-        """Both of the latest run."""
+        self._actions = Actions()
+        """All three of the latest run."""
 
     def on(self, sources: list[Source]) -> "JobRunner":
         """The same job and oracle on other inputs."""
         runner = copy(self)
         runner.sources, runner.counted, runner._whole_run = sources, None, None
-        runner._hung = {}
+        runner._hung, runner.seen = {}, Seen()
+        return runner
+
+    def of_job(self, function: Callable[..., Any], faulty: str) -> "JobRunner":
+        """Another job on the same inputs. The report keeps this one's oracle."""
+        runner = self.on(self.sources)
+        runner._function, runner.faulty, runner.key = function, faulty, None
+        runner._before_test, runner.seeks_extreme = lambda result: result, False
         return runner
 
     def job(self, /, **inputs: Any) -> Any:
@@ -122,11 +138,37 @@ class JobRunner:
                         return self._failures(run)
                     if run.crashed_in_write:
                         self._test_only(run.outputs[-1], run, None)
+                    if self.raises_checks and not is_from_jvm(run.crash):
+                        self._raise_if_check(run.crash, run)
                     raise run.crash
                 finally:
                     self._adopt_own_tables(run)
+        except (FailedCheck, NotRepeated):
+            raise
         except Exception as error:
             return [self.crash(error)]
+
+    def _raise_if_check(self, error: Exception, run: Run) -> None:
+        guesses = []
+        with suppress(*SPARK_ERRORS):
+            for guess in guesses_at(error, self._actions):
+                rows = before_checkpoints(guess.rows, self._checkpoints[-_MOST_CHECKPOINTS:])
+                rows, is_complete = run.traced(rows)
+                guesses += [guess._replace(rows=rows)] * is_complete
+        if guesses and not self.own_tables:
+            self.seen.among([crash := self.crash(error)])
+            raise FailedCheck(crash, guesses, len(self._actions))
+
+    def ending(
+        self, without: Subset, emptied: int | None = None
+    ) -> tuple[ObservedCrash | None, int]:
+        """The crash of a run on nearly all records, and how many actions it got through.
+
+        `emptied` is as for `Actions.noted`.
+        """
+        subset = self.everything() - without if without else None
+        with self._running(subset, tries_writes=True, emptied=emptied) as run:
+            return self.crash(run.crash) if run.crash else None, len(self._actions)
 
     def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
         patience = self.meter.patience
@@ -218,7 +260,8 @@ class JobRunner:
 
     def _adopt_own_tables(self, run: Run) -> None:
         """Those behind the failing output, or with actions midway, all that the job has read."""
-        if self.own_tables or not all(isinstance(source, TableSource) for source in self.sources):
+        has_tables = all(isinstance(source, TableSource) for source in self.sources)
+        if self.own_tables or not has_tables or not self.finds_inputs:
             return
         output = self._tested(run)
         data = [output.data] if output else []
@@ -247,7 +290,9 @@ class JobRunner:
         outputs = outputs_of(run)
         return self._failing.among(outputs) if self._failing else next(iter(outputs), None)
 
-    def _run(self, subset: Subset | None, tries_writes: bool, keep: bool) -> Run:
+    def _run(
+        self, subset: Subset | None, tries_writes: bool, keep: bool, emptied: int | None = None
+    ) -> Run:
         """Unless `tries_writes`, a write takes place only if the job looks at stored data again."""
         rows = {
             source: source.whole()
@@ -257,7 +302,7 @@ class JobRunner:
         }
         given = {source.name: own for source, own in rows.items() if source not in self.own_tables}
         earlier_hangs = len(self._watchdog.hangs)
-        self._reads, self._checkpoints = [], []
+        self._reads, self._checkpoints, self._actions = [], [], Actions()
 
         def on_read(_: object, frame: DataFrame) -> DataFrame:
             self._reads.append(frame)
@@ -268,7 +313,11 @@ class JobRunner:
             self._checkpoints.append((stored, source))
             return stored
 
-        with self._pivots.pinned(is_full_run=subset is None), intercepted(on_read, on_checkpoint):
+        with (
+            self._pivots.pinned(is_full_run=subset is None),
+            intercepted(on_read, on_checkpoint),
+            self._actions.noted(self._dry, emptied),
+        ):
             run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)
         # The job may have caught the error of a stage that we cancelled.
         for stage in list(self._watchdog.hangs)[earlier_hangs:][:1]:
@@ -278,7 +327,11 @@ class JobRunner:
 
     @contextmanager
     def _running(
-        self, subset: Subset | None, tries_writes: bool, keep: bool = False
+        self,
+        subset: Subset | None,
+        tries_writes: bool,
+        keep: bool = False,
+        emptied: int | None = None,
     ) -> Iterator[Run]:
         """Call the job. What it caches and shuffles is released on exit."""
         tuning: Mapping[str, str] = {}
@@ -292,7 +345,7 @@ class JobRunner:
             jvm.releasing(self.spark.sparkContext) as to_release,
             settings.using(self.spark, tuning),
         ):
-            run = self._run(subset, tries_writes, keep)
+            run = self._run(subset, tries_writes, keep, emptied)
             given = [run.returned, *(output.data for output in run.outputs)]
             to_release += [data for data in given if isinstance(data, RDD)]
             yield run

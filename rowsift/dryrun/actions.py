@@ -7,7 +7,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from pyspark import RDD, Accumulator, SparkContext
+from pyspark import RDD, Accumulator, SparkContext, StorageLevel
 from pyspark.sql import Observation, SparkSession
 
 from rowsift.dryrun.patching import Patches, replaced
@@ -33,8 +33,7 @@ def install(patches: Patches) -> None:
     route(RDD, [name for name in vars(RDD) if name.startswith("saveAs")], _save)
     for kind in (ClassicFrame, RDD):
         route(kind, ["foreach", "foreachPartition"], _for_each)
-    # Caching changes no result, and would leave an entry in the session for every probe.
-    route(ClassicFrame, ["cache", "persist", "unpersist"], lambda _, __, frame, *a, **k: frame)
+    route(ClassicFrame, ["cache", "persist", "unpersist"], _cache)
     route(ClassicFrame, ["toPandas"], _to_pandas)
     for owner in (SparkContext, SparkSession):
         route(owner, ["stop"], lambda *_: None)
@@ -56,9 +55,23 @@ def _after_writes(original: property) -> property:
 
 
 def _if_the_jobs(handler: Any, guard: Guard, original: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if not guard.spark_calls.is_jobs_call():
+    if guard.spark_calls is None or not guard.spark_calls.is_jobs_call():
         return original(*args, **kwargs)
     return handler(guard.spark_calls.storage, original, *args, **kwargs)
+
+
+def _cache(storage: Storage, original: Any, frame: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Caching changes no result, and would leave an entry in the session for every probe.
+
+    A script's one full run gets it, to take the time and meet the crashes that a real run does.
+    """
+    if storage.cached is None:
+        return frame
+    is_own = any(frame is other for other in storage.cached)
+    if not is_own and frame.storageLevel != StorageLevel.NONE:
+        return frame  # It may be the cache of whoever owns the session.
+    storage.cached += [] if is_own else [frame]
+    return original(frame, *args, **kwargs)
 
 
 def _for_each(storage: Storage, original: Any, data: Any, /, f: Any) -> None:

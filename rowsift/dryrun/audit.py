@@ -26,7 +26,10 @@ _PROGRAMS = {
     *("os.startfile", "pty.spawn", "subprocess.Popen", "webbrowser.open"),
 }
 # These ask a program about the machine, on behalf of any library.
-_INQUIRING = ("ctypes.util", "platform", "uuid", "joblib.externals.loky.backend.context")
+_INQUIRING = (
+    *("ctypes.util", "platform", "uuid", "joblib.externals.loky.backend.context"),
+    "pyspark.testing.utils",
+)
 _SPARKS_OWN = ("py4j.", "pyspark.", "rowsift.interactive.channel")
 _INSTALLED = "rowsift_audit_hooks"
 

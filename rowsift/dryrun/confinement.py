@@ -21,7 +21,7 @@ from rowsift.dryrun.outside import Outside
 from rowsift.dryrun.patching import Patches
 from rowsift.dryrun.state import Guard, directly, is_called_by_library, thread, under
 from rowsift.dryrun.stopping import Stop, Stopped
-from rowsift.spark.bridge import connection_lent
+from rowsift.spark.bridge import connection_lent, running_context
 from rowsift.spark.errors import SPARK_ERRORS
 
 T = TypeVar("T")
@@ -31,16 +31,16 @@ _HANG_UP_SECONDS, _ABANDON_SECONDS, _CANCEL_SECONDS = 0.7, 0.9, 5
 _MADE_BY_JOB = "_rowsift_guarded"
 
 
-def confined(guard: Guard, context: SparkContext, body: Callable[[], T], stop: Stop) -> T:
+def confined(guard: Guard, context: SparkContext | None, body: Callable[[], T], stop: Stop) -> T:
     """Meanwhile this thread does what the guard lets through, and turns Ctrl-C into the stop.
 
     Within a second of a stop it raises the reason, whatever the body does. A body that has not
-    ended by then is abandoned, still guarded.
+    ended by then is abandoned, still guarded. Without a context, the body may start one.
     """
     outside = Outside()
     result: Future[T] = Future()
     with ExitStack() as cleanup:
-        cancel = cleanup.enter_context(_jobs_tagged(context, stop))
+        cancel = cleanup.enter_context(_jobs_tagged(context, stop)) if context else _cancel_all
         take_over_connection, hang_up = cleanup.enter_context(connection_lent(context))
 
         def work() -> T:
@@ -99,6 +99,11 @@ def _end(
     done.set()
     if isinstance(stop.reason, KeyboardInterrupt):
         canceller.join(_CANCEL_SECONDS)  # A late call would cancel whatever job comes next.
+
+
+def _cancel_all() -> None:
+    if context := running_context():
+        context.cancelAllJobs()
 
 
 @contextmanager

@@ -75,8 +75,17 @@ _NOT_HANDLED: Any = object()
 
 
 def install(patches: Patches) -> None:
-    patches.method(JavaMember, "__call__", lambda guard, *call: guard.spark_calls.method(*call))
-    patches.method(JavaClass, "__call__", lambda guard, *call: guard.spark_calls.new(*call))
+    patches.method(JavaMember, "__call__", partial(_through, SparkCalls.method))
+    patches.method(JavaClass, "__call__", partial(_through, SparkCalls.new))
+
+
+def _through(handler: Any, guard: Guard, original: Any, *call: Any) -> Any:
+    if guard.spark_calls is not None:
+        return handler(guard.spark_calls, original, *call)
+    # Under spark-submit, a script has a JVM before it has a session.
+    if not thread.is_trusted and not _caller().startswith(("pyspark.", *_OWN)):
+        guard.require("jvm", "calls into the JVM before it has started Spark")
+    return original(*call)
 
 
 class SparkCalls:

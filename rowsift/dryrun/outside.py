@@ -19,9 +19,12 @@ class Outside:
     def __init__(self) -> None:
         self._requests: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
         self._process, self._lock, self._is_open = os.getpid(), threading.Lock(), True
+        self._server: int | None = None
 
     def __call__(self, function: Callable[[], Any]) -> Any:
         if os.getpid() != self._process:  # A forked child, in which the lock may be held for ever.
+            return function()
+        if threading.get_ident() == self._server:  # It would wait for itself.
             return function()
         answer: Future[Any] = Future()
         with self._lock:
@@ -42,6 +45,7 @@ class Outside:
             return False
         if request:
             function, answer = request
+            self._server = threading.get_ident()
             try:
                 with under(None):
                     answer.set_result(function())

@@ -22,7 +22,6 @@ REMOTE = "/rowsift-remote"
 """A URI stands here as if it were a local path: /rowsift-remote/s3a/bucket/key."""
 
 _UPPER = re.compile(r"/.*?/rowsift-dry-\w+/run-\d+/upper(?=/|$)")
-_IN_SCRATCH = re.compile(r"/[^\s:]*/rowsift-dry-\w+/run-\d+/(upper|view-\w+)")
 _MOST_LINKS = 40
 
 
@@ -30,11 +29,6 @@ def logical(path: str) -> str:
     """The path as the job knows it, if it lies in an overlay."""
     found = _UPPER.match(path)
     return (path[found.end() :] or "/") if found else path
-
-
-def without_scratch(text: str) -> str:
-    """A message, with the paths in it as the job knows them."""
-    return _IN_SCRATCH.sub("", text)
 
 
 def is_below(path: str, folder: str) -> bool:

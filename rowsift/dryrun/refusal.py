@@ -13,6 +13,8 @@ from rowsift.core.errors import UsageError
 Kind = Literal["files", "jvm", "network", "subprocess"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
+CANNOT = "A dry run cannot do that"
+
 _MARK = "rowsift's dry run refuses this: "
 _FRAME = re.compile(r'^ +File "(.+)", line (\d+)', re.MULTILINE)
 _OWN_FOLDER = str(PurePath(sys._getframe().f_code.co_filename).parents[1] / "_")[:-1]
@@ -51,8 +53,8 @@ def refusal(what: str, way: Kind | str, frames: Iterable[tuple[str, int]] | None
             f"take it out, or pass --allow {way} (in Python, allow={way!r})"
             " to let it happen for real each time that the job is run again"
         )
-    place = _jobs_line(_stack() if frames is None else frames)
-    return Refused(" ".join(f"the job {what}{place}. A dry run cannot do that: {way}".split()))
+    place = jobs_line(frames)
+    return Refused(" ".join(f"the job {what}{place}. {CANNOT}: {way}".split()))
 
 
 def refusal_in(text: str, by_kernel: Collection[str]) -> Refused | None:
@@ -89,8 +91,9 @@ def is_engine(file: str) -> bool:
     return "pyspark" in PurePath(file).parts or file.startswith(_OWN_FOLDER)
 
 
-def _jobs_line(frames: Iterable[tuple[str, int]]) -> str:
-    users = [frame for frame in frames if is_users(frame[0])]
+def jobs_line(frames: Iterable[tuple[str, int]] | None = None) -> str:
+    """ " at FILE:LINE: CODE", for the first of the frames that is the user's, or of this stack."""
+    users = [frame for frame in (_stack() if frames is None else frames) if is_users(frame[0])]
     for file, line in [frame for frame in users if not _INSTALLED.search(frame[0])] or users:
         code = linecache.getline(file, line).strip()[:120]
         return f" at {PurePath(file).name}:{line}" + (f": {code}" if code else "")

@@ -19,16 +19,27 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.errors import OutOfTime, UsageError
-from rowsift.dryrun import actions, audit, confinement, filecalls, gateway, kernel, libraries
-from rowsift.dryrun.overlay import Overlay, without_scratch
+from rowsift.core.scratch import without_scratch
+from rowsift.dryrun import (
+    actions,
+    audit,
+    confinement,
+    filecalls,
+    gateway,
+    kernel,
+    libraries,
+    streams,
+)
+from rowsift.dryrun.overlay import Overlay
 from rowsift.dryrun.patching import Patches
+from rowsift.dryrun.readback import Output
 from rowsift.dryrun.refusal import Refused, checked_kinds, refusal, refusal_in
 from rowsift.dryrun.shipping import Shipping
 from rowsift.dryrun.state import Guard, thread, under
 from rowsift.dryrun.stopping import Stop
 from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.worker import CURRENT
-from rowsift.dryrun.writes import Output, Writes
+from rowsift.dryrun.writes import Writes
 from rowsift.spark import bridge
 from rowsift.spark.metastore import MARK
 
@@ -70,7 +81,7 @@ def _patched() -> Iterator[Patches]:
     with _Shared.lock:
         if not _Shared.users:
             _Shared.patches = patches = Patches()
-            for part in (filecalls, libraries, audit, confinement, gateway, actions):
+            for part in (filecalls, libraries, audit, confinement, gateway, actions, streams):
                 part.install(patches)
             audit.watch_open_connections(patches)
             patches.callback(setattr, sys, "dont_write_bytecode", sys.dont_write_bytecode)
@@ -88,26 +99,59 @@ def _patched() -> Iterator[Patches]:
 class DryRun:
     """Within `confined` or `guarding`, users' code changes nothing. Close it, or use `with`."""
 
-    def __init__(self, spark: SparkSession, allow: Allow = ()) -> None:
-        allowed, context = checked_kinds(allow), spark.sparkContext
-        self._spark, self.notes = spark, list[str]()
-        own = os.path.realpath(bridge.temporary_folder(context))
-        home = os.path.realpath(context.getConf().get(SCRATCH_SETTING) or own)
-        self.scratch = tempfile.mkdtemp(prefix="rowsift-dry-", dir=home)
+    def __init__(
+        self, spark: SparkSession | None, allow: Allow = (), home: str | None = None
+    ) -> None:
+        """Without a session it is for a script, whose own is attached later.
+
+        `home` then stands for the setting that says where the scratch folder goes.
+        """
+        allowed = checked_kinds(allow)
+        self.notes = list[str]()
         self._cleanup = ExitStack()
+        self._context: SparkContext | None = None
+        if spark is None:
+            own = self._cleanup.enter_context(
+                tempfile.TemporaryDirectory(prefix="rowsift-", ignore_cleanup_errors=True)
+            )
+        else:
+            own = bridge.temporary_folder(spark.sparkContext)
+            home = spark.sparkContext.getConf().get(SCRATCH_SETTING)
+        self._own = own = os.path.realpath(own)
+        home = os.path.realpath(home or own)
+        self.scratch = tempfile.mkdtemp(prefix="rowsift-dry-", dir=home)
         self._cleanup.callback(shutil.rmtree, self.scratch, ignore_errors=True)
         self._free, self._numbers = (self.scratch, own), count()
         self._base = self._new_overlay(None)
         self._guard = Guard(allowed, self._base, os.path.join(self.scratch, "tmp"))
         os.mkdir(self._guard.temporary)
         self._shipping = Shipping(self.scratch, home, allowed)
-        self._calls = gateway.SparkCalls(spark, self._guard, self._shipping)
-        self._guard.spark_calls, self._guard.dry_run = self._calls, self
+        self._guard.dry_run = self
         self._is_shared = cache(self._executors_see_scratch)
-        self._loaded = self._calls.storage = self._new_storage(self._base, defers_writes=False)
         self._kept = {self._base.folder}
         self._folder = os.getcwd()
         self._answer: Callable[[BaseException], Any] | None = None
+        if spark is not None:
+            self._use(spark)
+
+    def _use(self, spark: SparkSession) -> None:
+        self._spark, self._context = spark, spark.sparkContext
+        self._calls = gateway.SparkCalls(spark, self._guard, self._shipping)
+        self._loaded = self._calls.storage = self._new_storage(self._base, defers_writes=False)
+        self._guard.spark_calls = self._calls
+
+    def attach(self, spark: SparkSession) -> None:
+        """Take the session that the script under way has just had started."""
+        with under(self._guard, is_trusted=True):
+            bridge.keep_temporary_files_in(spark.sparkContext, self._own)
+            bridge.make_active(spark)
+            spark.sparkContext.setLocalProperty(MARK, "true")
+            self._use(spark)
+            self._begin_script()
+
+    @property
+    def spark(self) -> SparkSession | None:
+        return self._spark if self._context else None
 
     def __enter__(self) -> Self:
         return self
@@ -118,9 +162,10 @@ class DryRun:
     def close(self) -> None:
         # With Spark gone, there is no session to put back.
         with under(None), self._cleanup, suppress(Py4JError, ConnectionError, AttributeError):
-            self._loaded.tables.close()
-            self._shipping.close()
-            self._calls.session.close()
+            if self._context:
+                self._loaded.tables.close()
+                self._shipping.close()
+                self._calls.session.close()
 
     def confined(self, body: Callable[[], T], timeout: float | None = None) -> T:
         """Under the whole guard, the kernel's part included. A refusal becomes a `UsageError`.
@@ -156,19 +201,20 @@ class DryRun:
         self._answer = answer
 
     def _in_thread(self, body: Callable[[], T], timeout: float | None) -> T:
-        context, folder, stop = self._spark.sparkContext, os.getcwd(), Stop()
+        folder, stop = os.getcwd(), Stop()
         stop.after(timeout)
         # This thread closes it if the other one does not get that far.
         with ExitStack() as process_state:
             try:
                 guarded = partial(self._run_guarded, body, process_state)
-                return confinement.confined(self._guard, context, guarded, stop)
+                return confinement.confined(self._guard, self._context, guarded, stop)
             finally:
                 if stop.is_abandoned:
+                    os.chdir(folder)
+                if stop.is_abandoned and self._context:
                     self._calls.is_in_job = False
                     self._calls.storage.tables.close()
-                    os.chdir(folder)
-                    _unmark(context)
+                    _unmark(self._context)
 
     def _run_guarded(self, body: Callable[[], T], process_state: ExitStack) -> T:
         with self.guarding(), process_state:
@@ -182,8 +228,9 @@ class DryRun:
         if thread.guard is self._guard:
             yield
             return
-        context, folder = self._spark.sparkContext, os.getcwd()
-        context.setLocalProperty(MARK, "true")
+        folder = os.getcwd()
+        if self._context:
+            self._context.setLocalProperty(MARK, "true")
         try:
             with _patched(), under(self._guard):
                 try:
@@ -192,7 +239,8 @@ class DryRun:
                     self.check(error)
                     raise
                 finally:  # Still guarded: after Ctrl-C, this may take a new connection.
-                    _unmark(context)
+                    if self._context:
+                        _unmark(self._context)
                 self.check()
         except Refused as refused:
             raise UsageError(without_scratch(refused.message)) from None
@@ -297,6 +345,33 @@ class DryRun:
         outputs = storage.writes.outputs + ([output] if in_write and output else [])
         return Run(returned, outputs, crash, in_write, actions, storage.writes)
 
+    @contextmanager
+    def script_running(self) -> Iterator[None]:
+        """Around a script's full run, on a fresh overlay whose files last."""
+        folder = os.getcwd()
+        with under(self._guard, is_trusted=True):
+            self._guard.overlay = self._new_overlay(self._base)
+            self._kept.add(self._guard.overlay.folder)
+            if self._context:
+                self._calls.session.reset()
+                self._begin_script()
+        try:
+            yield
+        finally:
+            _return_to(folder)
+            if self._context and not (thread.stop and thread.stop.is_abandoned):
+                self._calls.is_in_job, storage = False, self._calls.storage
+                with under(self._guard, is_trusted=True):
+                    for frame in storage.cached or ():
+                        frame.unpersist()
+                    storage.cached = None
+                    storage.tables.close()
+        self.check()
+
+    def _begin_script(self) -> None:
+        self._calls.storage = self._new_storage(self._guard.overlay, defers_writes=False)
+        self._calls.storage.cached, self._calls.is_in_job = [], True
+
     def result(self, job: Callable[..., Any], /, **inputs: Any) -> Any:
         """What the job returns, or else what it writes last."""
         run = self.run(job, inputs)
@@ -309,7 +384,12 @@ class DryRun:
     @property
     def outputs(self) -> list[Output]:
         """Of the run under way."""
-        return self._calls.storage.writes.outputs
+        return self.writes.outputs
+
+    @property
+    def writes(self) -> Writes:
+        """Of the run under way, or else the latest."""
+        return self._calls.storage.writes
 
     @contextmanager
     def _in_job(self) -> Iterator[None]:

@@ -29,6 +29,9 @@ class Storage:
         self.tables = Tables(spark, self.places, self.writes, note)
         self.untried = Untried(guard)
         self.sent_to_pandas: DataFrame | None = None
+        self.has_streams = False
+        self.cached: list[DataFrame] | None = None
+        """What the job has cached, in a run that lets it."""
 
     def note_untried(self, target: object) -> None:
         why = "" if self.is_shared() else " The executors do not see spark.rowsift.scratch."

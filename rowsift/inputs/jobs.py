@@ -1,6 +1,6 @@
 """Turn a SQL query, or a DataFrame that exists already, into a function of its inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -43,3 +43,31 @@ def from_frame(frame: DataFrame) -> tuple[Callable[..., DataFrame], dict[str, Da
         return root.replacing(replacements).frame(spark)
 
     return job, {name: leaf.frame(spark) for name, leaf in inputs.items()}
+
+
+def from_marked(frame: DataFrame, names: Mapping[int, str]) -> Callable[..., DataFrame]:
+    """For a frame that a job has made of its inputs, which `names` has by their origins."""
+    spark, root = frame.sparkSession, Node.of(frame)
+    marked = [(node, names[origin]) for node, origin in _inputs_in(root)]
+
+    def job(**tables: DataFrame) -> DataFrame:
+        replacements = ((node, Node.of(tables[name]).in_place_of(node)) for node, name in marked)
+        return root.replacing(replacements).frame(spark)
+
+    return job
+
+
+def _inputs_in(root: Node) -> Iterator[tuple[Node, int]]:
+    for node in root.walk():
+        if node.origin is not None:
+            yield node, node.origin
+        for subquery in node.subqueries:
+            yield from _inputs_in(subquery)
+
+
+def without_limit(frame: DataFrame) -> DataFrame:
+    """A check may look at one row, to tell whether there are any."""
+    root = Node.of(frame)
+    if root.kind != "GlobalLimit":
+        return frame
+    return root.children[0].children[0].frame(frame.sparkSession)

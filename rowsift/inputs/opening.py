@@ -50,10 +50,10 @@ def as_function(
         if inputs:
             raise UsageError("an existing DataFrame has its inputs already")
         job, inputs = jobs.from_frame(job)
+    if isinstance(job, str):  # It may read the catalog's tables alone.
+        return jobs.from_sql(spark, job), inputs or {}
     if not inputs:
         raise UsageError("the job needs at least one input")
-    if isinstance(job, str):
-        return jobs.from_sql(spark, job), inputs
     if not callable(job):
         raise UsageError("the job must be a function, a SQL query or a DataFrame")
     try:

@@ -17,6 +17,7 @@ from pyspark.sql.types import StringType, StructType
 from rowsift.core.addresses import ORIGIN_SPAN
 from rowsift.core.meter import Meter
 from rowsift.core.report import Reader
+from rowsift.core.scratch import real_file, without_scratch
 from rowsift.core.subset import Subset
 from rowsift.inputs.linecheck import checked_lines
 from rowsift.inputs.linefinder import has_lines
@@ -180,7 +181,7 @@ class TableSource(Source):
         return [(r.uri, r.rows_before + a - r.first) for a, r in zip(subset, runs, strict=True)]
 
     def _places_in(self, uri: str | None, rows: Mapping[int, str]) -> dict[int, Place]:
-        path, skipped = uri and local_path(uri), 0
+        path, skipped = uri and without_scratch(real_file(local_path(uri))), 0
         if uri and self.files and has_lines(self.files):
             path, skipped = self._originals.get(local_path(uri), (path, 0))
             if lines := checked_lines(self.frame.sparkSession, uri, self.files, self._stored, rows):

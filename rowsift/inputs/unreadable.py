@@ -40,6 +40,12 @@ def named_in(failure: ReadFailure, uris: Iterable[str]) -> str | None:
     )
 
 
+def named_by(failure: ReadFailure | None) -> dict[str, str]:
+    """The file with its reason, for a failure from before there was a list of files."""
+    found = failure and re.search(r"file:? (\w+:/\S+?)\.?(\s|;|$)", failure.text)
+    return {local_path(found[1]): failure.reason} if failure and found else {}
+
+
 def drifted(table: DataFrame, kind: str, named: str) -> list[str]:
     """The files whose types are the rarer ones.
 

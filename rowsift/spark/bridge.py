@@ -109,6 +109,23 @@ def temporary_folder(context: SparkContext) -> str:
     return str(context._temp_dir)
 
 
+def keep_temporary_files_in(context: SparkContext, folder: str) -> None:
+    """From now on it is the `temporary_folder`, and goes with the JVM as that does."""
+    context._temp_dir = folder
+    java("org.apache.spark.util.ShutdownHookManager").registerShutdownDeleteDir(
+        java("java.io.File")(folder)
+    )
+
+
+def running_context() -> SparkContext | None:
+    return SparkContext._active_spark_context
+
+
+def make_active(spark: SparkSession) -> None:
+    """For the JVM's thread behind this one."""
+    java_session(spark).setActiveSession(java_session(spark))
+
+
 def sealed(rdd: RDD[Any]) -> RDD[Any]:
     """The same records, with its functions pickled now, and not together with later ones."""
     same: RDD[Any] = RDD(rdd._jrdd, rdd.context, rdd._jrdd_deserializer)
@@ -128,15 +145,15 @@ def _client(context: SparkContext) -> Any:
 
 @contextmanager
 def connection_lent(
-    context: SparkContext,
+    context: SparkContext | None,
 ) -> Iterator[tuple[Callable[[], None], Callable[[], None]]]:
     """Gives a function by which another thread takes over this one's JVM thread, and one to end
     that thread's wait for the JVM.
 
     The job group, the job tags and the active session belong to that JVM thread.
     """
-    client = _client(context)
-    connection = client.get_thread_connection() if has_pinned_threads(context) else None
+    client: Any = context and _client(context)
+    connection = client.get_thread_connection() if context and has_pinned_threads(context) else None
     if connection is None:
         yield lambda: None, lambda: None
         return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
-from rowsift.spark import jvmcode
+from rowsift.spark import bridge, jvmcode
 
 Expression = Any
 
@@ -168,6 +169,11 @@ class Node:
         """The leaves that read something, apart from the inputs. It takes few calls to the JVM."""
         return [Node(leaf) for leaf in jvmcode.trees().leavesOutside(self._plan, INPUT_MARK)]
 
+    def data_leaves(self) -> list[Node]:
+        """Those, and the leaves that hold their rows themselves."""
+        held = bridge.find(self._plan, f"sql.{_PLANS}LocalRelation")
+        return self.stored_leaves() + [Node(leaf) for leaf in held if leaf.output().nonEmpty()]
+
     def stored(self) -> Stored | None:
         """What a leaf reads, if that is files, a catalog's table or a database's."""
         plan, files = self._plan, self.files()
@@ -177,7 +183,8 @@ class Node:
             table = plan.tableMeta()
         elif files is not None:
             path = next(iter(files.paths), None)
-            return Stored(PurePosixPath(path).name.partition(".")[0], path) if path else None
+            shared = PurePosixPath(posixpath.commonpath(files.paths) if path else "")
+            return Stored(shared.name.partition(".")[0] or "files", path) if path else None
         elif self.kind in ("DataSourceV2Relation", "LogicalRelation"):
             label = str(
                 plan.name() if self.kind != "LogicalRelation" else plan.relation().toString()

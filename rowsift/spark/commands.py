@@ -7,7 +7,7 @@ from typing import Any
 
 from py4j.java_gateway import JavaObject
 
-from rowsift.spark.bridge import changed, class_of, find, java, python_dict, scala_map
+from rowsift.spark.bridge import changed, class_of, dataset_of, find, java, python_dict, scala_map
 from rowsift.spark.catalyst import _option, _seq, _sql, listed
 from rowsift.spark.metastore import (
     TableDescription,
@@ -83,6 +83,12 @@ class Command:
     def __init__(self, session: Any, plan: Any) -> None:
         self._session, self.plan = session, plan
         self.kind = str(plan.nodeName()).removesuffix("$").removesuffix("Command")
+
+    @staticmethod
+    def behind(result: Any) -> "Command":
+        """From the DataFrame that `spark.sql` gave for it."""
+        dataset = dataset_of(result)
+        return Command(dataset.sparkSession(), dataset.queryExecution().analyzed())
 
     @property
     def is_query(self) -> bool:

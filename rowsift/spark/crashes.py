@@ -41,6 +41,11 @@ def crash_of(error: Exception) -> ObservedCrash:
     return _jvm_crash(chain)
 
 
+def is_from_jvm(error: BaseException) -> bool:
+    """PySpark also raises errors of its own on the driver, as `assertDataFrameEqual` does."""
+    return isinstance(error, Py4JJavaError | CapturedException)
+
+
 def dead_workers_task(error: Exception) -> int | None:
     """The TID of the task, if the error is that its Python worker is gone."""
     messages = [message for _, message in _causes(_origin(error))]

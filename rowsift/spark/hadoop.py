@@ -1,12 +1,33 @@
 """Calls on Hadoop's file systems."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyspark import SparkContext
 
 from rowsift.spark.bridge import java, scala_context
 
 PATH = "org.apache.hadoop.fs.Path"
+
+
+class FileState(NamedTuple):
+    size: int
+    modified: float
+    """In seconds, as `time.time` has them."""
+
+
+def state_of(status: Any) -> tuple[str, FileState]:
+    """A file's URI, without escapes, and its state."""
+    state = FileState(status.getLen(), status.getModificationTime() / 1000)
+    return status.getPath().toString(), state
+
+
+def present_state(context: SparkContext, uri: str) -> FileState | None:
+    system = file_system(context, uri)
+    return state_of(system.getFileStatus(path(uri)))[1] if system.exists(path(uri)) else None
+
+
+def qualified(context: SparkContext, given: str) -> str:
+    return str(file_system(context, given).makeQualified(path(given)).toString())
 
 
 def path(text: str) -> Any:

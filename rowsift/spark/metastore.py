@@ -63,6 +63,14 @@ def table_name(session: Any, text: str) -> TableName | None:
     return TableName.of(identifier, session)
 
 
+def location(session: Any, text: str) -> str | None:
+    """The folder of a table in the session's own catalog, if there is such a table."""
+    name, tables = table_name(session, text), session.sharedState().externalCatalog()
+    if name is None or not tables.databaseExists(name.database) or not tables.tableExists(*name):
+        return None
+    return location_of(tables.getTable(*name).storage())
+
+
 def is_temporary_view(session: Any, text: str) -> bool:
     state = session.sessionState()
     return bool(state.catalog().isTempView(state.sqlParser().parseMultipartIdentifier(text)))

@@ -19,18 +19,25 @@ QUIET = {
     "spark.ui.showConsoleProgress": "false",
     "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}",
 }
+SURVIVING = {"spark.executor.killOnFatalError.depth": "0"}
+"""Otherwise a record that overflows a task's stack ends the executor's JVM."""
 
 
 def local_session(
     master: str = "local[*]", settings: Mapping[str, str] | None = None
 ) -> SparkSession:
     """A session on this machine: it listens on loopback only, and its workers run this Python."""
+    return session(master, {**on_this_machine(), **(settings or {})})
+
+
+def on_this_machine() -> dict[str, str]:
+    """Prepare the environment for a local session, and give its settings."""
     os.environ["SPARK_LOCAL_IP"] = LOOPBACK
     os.environ["PYSPARK_PYTHON"] = sys.executable
     loopback = {"spark.driver.host": LOOPBACK, "spark.driver.bindAddress": LOOPBACK}
     # Over TCP, every Python task waits some 40 ms for a delayed acknowledgement.
     sockets = {"spark.python.unix.domain.socket.enabled": str(os.name == "posix").lower()}
-    return session(master, {**loopback, **sockets, **(settings or {})})
+    return loopback | sockets
 
 
 def session(master: str, settings: Mapping[str, str]) -> SparkSession:

@@ -61,8 +61,8 @@ def test_the_readme_has_the_headline_of_the_reference_run():
 
 
 def test_the_readme_shows_what_its_command_prints(spark, at_root, capsys):
-    (arguments,) = commands("README.md", "rowsift debug")
-    assert main(["debug", *arguments]) == 0
+    (arguments,) = commands("README.md", "rowsift run")
+    assert main(["run", *arguments]) == 0
     shown = blocks("README.md", "console")[0].splitlines()[1:-1]
     assert capsys.readouterr().out.splitlines()[: len(shown)] == shown
 

@@ -1,8 +1,8 @@
 """`rowsift debug`."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
 
 from pyspark.sql import SparkSession
 
@@ -15,8 +15,8 @@ from rowsift.core import patience
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
-from rowsift.debugger.api import check_method
 from rowsift.debugger.methods import discover, malformed
+from rowsift.debugger.request import Request
 from rowsift.dryrun.run import current
 from rowsift.inputs.opening import check_before_spark
 from rowsift.render import files, terminal
@@ -29,11 +29,15 @@ _LOADING_SECONDS = 2
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    arguments.add_job(parser, sql=True, tables=True)
+    configure_search(parser)
+
+
+def configure_search(parser: argparse.ArgumentParser) -> None:
+    """All options but those that name the job."""
     parser.epilog = (
         "exit status: 0 cause found, 1 nothing fails, 2 bad usage or input, 3 no sure answer"
     )
-    arguments.add_job(parser, sql=True, tables=True)
-
     failure = parser.add_argument_group("the failure (a crash needs none of these)")
     add = failure.add_mutually_exclusive_group().add_argument
     add("--faulty", metavar="EXPR", help="true of a wrong output: SQL, or Python over `out`")
@@ -80,44 +84,45 @@ def _unless_malformed(method: str) -> str:
 
 
 def run(options: argparse.Namespace) -> int:
-    started = perf_counter()
-    inputs, faulty = arguments.inputs(options), _oracle(options)
+    inputs, request = arguments.inputs(options, may_be_none=True), request_of(options)
     job = arguments.job(options)
-    check_method(options.method, (), options.all, options.budget, faulty)
     check_before_spark(job, inputs)
     check_targets(inputs.values(), options.json, options.html, options.out, options.quarantine)
 
-    def time_left() -> float | None:
-        """Starting Spark and loading the job's file count too."""
-        return None if options.timeout is None else options.timeout - (perf_counter() - started)
-
     def debug(spark: SparkSession) -> Report:
-        if (left := time_left()) is not None:
+        if (left := request.time_left) is not None:
             current().stop_after(max(left, _LOADING_SECONDS))
-        return rowsift.debug(
-            job.load() if isinstance(job, JobFile) else job,
-            inputs,
-            faulty,
-            key=options.key,
-            spark=spark,
-            method=options.method,
-            until_clean=options.all,
-            timeout=time_left(),
-            hang_after=options.hang_after,
-            budget=options.budget,
-            seed=options.seed,
-            progress=watcher,
-        )
+        loaded = job.load() if isinstance(job, JobFile) else job
+        return replace(request, progress=watcher).report_on(spark, current(), loaded, inputs)
 
     with terminal.watching() as watcher:
         report = in_dry_run(options, job, debug)
+    return deliver(report, options, job)
+
+
+def request_of(options: argparse.Namespace) -> Request:
+    """Its time-out counts from now, so starting Spark and loading the job's file count too."""
+    return Request.checked(
+        _oracle(options),
+        key=options.key,
+        method=options.method,
+        until_clean=options.all,
+        timeout=options.timeout,
+        hang_after=options.hang_after,
+        budget=options.budget,
+        seed=options.seed,
+    )
+
+
+def deliver(report: Report, options: argparse.Namespace, job: JobFile | str | None) -> int:
+    """Write the files that were asked for, show the report, and give the exit status."""
     written: list[Path] = []
     try:
         if options.json:
             written += files.write_json(report.to_json(), options.json)
         if options.html:
             written += files.write_page(report, options.html)
-        if options.out:
+        if options.out and job:
             reproduction = files.write_reproduction(report, job, options.allow, options.out)
             written += reproduction
             if not reproduction:
@@ -125,7 +130,7 @@ def run(options: argparse.Namespace) -> int:
         if options.quarantine:
             written += files.write_quarantine(report, options.quarantine)
     finally:
-        terminal.show(report, written, has_oracle=faulty is not None)
+        terminal.show(report, written, has_oracle=_oracle(options) is not None)
     return _EXIT_STATUS.get(report.status, _NO_SURE_ANSWER)
 
 

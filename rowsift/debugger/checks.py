@@ -1,0 +1,130 @@
+"""A check on the driver that has failed, such as an assertion on a count, as a query of its rows.
+
+Which rows a check objects to is a guess. The job itself then has to pass without their culprits.
+"""
+
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from operator import and_, or_
+from typing import Any, NamedTuple
+
+from pyspark.sql import Column, DataFrame, Row
+from pyspark.sql import functions as F
+from pyspark.sql.types import DoubleType, FloatType
+
+from rowsift.core.failures import ObservedCrash
+from rowsift.debugger.own_reads import followed
+from rowsift.dryrun.run import DryRun
+from rowsift.inputs.jobs import without_limit
+from rowsift.spark.bridge import ClassicFrame
+from rowsift.spark.expressions import named
+
+ROWS = "rows_that_fail_the_check"
+
+_COUNTING, _FETCHING = ("count", "isEmpty"), ("collect", "toPandas")
+_MOST_COUNTS, _MOST_VALUES = 3, 1_000
+_CLOSE_ENOUGH = "%.5g"
+"""As the usual comparisons of frames have it."""
+
+
+class Action(NamedTuple):
+    name: str
+    frame: DataFrame
+    rows: int
+    """How many it has counted or fetched."""
+
+
+class Actions(list[Action]):
+    """Those of one call of a job, in order."""
+
+    @contextmanager
+    def noted(self, dry: DryRun, emptied: int | None = None) -> Iterator[None]:
+        """The action with the number `emptied` tells the job that it has counted no rows."""
+
+        def note(name: str) -> Callable[[Any, Any], Any]:
+            def handler(frame: DataFrame, result: Any) -> Any:
+                rows = (
+                    len(result) if name in _FETCHING else result if name == "count" else not result
+                )
+                self.append(Action(name, dry.writes.pinned(frame), int(rows)))
+                is_emptied = len(self) - 1 == emptied and name in _COUNTING
+                return {"count": 0, "isEmpty": True}[name] if is_emptied else result
+
+            return handler
+
+        with followed((ClassicFrame, name, note(name)) for name in (*_COUNTING, *_FETCHING)):
+            yield
+
+
+class Guess(NamedTuple):
+    rows: DataFrame
+    counted_by: int | None = None
+    """The number of the action, if the check may be that this finds no rows."""
+
+
+class FailedCheck(Exception):
+    def __init__(self, crash: ObservedCrash, guesses: list[Guess], actions: int) -> None:
+        super().__init__(crash.summary)
+        self.crash, self.guesses, self.actions = crash, guesses, actions
+
+
+def guesses_at(error: Exception, actions: Sequence[Action]) -> Iterator[Guess]:
+    """The likeliest first."""
+    if actions and actions[-1].name in _FETCHING:
+        *earlier, last = (action.frame for action in actions if action.name == actions[-1].name)
+        if (condition := _named_by_pandera(error, last)) is not None:
+            yield Guess(last.filter(condition))
+        elif earlier and earlier[-1] is not last and earlier[-1].dtypes == last.dtypes:
+            yield Guess(_difference(earlier[-1], last))
+        elif (condition := _in_hand(error, last)) is not None:
+            yield Guess(last.filter(condition))
+    counts = [n for n, action in enumerate(actions) if action.name in _COUNTING and action.rows]
+    for number in counts[::-1][:_MOST_COUNTS]:
+        yield Guess(without_limit(actions[number].frame), number)
+
+
+def _named_by_pandera(error: Exception, frame: DataFrame) -> Column | None:
+    """Its errors list the values that fail, and their columns."""
+    cases: Any = getattr(error, "failure_cases", None)
+    if "failure_case" not in getattr(cases, "columns", ()):
+        return None
+    own = getattr(error, "column_name", None) or getattr(
+        getattr(error, "schema", None), "name", None
+    )
+    conditions = []
+    for name in frame.columns:
+        is_own = cases["column"] == name if "column" in cases else [name == own] * len(cases)
+        values = cases["failure_case"][is_own]
+        if known := values.dropna().unique().tolist()[:_MOST_VALUES]:
+            conditions.append(named(name).isin(known))
+        if values.isna().any():
+            conditions.append(named(name).isNull())
+    return reduce(or_, conditions) if conditions else None
+
+
+def _difference(one: DataFrame, other: DataFrame) -> DataFrame:
+    def rounded(frame: DataFrame) -> DataFrame:
+        columns = (
+            F.format_string(_CLOSE_ENOUGH, named(field.name)).alias(field.name)
+            if isinstance(field.dataType, DoubleType | FloatType)
+            else named(field.name)
+            for field in frame.schema
+        )
+        return frame.select(*columns)
+
+    one, other = rounded(one), rounded(other)
+    return one.exceptAll(other).union(other.exceptAll(one))
+
+
+def _in_hand(error: Exception, frame: DataFrame) -> Column | None:
+    """The row that a loop over collected rows was at, from the innermost variable that has one."""
+    stack = [step for step, _ in traceback.walk_tb(error.__traceback__)]
+    for value in (value for step in reversed(stack) for value in step.f_locals.values()):
+        if isinstance(value, Row) and list(getattr(value, "__fields__", ())) == frame.columns:
+            plain = (
+                (n, v) for n, v in value.asDict().items() if not isinstance(v, list | dict | Row)
+            )
+            return reduce(and_, (named(n).eqNullSafe(v) for n, v in plain), F.lit(True))
+    return None

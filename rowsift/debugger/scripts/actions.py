@@ -1,0 +1,93 @@
+"""An action of a script, and how to find the one behind an error."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+from types import FrameType
+from typing import Any
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+
+from rowsift.dryrun.readback import Data
+from rowsift.dryrun.refusal import is_users, jobs_line
+from rowsift.spark.bridge import frame_of, java_session
+from rowsift.spark.calls import data_in
+from rowsift.spark.commands import Statement
+from rowsift.spark.crashes import is_from_jvm
+
+_RAISING = ("py4j.", "pyspark.errors.")
+
+
+@dataclass(frozen=True)
+class FailedAction:
+    name: str
+    place: str
+    """As `jobs_line` gives it."""
+    error: Exception
+    rows: Callable[[], Data | None]
+    """What it was computing. Finding that may take Spark, so it waits until it is asked for."""
+    repeat: Callable[[Any], Any] | None = None
+    """Makes the same call on other data, if that has no effect."""
+
+
+def is_crash(error: BaseException) -> bool:
+    """Whether Spark raised it while computing, so that records may be behind it."""
+    return is_from_jvm(error) and not isinstance(error, AnalysisException)
+
+
+def chain_of(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and then those that were being handled as it was raised."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def action_behind(error: BaseException) -> FailedAction | None:
+    """From the traceback: the outermost call on PySpark, below the user's code, that has data."""
+    if not isinstance(error, Exception) or not is_crash(error):
+        return None
+    # PySpark puts a worker's frames after the one that has raised its error on the driver.
+    whole = traceback.walk_tb(error.__traceback__)
+    steps = list(takewhile(lambda step: not _module(step[0]).startswith(_RAISING), whole))
+    places = [(frame.f_code.co_filename, line) for frame, line in steps]
+    below = max((n + 1 for n, (file, _) in enumerate(places) if is_users(file)), default=0)
+    for frame, _ in steps[below:]:
+        if _module(frame).startswith("pyspark.") and (rows := _rows(frame)):
+            return FailedAction(frame.f_code.co_name, jobs_line(places[::-1]), error, rows)
+    return None
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def _rows(frame: FrameType) -> Callable[[], Data | None] | None:
+    values, name = dict(frame.f_locals), frame.f_code.co_name
+    owner = values.get("self")
+    if isinstance(owner, SparkSession) and name == "sql":
+        return partial(_selected, owner, values["sqlQuery"], values.get("litArgs"))
+    if isinstance(owner, DataFrameReader) and name in ("json", "load", "xml"):
+        return partial(_read_leniently, owner, name, values.get("path"))
+    data = next((data for data in map(data_in, values.values()) if data is not None), None)
+    return None if data is None else lambda: data
+
+
+def _selected(spark: SparkSession, text: str, parameters: Any) -> DataFrame | None:
+    """The rows that a statement writes. The statement is not run."""
+    statement = Statement(java_session(spark), text, parameters)
+    query = None if statement.opaque_part else statement.analysed().query()
+    return None if query is None else frame_of(query, spark)
+
+
+def _read_leniently(reader: DataFrameReader, method: str, path: Any) -> DataFrame:
+    """For a reader that met a malformed record as it inferred the schema."""
+    schema = (
+        getattr(reader.option("mode", "PERMISSIVE"), method)(path).drop("_corrupt_record").schema
+    )
+    rows: DataFrame = getattr(reader.option("mode", "FAILFAST").schema(schema), method)(path)
+    return rows

@@ -1,0 +1,328 @@
+"""Explain how one run of a script has failed, by the cheapest job that fails in the same way."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from typing import Any
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from rowsift.core.builtin_oracles import BuiltinOracle
+from rowsift.core.errors import UsageError
+from rowsift.core.failures import ObservedCrash, ObservedDeath, ObservedFailure
+from rowsift.core.report import Failure, Report, Status
+from rowsift.core.scratch import without_scratch
+from rowsift.core.text import counted, short_path
+from rowsift.debugger.oracles import freeze, oracle_for
+from rowsift.debugger.outputs import OutputName, label
+from rowsift.debugger.reporting import Reporter
+from rowsift.debugger.request import Request
+from rowsift.debugger.scripts.actions import FailedAction
+from rowsift.debugger.scripts.driver_values import DriverValues
+from rowsift.debugger.scripts.inputs import ScriptInputs
+from rowsift.debugger.scripts.journal import Journal
+from rowsift.debugger.scripts.replay import Replay
+from rowsift.debugger.scripts.rerun import Rerun, inputs_of, outputs_of
+from rowsift.debugger.scripts.script import Script, as_crash
+from rowsift.debugger.seen import NotRepeated, Seen, SeenCrash, SeenOutputs
+from rowsift.debugger.whole_files import blaming_files
+from rowsift.dryrun.readback import Data, Output, Written
+from rowsift.dryrun.run import DryRun
+from rowsift.inputs.opening import travel_by_value
+from rowsift.inputs.unreadable import UnreadableFiles, named_by
+from rowsift.spark.crashes import crash_of, dead_workers_task, first_line, is_from_jvm, read_failure
+from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.spark.metering import meter_for
+
+_RUN_AGAIN = "No plan shows all of this failure, so the script was run again on parts of its input."
+_OWN_FILES = "The records of a file that the script wrote could not be followed further back."
+_NOT_REPEATED = (
+    "The failure did not repeat. It may be random, or come from an effect that a dry run leaves "
+    "out, such as a write to a database."
+)
+_WITHOUT_RECORDS = "The script fails in the same way without any records, so none is to blame."
+_SHOWN_FILES = 3
+
+
+class InputsChanged(Exception):
+    """What would be searched is not what the script has read."""
+
+    def __init__(self, files: list[str]) -> None:
+        names = ", ".join(map(short_path, files[:_SHOWN_FILES])) + ", ..." * bool(
+            files[_SHOWN_FILES:]
+        )
+        super().__init__(
+            f"The inputs have changed since the run ({counted(len(files), 'file')}: {names}), "
+            "so nobody is blamed."
+        )
+
+
+@dataclass
+class Diagnosis:
+    spark: SparkSession
+    dry: DryRun
+    request: Request
+    journal: Journal
+    written: Written
+    script: Script | None = None
+    """None if it cannot be run again."""
+    own_text: str | None = None
+    unchanged_since: float | None = None
+    """After a run with effects: the inputs must be as they were read, and no newer than this."""
+    needs_script: bool = field(default=False, init=False)
+    """Set where a dry run of the script might tell more."""
+    paths: list[str] = field(default_factory=list, init=False)
+    """Of the inputs that were searched."""
+
+    def of_action(self, action: FailedAction, crash: ObservedCrash | None = None) -> Report:
+        crash = crash or _crash(action.error)
+        self.dry.note(f"The action that failed is {action.name}{action.place}")
+        try:
+            report = self._of_action(action, SeenCrash(crash))
+        except InputsChanged as changed:
+            return self.verdict("unexplained", crash, str(changed))
+        if report is None and (files := named_by(read_failure(action.error))):
+            return blaming_files(self.verdict("found"), UnreadableFiles("input", files))
+        return report or self.verdict("flaky", crash, _NOT_REPEATED)
+
+    def _of_action(self, action: FailedAction, seen: SeenCrash) -> Report | None:
+        data = None
+        with suppress(*SPARK_ERRORS):
+            data = action.rows()
+        by_script = cache(partial(self._by_script, seen))
+        if data is None:
+            return by_script()
+        replay = Replay(data, self.journal, self.written, in_stages=True)
+        returned = len(self.journal.returned)
+        if not replay.is_complete or self._hides_records(replay, returned, in_literals=False):
+            if _blames(by_script()):
+                return by_script()
+            replay = replay if replay.is_complete else Replay(data, self.journal, None)
+        attempts = (self._search(*each, seen) for each in self._attempts(action, replay))
+        report = next(filter(None, attempts), None)
+        if report is None or (not _blames(report) and self._hides_records(replay, returned)):
+            report = by_script() if _blames(by_script()) or report is None else report
+        if report is None and replay.is_traced:
+            plain = Replay(data, self.journal, None)
+            report = self._search(plain.job, plain, seen)
+        return report
+
+    def _attempts(
+        self, action: FailedAction, replay: Replay
+    ) -> Iterator[tuple[Callable[..., Any], Replay]]:
+        """An action computes all of a cached frame, and of its own only what it needs."""
+        yield replay.job, replay
+        if action.name == "count" and isinstance(replay.parts[0], DataFrame):
+            yield lambda **inputs: replay.job(**inputs).groupBy().count(), replay
+        for frame in reversed(self.journal.cached):
+            own = Replay(frame, self.journal, self.written, in_stages=True)
+            if own.is_complete:
+                yield own.job, own
+        if repeat := action.repeat:
+            yield lambda **inputs: [repeat(replay.job(**inputs))][:0], replay
+
+    def of_driver(self, ending: BaseException) -> Report:
+        """For an error that the script's own code has raised, or its exit status."""
+        error = as_crash(ending)
+        if isinstance(error, UsageError):
+            raise error
+        if isinstance(error, AnalysisException):
+            raise UsageError(f"the script is not valid: {without_scratch(first_line(error))}")
+        crash = _crash(error)
+        if not self.journal.returned and not is_from_jvm(error):
+            raise before_any_record(error)
+        try:
+            if self.script is None:
+                self.needs_script = True
+            elif self._fails_without_records(self.script, crash):
+                return self.verdict("unexplained", crash, _WITHOUT_RECORDS)
+            report = self._by_script(SeenCrash(crash))
+        except InputsChanged as changed:
+            return self.verdict("unexplained", crash, str(changed))
+        return report or self.verdict("flaky", crash, _NOT_REPEATED)
+
+    def _fails_without_records(self, script: Script, crash: ObservedCrash) -> bool:
+        rerun = Rerun(script, self.dry, self._all_inputs)
+        error = self.dry.run(rerun.job, rerun.without_records(self.spark)).crash
+        with suppress(UsageError):
+            return error is not None and _crash(error).identity == crash.identity
+        return False
+
+    def of_outputs(self, name: str | None) -> Report:
+        """The oracle sees the writes, the last one first, or if it fits none, what was shown."""
+        writes, shown = self.written.outputs, [each.output for each in self.journal.shown]
+        if not writes and not shown:
+            raise UsageError("the script neither writes nor shows a DataFrame or an RDD")
+        known = ", ".join(dict.fromkeys(without_scratch(o.target) for o in (*writes, *shown)))
+        misfits: list[UsageError] = []
+        travel_by_value()
+        for outputs in (writes[-1:] + writes[:-1], shown[::-1]):
+            named = [output for output in outputs if name is None or _is_named(output, name)]
+            earlier = len(misfits)
+            for output in named:
+                try:
+                    failures = self._wrong_in(output.data)
+                except UsageError as misfit:
+                    misfits.append(misfit)
+                    continue
+                if failures != [] and (report := self._of_output(output, failures)):
+                    return report
+            if len(misfits) - earlier < len(named):
+                return self.verdict("no_fault")
+        if not misfits:
+            raise UsageError(f"the script has no output {name}: it has {known}")
+        raise UsageError(f"{misfits[0]} (the script's outputs are {known})")
+
+    def _wrong_in(self, data: Data) -> list[ObservedFailure] | None:
+        """None if it cannot be computed again, as when the script has removed its files."""
+        faulty, meter = self.request.faulty, meter_for(self.spark.sparkContext)
+        if isinstance(faulty, BuiltinOracle):
+            try:
+                faulty, _, before_test = freeze(faulty, data)
+                data = before_test(data)
+            except AnalysisException as error:
+                raise UsageError(f"the oracle raised {first_line(error)}") from None
+            except SPARK_ERRORS:
+                return None
+        with suppress(*SPARK_ERRORS):
+            return oracle_for(data, faulty, self.request.key, meter).failures(data)
+        return None
+
+    def _of_output(self, output: Output, failures: list[ObservedFailure] | None) -> Report | None:
+        shown = next((each for each in self.journal.shown if each.output is output), None)
+        where = f"the rows{shown.place}" if shown else f"{label(output)}."
+        seen = SeenOutputs(len(failures)) if failures else Seen()
+        first = failures[0] if failures else None
+        returned = shown.returned_before if shown else self.journal.returned_before_last_write
+        self.dry.notes.append(note := without_scratch(f"The wrong outputs are in {where}"))
+        try:
+            report = self._search_output(output, seen, returned)
+        except InputsChanged as changed:
+            return self.verdict("unexplained", first, str(changed))
+        if report and report.status == "no_fault":
+            self.dry.notes.remove(note)
+            return None
+        return report or self.verdict("flaky", first, _NOT_REPEATED)
+
+    def _search_output(self, output: Output, seen: Seen, returned: int) -> Report | None:
+        name = OutputName.of(output, outputs_of(self.journal, self.written))
+        replay = Replay(output.data, self.journal, self.written)
+        if self._hides_records(replay, returned):
+            # The plan would blame the row that merely shows the wrong value.
+            return self._by_script(seen, name)
+        report = self._search(replay.job, replay, seen) if replay.is_complete else None
+        if report is None and replay.is_complete and replay.is_traced:
+            staged = Replay(output.data, self.journal, self.written, in_stages=True)
+            report = self._search(staged.job, staged, seen)
+        report = report or self._by_script(seen, name)
+        if report is None and (replay.is_traced or not replay.is_complete):
+            plain = Replay(output.data, self.journal, None)
+            report = self._search(plain.job, plain, seen)
+        return report
+
+    def _hides_records(self, replay: Replay, returned: int, in_literals: bool = True) -> bool:
+        """Whether the plan may hold what the first so many actions have made of other records."""
+
+        def values(count: int) -> DriverValues:
+            return DriverValues(self.journal.returned[:count], self.own_text or "")
+
+        if not returned or not self.journal.reads or self.own_text is None:
+            return False
+        earlier = values(returned)
+        return (
+            (replay.reads_own_files and earlier.has_rows)
+            or any(values(count).are_in_rows(rows) for rows, count in replay.driver_rows if count)
+            or any(map(earlier.are_in_functions, replay.parts))
+            or (in_literals and any(map(earlier.are_in_literals, replay.parts)))
+        )
+
+    @cached_property
+    def _all_inputs(self) -> ScriptInputs:
+        return inputs_of(self.journal, self.spark)
+
+    def _by_script(self, seen: Seen, output: OutputName | None = None) -> Report | None:
+        self.needs_script = True
+        if self.script is None:
+            return None
+        rerun = Rerun(self.script, self.dry, self._all_inputs, output)
+        return self._search(rerun.job, rerun, seen)
+
+    def _search(self, job: Callable[..., Any], of: Replay | Rerun, seen: Seen) -> Report | None:
+        """None if the job does not fail as the script did."""
+        if not of.inputs.given:
+            return None
+        request = self.request
+        if isinstance(seen, SeenCrash):
+            request = replace(request, faulty=None, key=None)
+        self._check_unchanged(of.inputs)
+        try:
+            report = request.report_on(self.spark, self.dry, job, of.inputs.given, seen)
+        except NotRepeated:
+            report = None
+        except SPARK_ERRORS:
+            self._check_unchanged(of.inputs)
+            raise
+        self.dry.if_stopped(None)
+        self._check_unchanged(of.inputs)
+        if report is None:
+            return None
+        self.paths += of.inputs.paths()
+        notes = [_RUN_AGAIN] if isinstance(of, Rerun) else [_OWN_FILES] * of.reads_own_files
+        return replace(report, notes=[*report.notes, *notes])
+
+    def _check_unchanged(self, inputs: ScriptInputs) -> None:
+        since = self.unchanged_since
+        if since is not None and (files := list(inputs.changed_files(self.spark, since))):
+            raise InputsChanged(files)
+
+    def verdict(
+        self, status: Status, failure: ObservedFailure | None = None, *notes: str
+    ) -> Report:
+        return verdict(self.request, status, failure, *notes, *self.dry.notes)
+
+
+def verdict(
+    request: Request, status: Status, failure: ObservedFailure | None, *notes: str
+) -> Report:
+    """A report for which nothing was searched."""
+    failures = [Failure(failure.kind, failure.summary, failure.key)] if failure else []
+    outline = Reporter(request.method_name).outline()
+    return replace(
+        outline,
+        status=status,
+        failures=failures,
+        notes=list(notes),
+        has_oracle=request.faulty is not None,
+    )
+
+
+def before_any_record(error: Exception) -> UsageError:
+    problem = " ".join(without_scratch(_crash(error).summary).split())
+    return UsageError(f"the script fails before Spark has given it any record: {problem}")
+
+
+UNCHANGED = math.inf
+"""For `unchanged_since`, where files may be as new as they like."""
+
+
+def _crash(error: Exception) -> ObservedCrash:
+    if dead_workers_task(error) is not None:
+        return ObservedDeath(("crash", "death"), "A Python worker died")
+    return crash_of(error)
+
+
+def _blames(report: Report | None) -> bool:
+    causes = report.causes if report else []
+    return any(record.role != "witness" for cause in causes for record in cause.records)
+
+
+def _is_named(output: Output, name: str) -> bool:
+    """By its whole path or name, or by the last parts of it."""
+    target = output.target.lower().removesuffix(" (jdbc)").removesuffix(" (table)")
+    name = name.lower().rstrip("/").removeprefix("./")
+    return (
+        target == name or target.endswith((f"/{name}", f".{name}")) or name.endswith(f"/{target}")
+    )

@@ -1,0 +1,44 @@
+"""`rowsift.post_mortem`: debug the action that has just failed in a notebook or a shell."""
+
+import sys
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from rowsift.core.errors import UsageError
+from rowsift.core.report import Report
+from rowsift.debugger.request import Request
+from rowsift.debugger.scripts.actions import action_behind, chain_of
+from rowsift.debugger.scripts.diagnosis import UNCHANGED, Diagnosis
+from rowsift.debugger.scripts.journal import Journal
+from rowsift.debugger.scripts.real_writes import RealWrites
+from rowsift.dryrun.run import Allow, DryRun, dry_run
+from rowsift.spark.logs import query_errors_unlogged
+
+
+def post_mortem(error: BaseException | None = None, *, allow: Allow = (), **options: Any) -> Report:
+    """Find the input records that have made an action crash.
+
+    error: by default the one being handled, or else the last one that nothing caught.
+    allow, options: as for `rowsift.debug`, such as `timeout` and `until_clean`.
+    """
+    request = Request.checked(**options)
+    error = error or sys.exception() or getattr(sys, "last_value", None)
+    if error is None:
+        raise UsageError("nothing has failed yet: to find a wrong output, use rowsift.debug")
+    action = next(filter(None, map(action_behind, chain_of(error))), None)
+    if action is None:
+        raise UsageError(
+            f"the last error, a {type(error).__name__}, is not the crash of an action on a "
+            "DataFrame or an RDD: give rowsift.debug a function that raises it"
+        )
+    spark = SparkSession.active()
+
+    def within(dry: DryRun) -> Report:
+        dry.stop_after(request.time_left)
+        nothing = RealWrites(spark, ())
+        diagnosis = Diagnosis(spark, dry, request, Journal(), nothing, unchanged_since=UNCHANGED)
+        with query_errors_unlogged():
+            return diagnosis.of_action(action)
+
+    return dry_run(spark, allow, within)

@@ -1,0 +1,77 @@
+"""For a session that a script configures itself."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import RLock
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from rowsift.spark.bridge import java, scala_context
+
+_METASTORE = "javax.jdo.option.ConnectionURL"
+_DEFAULT_METASTORE = "jdbc:derby:;databaseName=metastore_db;create=true"
+_EMBEDDED = re.compile(r"(jdbc:derby:(?:;(?:.*;)?databaseName=)?)(?!//|memory:)([^;]+)(.*)")
+
+
+def is_submitted() -> bool:
+    """Whether `spark-submit` has started this program, and with it the JVM."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def submitted_setting(key: str) -> str | None:
+    if not is_submitted():
+        return None
+    SparkContext._ensure_initialized()
+    return SparkConf().get(key)
+
+
+def is_local(master: str | None) -> bool:
+    """False also where the launcher or a site's settings may name another master."""
+    if is_submitted():
+        return False
+    if master is None:
+        home = Path(os.environ.get("SPARK_HOME", os.devnull), "conf")
+        site = Path(os.environ.get("SPARK_CONF_DIR", home), "spark-defaults.conf")
+        is_named = "MASTER" in os.environ or "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")
+        return not is_named and not site.exists()
+    return master.startswith("local")
+
+
+@contextmanager
+def on_behalf_of_another_thread() -> Iterator[None]:
+    """For starting a context. The thread that waits for it may hold PySpark's lock."""
+    held, SparkContext._lock = SparkContext._lock, RLock()
+    try:
+        yield
+    finally:
+        SparkContext._lock = held
+
+
+def settings_of(conf: SparkConf | None) -> dict[str, str]:
+    return dict(conf.getAll()) if conf else {}
+
+
+@contextmanager
+def with_scratch_metastore(spark: SparkSession) -> Iterator[None]:
+    """For a new session. Even to read it, Derby writes to an embedded metastore, and to a log."""
+    context, system = scala_context(spark.sparkContext), java("java.lang.System")
+    conf, hadoop = context.conf(), context.hadoopConfiguration()
+    with TemporaryDirectory(prefix="rowsift-", ignore_cleanup_errors=True) as scratch:
+        system.setProperty("derby.stream.error.file", str(Path(scratch, "derby.log")))
+        url = conf.get(_METASTORE, hadoop.get(_METASTORE, _DEFAULT_METASTORE))
+        is_hive = conf.get("spark.sql.catalogImplementation", "") == "hive"
+        if is_hive and (embedded := _EMBEDDED.fullmatch(url)):
+            home = system.getProperty("derby.system.home") or system.getProperty("user.dir")
+            real, copy = Path(home, embedded[2]), Path(scratch, "metastore_db")
+            if real.is_dir():
+                shutil.copytree(real, copy, ignore=shutil.ignore_patterns("*.lck"))
+            for settings in (conf, hadoop):
+                settings.set(_METASTORE, f"{embedded[1]}{copy}{embedded[3]}")
+            conf.set(f"spark.hadoop.{_METASTORE}", conf.get(_METASTORE))
+        yield
