@@ -188,6 +188,10 @@ class Backend(ABC):
         """Those whose fields may reach what the oracle reads."""
         return records
 
+    def tests_one_row(self) -> bool:
+        """Whether the oracle's verdict comes from the fields of one joined row, and no others."""
+        return False
+
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         """The failures, with those that are cheapest to trace in front."""
         return failures

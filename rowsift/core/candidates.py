@@ -1,7 +1,7 @@
 """A candidate set: the records that a trace hands to the search."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.subset import Subset
@@ -25,6 +25,8 @@ class CandidateSet:
     """The records whose removal is likeliest to cure the output."""
     stands_for_input: bool = False
     """Whether taking records out of this set does to the failure what it does in the full run."""
+    exact_for: Subset = field(default_factory=Subset)
+    """If not: the records of which that is known all the same."""
     most_needed: int | None = None
     """Set if `ranked` has all the records: how many of its members a cause is worth finding for."""
     crashes_alone: bool = False

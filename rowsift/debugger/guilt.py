@@ -19,7 +19,7 @@ from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.removals import Effect
 from rowsift.debugger.scopes import Scope, Scopes
-from rowsift.debugger.single_cures import GuiltDecision, SingleCures
+from rowsift.debugger.single_cures import FAR_OUT, GuiltDecision, SingleCures
 from rowsift.debugger.spoilers import FindSuspect, Spoilers
 from rowsift.search import TooMany
 
@@ -80,13 +80,16 @@ class Guilt:
         if len(reaching) == 1 and self._is_at_fault(reaching, candidates.records):
             cures = search.removals.effect(reaching) is not Effect.STILL_FAILS
             return self._confirmed(GuiltDecision(reaching), scope) if cures else None
-        odd = self._odd(Subset(candidates.unusual[:_MOST_UNUSUAL]))
+        unusual = Subset(candidates.unusual[:_MOST_UNUSUAL])
+        if len(odd := self._odd(unusual)) > 1:
+            odd = self.problem.odd_among(self.failure, unusual, FAR_OUT) or odd
         right = search.singles(odd)[0] if len(odd) <= 2 else Subset()
         verdict = SingleCures(self.problem, self.failure, search, _NOBODY).mending(right, odd)
         return self._confirmed(verdict, scope)
 
     def _is_at_fault(self, record: Subset, pool: Subset) -> bool:
-        if self.problem.is_wrong_by_key(self.failure) or self._odd(record):
+        is_rejected = not self.failure.is_crash and self.problem.backend.tests_one_row()
+        if is_rejected or self.problem.is_wrong_by_key(self.failure) or self._odd(record):
             return True
         shows = self.prober.is_fast_for(pool) and self.failure.is_shown_by(
             self.prober.outcome(pool)
@@ -98,8 +101,10 @@ class Guilt:
         least = _ABSURD if suspect.stands_out else 1
         is_open = len(suspect.records) > 1
         odd = self.problem.odd_among(self.failure, suspect.records, least) if is_open else None
-        if not odd or (suspect.stands_out and odd.overlaps(suspect.likely)):
+        if not odd:
             return suspect
+        if suspect.stands_out and odd.overlaps(suspect.likely):
+            return suspect._replace(likely=odd & suspect.likely)
         return Suspect(suspect.records, odd, False)
 
     def _verdict(

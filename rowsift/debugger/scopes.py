@@ -21,6 +21,8 @@ class Scope(NamedTuple):
     is_fast: bool
     is_exact: bool
     """False if these records may lack some that matter. Effects are then only hints."""
+    exact_for: Subset = Subset()
+    """The records whose effects are exact all the same."""
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Scopes:
         is_worth_it = self.prober.is_fast_for(records) or (is_exact and self._own is None)
         shows = self.failure.is_shown_by
         if candidates.complete and is_worth_it and shows(self.prober.outcome(records)):
-            return self._within(records, is_exact)
+            return self._within(records, is_exact)._replace(exact_for=candidates.exact_for)
         if self._own is not None:
             return Scope(self._own, None, False, True)
         if backend.has_lineage() and not candidates.complete and not self.problem.is_small:
@@ -50,7 +52,7 @@ class Scopes:
             return scope.removals.effect(removed)
         problem = self.problem
         problem.meter.enter("confirm")
-        if not scope.is_exact:
+        if not scope.is_exact and removed - scope.exact_for:
             return (self._own or self._without(problem.everything, True)).effect(removed)
         if problem.results.explanations and problem.backend.has_exact_fast_probes():
             return scope.removals.effect(removed)  # Spark has agreed with these probes already.

@@ -14,6 +14,9 @@ from rowsift.debugger.problem import Problem
 from rowsift.debugger.removals import Effect
 from rowsift.debugger.scopes import Scope
 
+FAR_OUT = 5
+"""So many times the others' range outside it, a value is not ordinary in any sense."""
+
 
 class GuiltDecision(NamedTuple):
     culprits: Subset
@@ -59,7 +62,7 @@ class SingleCures:
     def mending(self, right: Subset, odd: Subset) -> GuiltDecision | None:
         """Of records without each of which the output is right."""
         search, suspect = self.search, self.suspect
-        if (chosen := right & odd) and len(chosen) <= 2 and search.stands_out(chosen, True):
+        if (chosen := right & odd) and len(chosen) <= 2 and self._stands_out(chosen):
             return GuiltDecision(chosen, True)
         if len(right) > 2 and len(copies := self._copies(right)) == 2:
             return GuiltDecision(copies, True)
@@ -97,13 +100,18 @@ class SingleCures:
         if effect is Effect.RIGHT:
             is_plain = is_odd and suspect.stands_out
             return (
-                GuiltDecision(likely)
-                if is_plain or search.stands_out(likely, True, not is_odd)
-                else None
+                GuiltDecision(likely) if is_plain or self._stands_out(likely, not is_odd) else None
             )
         if effect is Effect.VANISHES and suspect.stands_out:
             return self._vanishing(likely, not search.is_fast)
         return None
+
+    def _stands_out(self, cures: Subset, is_strict: bool = False) -> bool:
+        """Where each control takes a pass over the input, a value far out needs none."""
+        is_dear = not self.search.is_fast and len(cures) == 1
+        if is_dear and self.problem.odd_among(self.failure, cures, FAR_OUT):
+            return True
+        return self.search.stands_out(cures, True, is_strict)
 
     def _vanishing(self, cures: Subset, may_be_bettered: bool) -> GuiltDecision:
         is_final = self.failure.is_crash or self.problem.is_wrong_by_key(self.failure)

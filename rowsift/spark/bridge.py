@@ -41,7 +41,9 @@ def _helper(jvm: Any) -> Any:
 
 def find(root: Any, class_name: str) -> list[Any]:
     """The instances of `org.apache.spark.CLASS_NAME` within a plan, a Dataset, an RDD and so on."""
-    return list(helper().find(root, f"org.apache.spark.{class_name}"))
+    found = helper().find(root, f"org.apache.spark.{class_name}")
+    # Py4J ends an iteration by an exception, which PySpark takes 80 calls to look at.
+    return [found.get(place) for place in range(found.size())]
 
 
 def changed(case: Any, **fields: Any) -> Any:

@@ -54,6 +54,12 @@ def active(spark: SparkSession) -> Iterator[None]:
             sessions.clearActiveSession()
 
 
+def observed_count(frame: DataFrame, name: str) -> int | None:
+    """The one metric of an observation, once this very frame has been collected."""
+    metrics = dataset_of(frame).queryExecution().observedMetrics().get(name)
+    return int(metrics.get().getLong(0)) if metrics.isDefined() else None
+
+
 def _listed(numbers: Iterable[int]) -> str:
     return ",".join(map(str, numbers))
 
@@ -130,6 +136,10 @@ class PlanTable:
         rows: list[list[float | None]] = json.loads(text)
         return rows
 
+    def content(self, leaf: int, address: int) -> str:
+        """Equal for held rows with equal columns in use. Empty if that cannot be told."""
+        return str(self._rewriter.contentOf(leaf, address))
+
     def frame(self, plan: int) -> DataFrame:
         return frame_of(self._rewriter.frame(plan), self._spark)
 
@@ -159,6 +169,14 @@ class LocalPlan:
         counts, *keys = self._runner.outcome(packed, as_job).split("\n")
         outputs, failing = map(int, counts.split())
         return outputs, failing, {key[1:]: key[0] == "!" for key in sorted(keys)}
+
+    def wrong_numbers(
+        self, addresses: Iterable[int], positions: Iterable[int]
+    ) -> list[list[float | None]]:
+        """Some columns of each wrong output."""
+        text = self._runner.wrongNumbers(array("Q", addresses).tobytes(), _listed(positions))
+        rows: list[list[float | None]] = json.loads(text)
+        return rows
 
     def alter(self, leaf: int, address: int, donor: int | None, positions: Iterable[int]) -> None:
         """Give a held row another's values in some columns, or nulls, for the next run alone."""

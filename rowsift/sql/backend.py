@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -16,6 +15,7 @@ from rowsift.core.failures import (
     ObservedFailure,
     ObservedHang,
     Outcome,
+    WrongOutput,
 )
 from rowsift.core.fields import Field
 from rowsift.core.subset import Subset
@@ -27,12 +27,13 @@ from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.candidates import candidate_set, twins_in
 from rowsift.sql.crashsite import CrashSite
 from rowsift.sql.fields import FieldSearch
-from rowsift.sql.lineage import LineageTracer
+from rowsift.sql.lineage import Lineage, LineageTracer
 from rowsift.sql.oracle import FrameOracle
-from rowsift.sql.outputs import demand_for, outcomes_without
+from rowsift.sql.outputs import OutcomesWithout, demand_for
 from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
 from rowsift.sql.reach import Reach
+from rowsift.sql.relevance import mark_idle
 from rowsift.sql.steps import query_way
 
 
@@ -48,6 +49,17 @@ class _Traceable:
     may_be_random: bool
     probes: LocalProbes | None = None
     fields: FieldSearch | None = None
+
+    def is_faithful(self, lineage: Lineage, failure: ObservedFailure) -> bool:
+        """Beyond inner joins, a part of the input can make rows that the whole does not."""
+        if not (self.is_replayable and lineage.is_complete):
+            return False
+        if lineage.only_loses_rows:
+            return True
+        records, probes = lineage.records(), self.probes
+        if probes is None or len(records) > probes.limit or not isinstance(failure, WrongOutput):
+            return False
+        return probes.repeats(failure, records)
 
 
 @dataclass
@@ -70,7 +82,7 @@ class SqlBackend(Backend):
     def trace(self, failure: ObservedFailure) -> Iterator[CandidateSet]:
         if not isinstance(failure, ObservedDeath) and (job := self._job) is not None:
             with job.query.or_black_box():
-                job.reach.near, job.reach.twins = [], Subset()
+                job.reach.near, job.reach.twins, job.reach.bystanders = [], Subset(), Subset()
                 yield from (self._of_crash if failure.is_crash else self._of_output)(job, failure)
 
     def _of_output(self, job: _Traceable, failure: ObservedFailure) -> Iterator[CandidateSet]:
@@ -81,12 +93,13 @@ class SqlBackend(Backend):
         for tracer in (job.tracer, job.tracer.seeking_all_extremes()):
             lineage = tracer.of_outputs(demand)
             twins = twins_in(lineage, job.reach.reaching_inputs)
-            candidates = candidate_set(lineage, twins)
+            candidates = candidate_set(lineage, twins, job.is_faithful(lineage, failure))
             job.reach.near, job.reach.twins = list(candidates.unusual)[::-1], twins
-            yield candidates if job.is_replayable else replace(candidates, stands_for_input=False)
+            job.reach.bystanders = lineage.not_giving(job.query.tested)
+            yield candidates
             if lineage.is_complete:
                 return
-        records = tracer.all_records(lineage)
+        records, job.reach.bystanders = tracer.all_records(lineage), Subset()
         yield replace(candidates, records=records, ranked=(), complete=True, most_needed=None)
 
     def _of_crash(self, job: _Traceable, crash: ObservedFailure) -> Iterator[CandidateSet]:
@@ -144,7 +157,7 @@ class SqlBackend(Backend):
         job = self._job
         if job is None or not job.is_replayable or failure.is_crash:
             return None
-        return partial(outcomes_without, job.query, self.runner, failure)
+        return OutcomesWithout(job.query, self.runner, failure)
 
     def at_fault(self, failure: ObservedFailure, cause: Subset) -> Subset | None:
         job = self._job
@@ -175,6 +188,9 @@ class SqlBackend(Backend):
     def reaching_among(self, records: Subset) -> Subset:
         return self._job.reach.reaching(records) if self._job else records
 
+    def tests_one_row(self) -> bool:
+        return self._job is not None and self._job.query.tests_one_row
+
     def may_be_random(self) -> bool:
         if any(isinstance(failure, ObservedHang) for failure in self._failures):
             return False  # It is repeated once, with the full patience.
@@ -198,6 +214,8 @@ class SqlBackend(Backend):
                 result, is_whole_job = self.runner.traceable(None)
                 if isinstance(result, DataFrame) and Node.of(result).reads_an_input():
                     query = Query(result, tables, oracle, self.meter, self.note, self._excluded)
+                    if not any(failure.is_crash for failure in self._failures):
+                        mark_idle(query.root, [*query.root.output[-2:], *query.naming])
                     plan = Node.of(result)
                     is_replayable = is_whole_job and plan.is_deterministic()
                     tracer, reach = LineageTracer(query), Reach(query)

@@ -17,7 +17,8 @@ _FEW_TWINS = 32
 _MOST_NEEDED = 10
 
 
-def candidate_set(lineage: Lineage, twins: Subset) -> CandidateSet:
+def candidate_set(lineage: Lineage, twins: Subset, is_faithful: bool) -> CandidateSet:
+    """`is_faithful` says that these rows alone give the output as the whole input does."""
     ranked: list[list[list[int]]] = []
     weights: dict[int, float] = defaultdict(float)
     for traced in lineage.blocks:
@@ -37,13 +38,15 @@ def candidate_set(lineage: Lineage, twins: Subset) -> CandidateSet:
     inputs = sorted(by_input.values(), key=len, reverse=True)
     unusual = [*twins, *_in_turn([own for own in inputs if own[1:]] or inputs)]
     records, is_complete = lineage.records(), lineage.is_complete
+    unstable = sum(map(records.of_origin, lineage.unstable), Subset())
     return CandidateSet(
         records,
         list(_in_turn(ranked)),
         peers_within(records),
         is_complete,
         list(dict.fromkeys(unusual)),
-        stands_for_input=is_complete and lineage.stands_for_input,
+        stands_for_input=is_faithful and not lineage.unstable,
+        exact_for=records - unstable if is_faithful else Subset(),
         most_needed=_MOST_NEEDED + len(lineage.blocks),
     )
 

@@ -37,12 +37,30 @@ class Traced(NamedTuple):
 @dataclass
 class Lineage:
     blocks: list[Traced] = field(default_factory=list)
-    stands_for_input: bool = True
-    """Whether, if complete, it gives the outputs that the whole input does, under any removal."""
+    unstable: set[int] = field(default_factory=set)
+    """The inputs of which taking a row out may do something else here than in the whole input."""
+    blurred: set[int] = field(default_factory=set)
+    """The inputs behind a block that stands for another too, whose columns have other ids."""
 
     @property
     def is_complete(self) -> bool:
         return all(traced.is_complete for traced in self.blocks)
+
+    @property
+    def only_loses_rows(self) -> bool:
+        return not self.unstable and all(traced.block.only_loses_rows for traced in self.blocks)
+
+    def not_giving(self, columns: set[int]) -> Subset:
+        """The rows that take part only where their input gives none of these columns."""
+        giving = [
+            row.addresses[place]
+            for traced in self.blocks
+            for place, leaf in enumerate(traced.block.leaves)
+            if not columns.isdisjoint(leaf.output)
+            for row in traced.rows
+        ]
+        others = self.records() - Subset([address for address in giving if address is not None])
+        return others - sum(map(others.of_origin, self.blurred), Subset())
 
     def records(self) -> Subset:
         return records_in(row for traced in self.blocks for row in traced.rows)
@@ -62,15 +80,20 @@ class LineageTracer:
         self, starts: Iterable[Wanted], top: SqlOperator, limit: int = MOST_DERIVATIONS
     ) -> Lineage:
         """With all that the scalar subqueries within `top` read."""
-        scalars = {s.digest: s for o in top.walk() for s in o.subqueries if s.origins}
-        lineage = Lineage(stands_for_input=not scalars)
+        found = [s for o in top.walk() for s in o.subqueries if s.origins and not s.is_idle]
+        scalars = {scalar.digest: scalar for scalar in found}
+        lineage = Lineage(unstable={origin for scalar in found for origin in scalar.origins})
+        if len(scalars) < len(found):
+            lineage.blurred |= lineage.unstable
         pending = deque([*starts, *(Wanted(scalar, Demand()) for scalar in scalars.values())])
         while pending:
             for wanted in _blocks_at(pending.popleft(), lineage):
                 traced = self._traced(wanted, limit)
+                if traced.wanted.operator is not wanted.operator:
+                    lineage.blurred |= wanted.operator.origins
                 if traced not in lineage.blocks:
                     lineage.blocks.append(traced)
-                    lineage.stands_for_input &= traced.block.only_loses_rows
+                    lineage.unstable |= traced.block.unstable
                     pending += groups_behind(traced.block, traced.rows)
         return lineage
 
@@ -129,7 +152,8 @@ class LineageTracer:
 def groups_behind(block: Block, rows: Sequence[Derivation]) -> Iterator[Wanted]:
     """All members of the groups that these derivations draw on."""
     for place, group in enumerate(block.groups.values()):
-        if keys := frozenset(key for row in rows if (key := row.keys[place]) is not None):
+        keys = frozenset(key for row in rows if (key := row.keys[place]) is not None)
+        if keys and not group.is_idle:
             yield from _members(group, Demand(tuple(group.keys.values()), keys))
 
 
@@ -155,12 +179,14 @@ def _blocks_at(wanted: Wanted, lineage: Lineage) -> Iterator[Wanted]:
         is_intact &= len(keys.columns) == len(demand.columns)
         if is_intact or len(keys.columns) == len(operator.keys):
             below = list(_members(operator, keys))
-            lineage.stands_for_input &= operator.kind in ("Aggregate", "Window")
+            if operator.kind not in ("Aggregate", "Window"):
+                lineage.unstable |= operator.origins
     limits = [n for n, each in enumerate(passed) if each.kind in LIMITS]
     if limits and not below and reader is None and _is_copied(wanted, passed[: limits[-1] + 1]):
         below = [_under(wanted, passed[: limits[-1] + 1])]
     # Rows that a limit cuts off matter to what is computed from the others.
-    lineage.stands_for_input &= not (limits and reader)
+    if limits and reader:
+        lineage.unstable |= operator.origins
     if not below and wanted.operator.origins:
         yield wanted
     for each in below:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 APPENDING = {"ArrowEvalPython", "BatchEvalPython"}
-ROW_WISE = APPENDING | {"Filter", "Project"}
+IDLE_WINDOW = "IdleWindow"
+"""One whose results play no part in the failure, so that it joins no rows to a lineage."""
+ROW_WISE = APPENDING | {"Filter", "Project", IDLE_WINDOW}
 MULTIPLYING = {"Expand", "Generate", "Join", "Union"}
 LIMITS = {"GlobalLimit", "Offset", "Tail"}
 TRANSPARENT = {
@@ -20,6 +23,9 @@ TRANSPARENT = {
     "WindowGroupLimit",
 }
 """They only place or order rows, or cut early what a later operator cuts anyway."""
+
+SEVERAL_ROWS = -1
+"""A source of each column that an aggregate or a window function computes."""
 
 _TELLING = 8
 
@@ -45,6 +51,8 @@ class SqlOperator:
         """What brings rows together: each column's id in the results, and in the rows."""
         if self.kind in LIMITS:
             self.keys = {c: c for c in self.identifying(self.output)[:_TELLING]}
+        self.is_idle = False
+        """Whether the failure is the same whatever rows it gets."""
         self._copies: dict[int, int] = dict(described["copies"])
         below = self.children + self.subqueries
         own = set() if self.origin is None else {self.origin}
@@ -102,17 +110,33 @@ class SqlOperator:
 
     def behind(self, columns: Iterable[int]) -> set[int]:
         """These columns, and all that they are computed from."""
-        sources: dict[int, set[int]] = defaultdict(set)
+        return _reachable(columns, self._links[0])
+
+    def sources_of(self, column: int) -> set[int]:
+        return self._links[0][column]
+
+    def made_from(self, columns: Iterable[int]) -> set[int]:
+        """These columns, and all that are computed from them."""
+        return _reachable(columns, self._links[1])
+
+    @property
+    def combined(self) -> set[int]:
+        """The columns that this operator computes from several rows."""
+        if self.kind in ("Aggregate", "Window", IDLE_WINDOW):
+            return {column for column, read in self.made if SEVERAL_ROWS in read}
+        is_opaque = self.is_grouping and self.kind not in LIMITS
+        return set(self.output) - set(self.keys) if is_opaque else set()
+
+    @cached_property
+    def _links(self) -> tuple[dict[int, set[int]], dict[int, set[int]]]:
+        """By column: those that it is made from, and those made from it."""
+        sources, uses = defaultdict(set), defaultdict(set)
         for operator in self.walk():
             for column, read in operator._sources():
-                sources[column].update(read)
-        seen = set(columns)
-        pending = list(seen)
-        while pending:
-            new = sources[pending.pop()] - seen
-            seen |= new
-            pending += new
-        return seen
+                for source in read:
+                    sources[column].add(source)
+                    uses[source].add(column)
+        return sources, uses
 
     def _sources(self) -> Iterable[tuple[int, Iterable[int]]]:
         if self.kind == "Union":
@@ -122,3 +146,13 @@ class SqlOperator:
             return self.made
         given = {column for child in self.children for column in child.output}
         return [(column, self.reads & given) for column in self.output if column not in given]
+
+
+def _reachable(start: Iterable[int], links: dict[int, set[int]]) -> set[int]:
+    seen = set(start)
+    pending = list(seen)
+    while pending:
+        new = links[pending.pop()] - seen
+        seen |= new
+        pending += new
+    return seen

@@ -23,7 +23,7 @@ from rowsift.core.failures import (
 from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.text import summarize
-from rowsift.spark import catalyst, settings
+from rowsift.spark import catalyst, plans, settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import crash_of, first_line
 from rowsift.spark.expressions import as_json, as_json_of, collation_key, named
@@ -53,6 +53,8 @@ class FrameOracle(Oracle):
         lasting = [n for n in range(len(self._names)) if n not in changeable]
         self.traced_positions = lasting if self.key is None else self.key
         """Those of the columns that are in a failure's `lineage`."""
+        self.first_outcome: Outcome | None = None
+        """The counts of the full run's outputs, if all of them were seen."""
 
     @property
     def columns(self) -> list[str]:
@@ -91,13 +93,18 @@ class FrameOracle(Oracle):
         watched = result.observe("rowsift", F.count(F.lit(1)))
         try:
             with settings.using(result.sparkSession, settings.LIMIT_IN_ONE_PASS):
-                rows = collected(self._tested(watched).filter(_FAILS).limit(MAX_FAILURES))
+                wrong = self._tested(watched).filter(_FAILS).limit(MAX_FAILURES)
+                rows = collected(wrong)
         except Exception as error:
             self._meter.check()
             catalyst.compute_all(result)  # If the job is at fault, this raises too.
             raise UsageError(
                 f"the oracle raised {crash_of(error).summary.splitlines()[0]}"
             ) from error
+        if self.key is None and 0 < len(rows) < MAX_FAILURES:
+            outputs = plans.observed_count(wrong, "rowsift") or 0
+            if outputs >= len(rows):
+                self.first_outcome = self.outcome_of(outputs, len(rows), {"": True})
         return [self._failure(row) for row in rows]
 
     def outcome(self, result: DataFrame, known: frozenset[Identity], survey: bool) -> Outcome:
@@ -168,10 +175,9 @@ class FrameOracle(Oracle):
         values = zip(self._names, row, strict=False)
         summary = ", ".join(f"{name}={shown(value)}" for name, value in values)
         if self.key is None:
-            return WrongOutput(UNKEYED, summary, None, row[_TRACED])
-        return WrongOutput(
-            self._identity(row[_KEY]), summary, tuple(row[n] for n in self.key), row[_TRACED]
-        )
+            return WrongOutput(UNKEYED, summary, None, row[_TRACED], tuple(row))
+        key = tuple(row[position] for position in self.key)
+        return WrongOutput(self._identity(row[_KEY]), summary, key, row[_TRACED], tuple(row))
 
 
 def collected(frame: DataFrame) -> list[Row]:

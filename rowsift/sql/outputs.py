@@ -1,10 +1,13 @@
 """Name failing outputs within a query, and compute them again without some input rows."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
+from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Runner
 from rowsift.core.failures import ObservedFailure, Outcome
 from rowsift.core.subset import Subset
@@ -13,8 +16,6 @@ from rowsift.spark.expressions import EXACT_JSON
 from rowsift.sql.lineage import only_outputs
 from rowsift.sql.provenance import Demand
 from rowsift.sql.query import Query
-
-_TELLING = 6
 
 
 def demand_for(query: Query, failures: Sequence[ObservedFailure]) -> Demand:
@@ -26,25 +27,46 @@ def demand_for(query: Query, failures: Sequence[ObservedFailure]) -> Demand:
     text = f"[{','.join(failure.lineage for failure in failures)}]"
     parsed = F.from_json(F.lit(text), ArrayType(oracle.traced_type), EXACT_JSON)
     codes = query.plans.codes(query.spark.sql("VALUES (1)").select(parsed))
-    kept = [column for column in columns if root.categories[column] != "other"]
-    if oracle.key is None:  # A few columns tell a row, and each costs the optimiser a filter.
-        kept = root.identifying(columns)
-        kept = kept[:_TELLING] + [c for c in kept[_TELLING:] if c in query.tested][:_TELLING]
-    return Demand(columns, frozenset(map(tuple, codes))).only({c: c for c in kept})
+    return Demand(columns, frozenset(map(tuple, codes))).only({c: c for c in query.naming})
 
 
-def outcomes_without(
-    query: Query, runner: Runner, failure: ObservedFailure, removals: Sequence[Subset]
-) -> list[Outcome]:
-    """A query on the full input for each. Of outputs with a key, it computes the failing one."""
-    known = frozenset([failure.identity])
-    demand = demand_for(query, [failure]) if failure.is_distinct else Demand()
-    plan, outcomes = only_outputs(query, demand), []
-    for removed in removals:
-        try:
-            with query.without(removed):
-                outcomes.append(query.oracle.outcome_among(query.plans.frame(plan), known))
-        except SPARK_ERRORS as error:
-            outcomes.append(runner.crash(error).as_outcome(known))
-        query.meter.probed()
-    return outcomes
+@dataclass
+class OutcomesWithout:
+    """A query on the full input for each removal. Of outputs with a key, it computes one."""
+
+    query: Query
+    runner: Runner
+    failure: ObservedFailure
+    _seen: dict[Hashable, Outcome] = field(default_factory=dict)
+
+    def __call__(self, removals: Sequence[Subset]) -> list[Outcome]:
+        return [self._outcome(removed) for removed in removals]
+
+    def _outcome(self, removed: Subset) -> Outcome:
+        query, known = self.query, frozenset([self.failure.identity])
+        if not removed and not self.failure.is_distinct and (first := query.oracle.first_outcome):
+            return first
+        if (name := self._name(removed)) not in self._seen:
+            try:
+                with query.without(removed):
+                    outputs = query.plans.frame(self._plan)
+                    self._seen[name] = query.oracle.outcome_among(outputs, known)
+            except SPARK_ERRORS as error:
+                self._seen[name] = self.runner.crash(error).as_outcome(known)
+            query.meter.probed()
+        return self._seen[name]
+
+    def _name(self, removed: Subset) -> Hashable:
+        """Without one of two copies, the query gets the same rows as without the other."""
+        if len(removed) == 1 and (address := min(removed)) in self.query.held:
+            leaf = self.query.leaves[origin_of(address)]
+            if content := self.query.plans.content(leaf.number, address):
+                return leaf.origin, content
+        return removed.fingerprint()
+
+    @cached_property
+    def _plan(self) -> int:
+        query, failure = self.query, self.failure
+        return only_outputs(
+            query, demand_for(query, [failure]) if failure.is_distinct else Demand()
+        )

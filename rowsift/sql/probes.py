@@ -1,10 +1,13 @@
 """Fast probes for a query: Spark's own operators, planned once, on rows that the driver holds."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from math import isclose
+from typing import Any
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Runner
-from rowsift.core.failures import Identity, ObservedCrash, Outcome
+from rowsift.core.failures import Identity, ObservedCrash, Outcome, WrongOutput
 from rowsift.core.subset import Subset
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.query import Query
@@ -40,6 +43,20 @@ class LocalProbes:
         self._query.meter.probed()
         return self.outcome(subset, known)
 
+    def repeats(self, failure: WrongOutput, subset: Subset) -> bool:
+        """Whether these rows give a wrong output with the tested numbers of the full run's."""
+        query, root = self._query, self._query.root
+        tested = (n for n, column in enumerate(root.output[:-2]) if column in query.tested)
+        positions = [n for n in tested if root.is_numeric(root.output[n])]
+        query.hold(subset)
+        query.meter.probed()
+        with suppress(*SPARK_ERRORS):
+            return any(
+                all(_is_close(seen, failure.row[n]) for seen, n in zip(row, positions, strict=True))
+                for row in self._plan.wrong_numbers(subset, positions)
+            )
+        return False
+
     def result(
         self, subset: Subset, known: frozenset[Identity], as_job: bool = False
     ) -> Outcome | ObservedCrash:
@@ -56,3 +73,7 @@ class LocalProbes:
         except SPARK_ERRORS as error:
             return self._runner.crash(error)
         return query.oracle.outcome_of(outputs, failing, keys)
+
+
+def _is_close(seen: float | None, wanted: Any) -> bool:
+    return seen is wanted if seen is None or wanted is None else isclose(seen, float(wanted))

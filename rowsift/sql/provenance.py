@@ -6,7 +6,7 @@ derivation has the addresses of its input rows, and the keys of its groups.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rowsift.core.subset import Subset
@@ -15,6 +15,9 @@ from rowsift.sql.query import Query
 
 Codes = tuple[int, ...]
 """Values of any type, each as a number that is equal for equal values. Null is 0."""
+
+_INNER = ("", "Cross", "Inner", "LeftSemi")
+_OPTIONAL_SIDES = {"LeftOuter": (1,), "LeftSingle": (1,), "RightOuter": (0,), "FullOuter": (0, 1)}
 
 
 class Demand(NamedTuple):
@@ -62,9 +65,13 @@ class Block:
         """By slot, the origin of its input."""
         self.groups: dict[int, SqlOperator] = {}
         """By slot, the grouping operator whose key it has."""
+        self.leaves: list[SqlOperator] = []
+        """Those of `inputs`."""
         self.only_loses_rows = True
-        """Whether taking input rows out can never add a derivation."""
+        """Whether it has only inner joins, so that no rows give more derivations than all do."""
         self.plan = demand.applied(query, self._rewritten(top, demand))
+        self.unstable = set(_unstable(query.root, top, set(demand.columns)))
+        """The inputs of which taking a row out may bring in rows that are in no derivation."""
 
     def collect(
         self, plan: int, limit: int, measures: Sequence[int] = (), by_size: bool = False
@@ -86,6 +93,7 @@ class Block:
         plans, slot = self._query.plans, len(self.inputs) + len(self.groups)
         if operator.origin is not None:
             self.inputs[slot] = operator.origin
+            self.leaves.append(operator)
             return plans.input(operator.number, self._query.addressed(operator.origin), slot)
         if not any(child.origins for child in operator.children):
             return operator.number
@@ -94,7 +102,7 @@ class Block:
             return plans.keyed(operator.number, operator.keys, slot)
         if operator.kind in TRANSPARENT:
             return self._rewritten(operator.children[0], demand)
-        self.only_loses_rows &= operator.join_type in ("", "Cross", "Inner", "LeftSemi")
+        self.only_loses_rows &= operator.join_type in _INNER
         children = [self._child(operator, child, demand) for child in operator.children]
         return plans.carrying(operator.number, children)
 
@@ -107,3 +115,22 @@ class Block:
         known = [c for place, c in columns if all(codes[place] for codes in demand.values)]
         below = demand.only({column: operator.copied_from(column, child) for column in known})
         return below.applied(self._query, self._rewritten(child, Demand()))
+
+
+def _unstable(root: SqlOperator, operator: SqlOperator, choosing: set[int]) -> Iterator[int]:
+    """`choosing` has the columns by which operators above, and the demand, choose rows."""
+    if operator.is_grouping:
+        is_clear = operator.kind in ("Aggregate", "Window")
+        if not is_clear or operator.combined & root.behind(choosing):
+            yield from operator.origins
+        return
+    if operator.join_type in _OPTIONAL_SIDES:
+        for side in (operator.children[n] for n in _OPTIONAL_SIDES[operator.join_type]):
+            if not root.behind(choosing).isdisjoint(side.output):
+                yield from side.origins
+    elif operator.join_type not in _INNER:
+        yield from operator.children[1].origins
+    if operator.kind in ("Filter", "Generate", "Join"):
+        choosing = choosing | operator.reads
+    for child in operator.children:
+        yield from _unstable(root, child, choosing)

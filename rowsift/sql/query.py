@@ -16,6 +16,8 @@ from rowsift.spark.plans import PlanTable
 from rowsift.sql.operators import SqlOperator
 from rowsift.sql.oracle import FrameOracle
 
+_TELLING = 6
+
 
 class Query:
     """The plan's last two columns are the oracle's verdict and the output's key."""
@@ -51,7 +53,7 @@ class Query:
 
     @contextmanager
     def without(self, removed: Subset) -> Iterator[None]:
-        """PlanTable that become frames meanwhile lack these rows."""
+        """Plans that become frames meanwhile lack these rows."""
         origins = [origin for origin in self.tables if removed.of_origin(origin)]
         for origin in origins:
             self._bind(origin, removed)
@@ -86,8 +88,41 @@ class Query:
 
     @cached_property
     def tested(self) -> set[int]:
-        """The columns whose values reach what the oracle reads."""
-        return self.root.behind([self.root.output[-2]])
+        """The columns whose values reach what the oracle reads, and outputs made of just those."""
+        tested = self.root.behind([self.root.output[-2]])
+        sources = {column: self.root.sources_of(column) for column in self.root.output[:-2]}
+        return tested | {column for column, read in sources.items() if set() < read <= tested}
+
+    @cached_property
+    def naming(self) -> list[int]:
+        """The output columns by which a trace finds a wrong output again."""
+        root = self.root
+        columns = [root.output[position] for position in self.oracle.traced_positions]
+        columns = [column for column in columns if root.categories[column] != "other"]
+        columns = [column for column in columns if column not in self._levels] or columns
+        if self.oracle.key is not None:
+            return columns
+        # A few tell a row. Each costs a filter, and one from several rows brings those along.
+        combined = root.made_from(c for operator in root.walk() for c in operator.combined)
+        lasting = [c for c in columns if c not in combined or root.categories[c] != "float"]
+        tested = [column for column in lasting if column in self.tested][:_TELLING]
+        plain = root.identifying(column for column in columns if column not in combined)
+        last_resort = root.identifying([c for c in columns if c in self.tested] or columns)
+        return [*dict.fromkeys(plain[:_TELLING] + tested)] or last_resort[:_TELLING]
+
+    @cached_property
+    def _levels(self) -> set[int]:
+        """Such as `grouping()` under a rollup, where the nulls in the other keys say as much."""
+        operators = list(self.root.walk())
+        levels = {c for o in operators if o.kind == "Expand" for c, read in o.made if not read}
+        data = (c for o in operators for c in (o.combined if o.children else o.output))
+        return self.root.made_from(levels) - self.root.made_from(data)
+
+    @cached_property
+    def tests_one_row(self) -> bool:
+        """Whether the oracle's verdict is computed from the fields of one joined row alone."""
+        combined = (column for operator in self.root.walk() for column in operator.combined)
+        return self.tested.isdisjoint(combined)
 
     def positions_among(self, origin: int, columns: set[int]) -> set[int]:
         """Which of an input's columns are among these, wherever the query reads the input."""

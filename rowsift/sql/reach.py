@@ -23,11 +23,13 @@ class Reach:
     near: list[int] = field(default_factory=list)
     """The rows of the failure's own lineage, the least unusual first."""
     twins: Subset = field(default_factory=Subset)
+    bystanders: Subset = field(default_factory=Subset)
+    """Rows that take part only where the query reads their input for other columns."""
     _first: dict[int, Subset] = field(default_factory=dict)
 
     def reaching(self, records: Subset) -> Subset:
         """The rows whose fields reach what the oracle reads."""
-        return sum(map(records.of_origin, self.reaching_inputs), Subset())
+        return sum(map(records.of_origin, self.reaching_inputs), Subset()) - self.bystanders
 
     @property
     def reaching_inputs(self) -> set[int]:
@@ -40,13 +42,16 @@ class Reach:
             numbers = [n for n in sorted(self._tested[origin]) if leaf.is_ordinal(leaf.output[n])]
             if numbers and (own := records.of_origin(origin)):
                 self.query.hold(own)
+                ordinary = self._ordinary(origin, own)
                 rows, others = (
                     self.query.plans.numbers(leaf.number, addresses, numbers)
-                    for addresses in (own, self._ordinary(origin, own))
+                    for addresses in (own, ordinary)
                 )
-                for place, position in enumerate(numbers):
-                    if not leaf.is_numeric(leaf.output[position]):
-                        _cap_at_median(rows, others, place)
+                first = self._first.get(origin, Subset())
+                start = [row for a, row in zip(ordinary, others, strict=True) if a in first]
+                for place, position in enumerate(numbers if start else ()):
+                    is_time = not leaf.is_numeric(leaf.output[position])
+                    _level_the_trend(rows, [row[place] for row in start], place, is_time)
                 scores.update(zip(own, oddness_of_rows(rows, others), strict=True))
         twins = records & self.twins
         is_extreme = max(scores.values(), default=0) > _EXTREME
@@ -111,11 +116,15 @@ class Reach:
         return list(self._first[origin] + Subset(usual) - beside)
 
 
-def _cap_at_median(
-    rows: list[list[float | None]], others: list[list[float | None]], place: int
+def _level_the_trend(
+    rows: list[list[float | None]], start: list[float | None], place: int, is_time: bool
 ) -> None:
-    """Tables are often in the order of time, so being later than their first rows is not odd."""
-    times = [time for other in others if (time := other[place]) is not None]
-    for row in rows:
-        if times and (own := row[place]) is not None:
-            row[place] = min(own, median_low(times))
+    """A table's first rows say nothing of how far a column goes if it is sorted, or a time."""
+    values = [value for value in start if value is not None]
+    is_long = len(values) >= _ENOUGH and len(set(values)) > 2
+    falls = is_long and values == sorted(values, reverse=True)
+    if falls or (is_long and values == sorted(values)) or (is_time and values):
+        level = max if falls else min
+        for row in rows:
+            if (own := row[place]) is not None:
+                row[place] = level(own, median_low(values))

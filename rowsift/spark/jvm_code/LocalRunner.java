@@ -92,6 +92,25 @@ public class LocalRunner extends Trees {
     return outputs + " " + failing + String.join("", seen);
   }
 
+  /** Some columns of each wrong output, as JSON numbers. */
+  public String wrongNumbers(byte[] addresses, String positions) throws Exception {
+    load(addresses);
+    isForJob = false;
+    List columns = list(template.output()), all = new ArrayList();
+    for (Object each : computed(ready())) {
+      InternalRow row = (InternalRow) each;
+      if (!row.getBoolean(columns.size() - 2)) continue;
+      List own = new ArrayList();
+      for (Object position : numbers(positions)) {
+        int n = ((Long) position).intValue();
+        Object value = row.isNullAt(n) ? null : row.get(n, ((Expression) columns.get(n)).dataType());
+        own.add(value == null ? null : Double.valueOf(value.toString()));
+      }
+      all.add(own);
+    }
+    return all.toString();
+  }
+
   /** For the next run, one row has a donor's values in some columns. With -1, it has nulls. */
   public void alter(int node, long address, long donor, String positions) {
     Object leaf = outline.plan(node);

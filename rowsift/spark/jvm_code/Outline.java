@@ -16,13 +16,15 @@ import org.apache.spark.sql.types.*;
  * Python names a plan by its place in `plans`, and a column by its id.
  */
 public class Outline extends Trees {
+  /** The source of whatever is computed from several rows. */
+  private static final long SEVERAL_ROWS = -1;
   public final SparkSession session;
   public final List plans = new ArrayList();
   public final Map expressions = new HashMap();
   private final Map placeholders = new HashMap();
   private final Map origins = new IdentityHashMap();
   private final String description;
-  private long lastArgument = 0;
+  private long lastArgument = SEVERAL_ROWS;
 
   public Outline(SparkSession session, LogicalPlan analyzed, final String mark) throws Exception {
     this.session = session;
@@ -149,6 +151,9 @@ public class Outline extends Trees {
 
   /** A number that goes into an aggregate function gets a negative id of its own. */
   private void addSources(Object value, List sources, Map about) {
+    if (value instanceof AggregateExpression || value instanceof WindowExpression) {
+      sources.add(Long.valueOf(SEVERAL_ROWS));
+    }
     if (value instanceof Attribute) sources.add(id(value));
     if (value instanceof SubqueryExpression) {
       sources.addAll(ids(output(((SubqueryExpression) value).plan())));

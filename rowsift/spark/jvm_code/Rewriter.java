@@ -165,28 +165,26 @@ public class Rewriter extends Trees {
     return all.toString();
   }
 
-  /** Equal values have one code, so Python compares keys of any type without translating them. */
   private List codes(InternalRow row, StructType type) {
     List codes = new ArrayList();
-    for (int n = 0; n < type.size(); n++) {
-      DataType kind = type.fields()[n].dataType();
-      if (row.isNullAt(n) || !RowOrdering.isOrderable(kind)) {
-        codes.add(Integer.valueOf(0));
-        continue;
-      }
-      Map known = (Map) codesByType.get(kind.catalogString());
-      if (known == null) {
-        known = new TreeMap((Comparator) TypeUtils.getInterpretedOrdering(kind));
-        codesByType.put(kind.catalogString(), known);
-      }
-      Object value = row.get(n, kind);
-      if (!known.containsKey(value)) {
-        values.add(InternalRow.copyValue(value));
-        known.put(values.get(values.size() - 1), Integer.valueOf(values.size()));
-      }
-      codes.add(known.get(value));
-    }
+    for (int n = 0; n < type.size(); n++) codes.add(code(row, n, type.fields()[n].dataType()));
     return codes;
+  }
+
+  /** Equal values have one code, so Python compares keys of any type without translating them. */
+  private Object code(InternalRow row, int place, DataType kind) {
+    if (row.isNullAt(place) || !RowOrdering.isOrderable(kind)) return Integer.valueOf(0);
+    Map known = (Map) codesByType.get(kind.catalogString());
+    if (known == null) {
+      known = new TreeMap((Comparator) TypeUtils.getInterpretedOrdering(kind));
+      codesByType.put(kind.catalogString(), known);
+    }
+    Object value = row.get(place, kind);
+    if (!known.containsKey(value)) {
+      values.add(InternalRow.copyValue(value));
+      known.put(values.get(values.size() - 1), Integer.valueOf(values.size()));
+    }
+    return known.get(value);
   }
 
   /**
@@ -272,6 +270,19 @@ public class Rewriter extends Trees {
     List columns = output(leaf), real = output(rows);
     for (int n = 0; n < columns.size(); n++) columns.set(n, aliasAs(real.get(n), columns.get(n)));
     return columns;
+  }
+
+  /** The codes of a held row's columns in use, or "" if one of them cannot be compared. */
+  public String contentOf(int node, long address) {
+    LogicalPlan leaf = outline.plan(node);
+    InternalRow row = (InternalRow) held.get(Long.valueOf(address));
+    List columns = output(leaf), codes = new ArrayList();
+    for (Object position : (List) used.get(outline.origin(leaf))) {
+      DataType type = ((Expression) columns.get(((Long) position).intValue())).dataType();
+      if (!RowOrdering.isOrderable(type)) return "";
+      codes.add(code(row, codes.size() + 1, type));
+    }
+    return codes.toString();
   }
 
   /** For each of these held rows of a leaf, the values of some columns as JSON numbers. */
