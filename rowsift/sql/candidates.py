@@ -61,12 +61,13 @@ def twins_in(lineage: Lineage, measured: set[int]) -> Subset:
 
 def _twins(traced: Traced, measured: set[int]) -> Subset:
     found = Subset()
-    slots = range(len(traced.block.inputs))
-    sizes = [len({row.addresses[slot] for row in traced.rows}) for slot in slots]
+    inputs = enumerate(traced.block.inputs.items())
+    slots = {place: origin for place, (slot, origin) in inputs if slot not in traced.block.sought}
+    sizes = {slot: len({row.addresses[slot] for row in traced.rows}) for slot in slots}
     # The input with the most rows has the facts, of which many share a key.
-    weights = [(n, o in measured) for n, o in zip(sizes, traced.block.inputs.values(), strict=True)]
+    weights = {slot: (sizes[slot], origin in measured) for slot, origin in slots.items()}
     for slot in slots if len(slots) + len(traced.block.groups) > 1 else ():
-        if weights[slot] == max(weights) and not traced.block.groups:
+        if weights[slot] == max(weights.values()) and not traced.block.groups:
             continue
         matches: dict[object, set[int]] = defaultdict(set)
         for row in traced.rows:

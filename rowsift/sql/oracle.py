@@ -175,9 +175,9 @@ class FrameOracle(Oracle):
         values = zip(self._names, row, strict=False)
         summary = ", ".join(f"{name}={shown(value)}" for name, value in values)
         if self.key is None:
-            return WrongOutput(UNKEYED, summary, None, row[_TRACED], tuple(row))
+            return WrongOutput(UNKEYED, summary, None, row[_TRACED], row=tuple(row))
         key = tuple(row[position] for position in self.key)
-        return WrongOutput(self._identity(row[_KEY]), summary, key, row[_TRACED], tuple(row))
+        return WrongOutput(self._identity(row[_KEY]), summary, key, row[_TRACED], row=tuple(row))
 
 
 def collected(frame: DataFrame) -> list[Row]:

@@ -67,6 +67,8 @@ class Block:
         """By slot, the grouping operator whose key it has."""
         self.leaves: list[SqlOperator] = []
         """Those of `inputs`."""
+        self.sought: set[int] = set()
+        """The slots of partners that a join only looks for, so that a second one changes nothing."""
         self.only_loses_rows = True
         """Whether it has only inner joins, so that no rows give more derivations than all do."""
         self.plan = demand.applied(query, self._rewritten(top, demand))
@@ -103,7 +105,12 @@ class Block:
         if operator.kind in TRANSPARENT:
             return self._rewritten(operator.children[0], demand)
         self.only_loses_rows &= operator.join_type in _INNER
-        children = [self._child(operator, child, demand) for child in operator.children]
+        children = []
+        for child in operator.children:
+            earlier = set(self.inputs)
+            children.append(self._child(operator, child, demand))
+        if operator.join_type.startswith(("ExistenceJoin", "LeftAnti", "LeftSemi")):
+            self.sought |= self.inputs.keys() - earlier
         return plans.carrying(operator.number, children)
 
     def _child(self, operator: SqlOperator, child: SqlOperator, demand: Demand) -> int:
