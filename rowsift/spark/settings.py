@@ -17,6 +17,20 @@ TINY_QUERIES = {
 LIMIT_IN_ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
 """Spark would else look for the rows in one partition, then in a few more, and so on."""
 
+_PARTITIONS = "spark.sql.shuffle.partitions"
+_BYTES_A_PARTITION = 16 << 20
+_BLOOM_FILTER = "spark.sql.optimizer.runtime.bloomFilter"
+
+
+def for_few_outputs(spark: SparkSession, input_bytes: int) -> dict[str, str]:
+    """For a query that is filtered on a few keys, whose joins then drop nearly all rows."""
+    enough = max(2 * spark.sparkContext.defaultParallelism, input_bytes // _BYTES_A_PARTITION)
+    return {
+        _PARTITIONS: str(min(enough, int(spark.conf.get(_PARTITIONS) or enough))),
+        f"{_BLOOM_FILTER}.applicationSideScanSizeThreshold": "64MB",
+        f"{_BLOOM_FILTER}.creationSideThreshold": "256MB",
+    }
+
 
 @contextmanager
 def using(spark: SparkSession, values: Mapping[str, str]) -> Iterator[None]:

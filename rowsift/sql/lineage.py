@@ -133,7 +133,8 @@ class LineageTracer:
                 )
         block = Block(self.query, top, demand)
         if block.inputs or any(group.keys for group in block.groups.values()):
-            rows = block.collect(block.plan, limit + 1, measures, by_size)
+            with self.query.for_few_outputs():
+                rows = block.collect(block.plan, limit + 1, measures, by_size)
         else:
             rows = [Derivation(codes, [], [], [()] * len(block.groups)) for codes in demand.values]
         asked_for = [row for row in rows if row.columns in demand.values]

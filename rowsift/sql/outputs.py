@@ -48,7 +48,7 @@ class OutcomesWithout:
             return first
         if (name := self._name(removed)) not in self._seen:
             try:
-                with query.without(removed):
+                with query.without(removed), query.for_few_outputs():
                     outputs = query.plans.frame(self._plan)
                     self._seen[name] = query.oracle.outcome_among(outputs, known)
             except SPARK_ERRORS as error:

@@ -68,7 +68,7 @@ class Block:
         self.leaves: list[SqlOperator] = []
         """Those of `inputs`."""
         self.sought: set[int] = set()
-        """The slots of partners that a join only looks for, so that a second one changes nothing."""
+        """The slots of partners that a join only looks for. A second one changes nothing."""
         self.only_loses_rows = True
         """Whether it has only inner joins, so that no rows give more derivations than all do."""
         self.plan = demand.applied(query, self._rewritten(top, demand))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 
 from pyspark.sql import DataFrame
@@ -10,6 +10,8 @@ from pyspark.sql import DataFrame
 from rowsift.core.meter import Meter
 from rowsift.core.subset import Subset
 from rowsift.inputs.table import TableSource
+from rowsift.spark import settings
+from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import first_line
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.plans import PlanTable
@@ -47,6 +49,15 @@ class Query:
             self._bind(origin, Subset())
         self.held = Subset()
         """The rows that the driver's JVM has."""
+
+    def for_few_outputs(self) -> AbstractContextManager[None]:
+        """Settings for a pass over the full input, of which little is left after the joins."""
+        return settings.using(self.spark, self._tuning)
+
+    @cached_property
+    def _tuning(self) -> dict[str, str]:
+        size = sum(Node.of(table.frame).size_in_bytes() for table in self.tables.values())
+        return settings.for_few_outputs(self.spark, size)
 
     def addressed(self, origin: int) -> DataFrame:
         return self.tables[origin].addressed(without=self.excluded.of_origin(origin))
