@@ -18,6 +18,8 @@ class Patience:
         # A time-out must hold two full waits and a search.
         fitting = DEFAULT_SECONDS if timeout is None else max(timeout // 6, _LEAST_DEFAULT)
         self.seconds = seconds or min(fitting, DEFAULT_SECONDS)
+        spare = _MARGIN * self.seconds if timeout is None else timeout / 3
+        self._utmost = seconds or min(spare, _MARGIN * self.seconds)
         self._longest = 0.0
         self._short: float | None = None
 
@@ -43,12 +45,14 @@ class Patience:
             raise Impatient
 
     @contextmanager
-    def in_full(self) -> Iterator[None]:
-        short, self._short = self._short, None
+    def in_full(self, is_doubted: bool = False) -> Iterator[None]:
+        """A hang is doubted if the user speaks of wrong outputs, and so has seen the job end."""
+        saved = self.seconds, self._short
+        self.seconds, self._short = max(self.seconds, self._utmost * is_doubted), None
         try:
             yield
         finally:
-            self._short = short
+            self.seconds, self._short = saved
 
     def lengthen_probes(self) -> bool:
         """False if they would then need more than the full patience."""

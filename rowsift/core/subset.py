@@ -38,6 +38,10 @@ class Subset:
             bits.update([number << 6 | bit for bit in range(64) if word >> bit & 1])
         return Subset(bits)
 
+    @staticmethod
+    def united(groups: Iterable[Iterable[int]]) -> Subset:
+        return Subset([address for group in groups for address in group])
+
     def __len__(self) -> int:
         return self._length
 
@@ -73,6 +77,9 @@ class Subset:
 
     def of_origin(self, origin: int) -> Subset:
         return self._between(origin * ORIGIN_SPAN, (origin + 1) * ORIGIN_SPAN)
+
+    def chunks(self, size: int) -> Iterator[Subset]:
+        return (self[start : start + size] for start in range(0, self._length, size))
 
     def around(self, address: int, count: int) -> Subset:
         """Up to `count` members on each side of an address, and itself."""

@@ -9,7 +9,7 @@ from rowsift.core.errors import Unconfirmed
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.debugger.blame import Blame, Suspect
-from rowsift.debugger.common_crash import CommonCrash
+from rowsift.debugger.common_crash import CommonCrash, Precedents
 from rowsift.debugger.confirmation import Confirmation
 from rowsift.debugger.cure import FEW
 from rowsift.debugger.explaining import Explaining, explanation
@@ -114,14 +114,23 @@ class CauseSearch:
 
     def _explain_each(self, first: CandidateSet, crashing: Iterable[Subset], known: Subset) -> None:
         """The other rows that crash in the full run. One bad record may be behind several."""
+        precedents = Precedents()
         for records in crashing:
-            if not records.overlaps(known) and self._shows(records):
-                own = replace(first, records=records)
-                guilt = Guilt(self._problem, self._prober, self._failure, self._suspect)
-                if (suspect := self._suspect(own, records)) and (v := guilt.decide(suspect, [own])):
-                    found = explanation(self._failure, suspect.records, v.culprits, v.each_cures)
-                    self._confirmation.submit(found)
-                    known += v.culprits
+            if records.overlaps(known):
+                continue
+            found = precedents.applied_to(records) if first.alike else None
+            if found is None:
+                precedents.add(records, found := self._crash_of(replace(first, records=records)))
+            if found:
+                self._confirmation.submit(found)
+                known += found.culprits
+
+    def _crash_of(self, own: CandidateSet) -> Explanation | None:
+        guilt = Guilt(self._problem, self._prober, self._failure, self._suspect)
+        suspect = self._suspect(own, own.records) if self._shows(own.records) else None
+        if suspect and (verdict := guilt.decide(suspect, [own])):
+            return explanation(self._failure, suspect.records, verdict.culprits, verdict.each_cures)
+        return None
 
     def _flaky(self) -> None:
         self._problem.results.note(
@@ -136,7 +145,9 @@ class CauseSearch:
     def _failing_units(self, candidates: CandidateSet) -> Units | None:
         """A failing part, as small as the ranking allows. No units stand for all the records."""
         ranked = list(candidates.ranked)
-        if len(prefix := focus(ranked, lambda trial: self._shows(_united(trial)))) < len(ranked):
+        if len(prefix := focus(ranked, lambda trial: self._shows(Subset.united(trial)))) < len(
+            ranked
+        ):
             return prefix
         if candidates.records and self._shows(candidates.records):
             return ranked if candidates.most_needed else []
@@ -150,11 +161,11 @@ class CauseSearch:
         if candidates.most_needed and self._problem.options.uses("bisection"):
             try:
                 units = bisect(
-                    units, lambda some: self._shows(_united(some)), candidates.most_needed
+                    units, lambda some: self._shows(Subset.united(some)), candidates.most_needed
                 )
             except TooMany:
                 return self._too_many()
-        return self._suspect(candidates, _united(units) or candidates.records)
+        return self._suspect(candidates, Subset.united(units) or candidates.records)
 
     def _suspect(self, candidates: CandidateSet, start: Subset) -> Suspect | None:
         """Reduce a failing set, and see who looks guilty. None if no small set fails."""
@@ -197,7 +208,3 @@ class CauseSearch:
 
     def _reduce_beside(self, own: Subset, rest: Subset) -> Subset:
         return bisect(own, lambda trial: self._shows(trial + rest), FEW)
-
-
-def _united(units: Units) -> Subset:
-    return Subset(list(chain.from_iterable(units)))

@@ -44,7 +44,7 @@ def _is_settled(problem: Problem) -> bool:
         return True
     causes = [found.records for found in results.explanations if not found.by_removal]
     problem.meter.enter("confirm")
-    return bool(causes) and _hangs(problem, hang, causes[0])
+    return bool(causes) and _hangs(problem, hang, causes[0], problem.runner.faulty is not None)
 
 
 def _spares_ordinary_records(problem: Problem, hang: ObservedFailure) -> bool:
@@ -54,8 +54,10 @@ def _spares_ordinary_records(problem: Problem, hang: ObservedFailure) -> bool:
     return not _hangs(problem, hang, middles)
 
 
-def _hangs(problem: Problem, hang: ObservedFailure, records: Subset) -> bool:
-    with problem.meter.patience.in_full():
+def _hangs(
+    problem: Problem, hang: ObservedFailure, records: Subset, is_doubted: bool = False
+) -> bool:
+    with problem.meter.patience.in_full(is_doubted):
         outcome = problem.backend.probe(records, frozenset([hang.identity]), False)
     problem.meter.probed()
     return hang.is_shown_by(outcome)

@@ -1,6 +1,6 @@
 """Find all the records that spoil an output, where no one of them is a cure."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -84,12 +84,12 @@ class Spoilers:
             units = [unit for unit in candidates.ranked if any(a in rivals for a in unit)]
 
             def any_fails(some: Sequence[Sequence[int]]) -> bool:
-                return self._shows(Subset(list(chain.from_iterable(some))) - known + beside)
+                return self._shows(Subset.united(some) - known + beside)
 
             found = each_failing(units, any_fails, budget)
             return Subset([address for some in found for address in some[0]]) & rivals
         beside += pool - pool.of_origin(origin)  # Each may have a join partner of its own.
-        parts = _chunks(rivals, _CHUNK) if is_fast else [rivals]
+        parts = rivals.chunks(_CHUNK) if is_fast else [rivals]
         singles = (each_failing(part, lambda s: self._shows(s + beside), budget) for part in parts)
         return sum(chain.from_iterable(singles), Subset())
 
@@ -99,7 +99,3 @@ class Spoilers:
 
     def _shows(self, subset: Subset) -> bool:
         return self.failure.is_shown_by(self.prober.outcome(subset))
-
-
-def _chunks(records: Subset, size: int) -> Iterator[Subset]:
-    return (records[start : start + size] for start in range(0, len(records), size))

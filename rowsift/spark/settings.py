@@ -5,11 +5,14 @@ from contextlib import contextmanager
 
 from pyspark.sql import SparkSession
 
-TINY_QUERIES = {
-    "spark.sql.adaptive.enabled": "false",
-    "spark.sql.autoBroadcastJoinThreshold": "-1",
+INTERPRETED = {
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.codegen.wholeStage": "false",
+}
+
+TINY_QUERIES = INTERPRETED | {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
     "spark.sql.shuffle.partitions": "1",
 }
 """On a few rows, compiling code and starting stages cost far more than running them."""

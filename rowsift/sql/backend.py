@@ -1,7 +1,7 @@
 """The backend for jobs that read tables. After a plain first run, it rewrites the query's plan."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from pyspark.sql import DataFrame, SparkSession
@@ -36,6 +36,9 @@ from rowsift.sql.reach import Reach
 from rowsift.sql.relevance import mark_idle
 from rowsift.sql.steps import query_way
 
+_WIDE = 100
+_SHORT_BYTES = 64 << 20
+
 
 @dataclass
 class _Traceable:
@@ -68,12 +71,24 @@ class SqlBackend(Backend):
     _excluded: Subset = field(default_factory=Subset, init=False)
     _failures: list[ObservedFailure] = field(default_factory=list, init=False)
     _opened: list[_Traceable | None] = field(default_factory=list, init=False)
+    _after_run: ExitStack = field(default_factory=ExitStack, init=False)
     _traces: int = field(default=0, init=False)
 
     def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
         self._excluded, self._opened, self._traces = excluded, [], 0
+        self._after_run.close()
         self._failures = self.runner.first_run(excluded)
+        if self._failures and self._is_wide_and_short():
+            self._after_run.enter_context(settings.using(self.spark, settings.INTERPRETED))
         return self._failures
+
+    def _is_wide_and_short(self) -> bool:
+        """Compiling code for so many columns takes longer than interpreting it on so few rows."""
+        frames = [s.frame for s in self.runner.sources if isinstance(s, TableSource)]
+        widths = [len(frame.columns) for frame in frames]
+        widths += [len(f.row) for f in self._failures[:1] if isinstance(f, WrongOutput)]
+        is_wide = max(widths, default=0) > _WIDE
+        return is_wide and sum(Node.of(frame).size_in_bytes() for frame in frames) < _SHORT_BYTES
 
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         """A subtotal of a rollup has nulls in its key, and more rows behind it."""
@@ -130,7 +145,12 @@ class SqlBackend(Backend):
         # Rows are numbered by partition, and the partitions must not change with the executors.
         spark, splits = self.spark, "spark.sql.files.minPartitionNum"
         pinned = spark.conf.get(splits, None) or str(spark.sparkContext.defaultParallelism)
-        with settings.using(spark, {splits: pinned}), plans.active(spark), callsites.noting():
+        with (
+            settings.using(spark, {splits: pinned}),
+            plans.active(spark),
+            callsites.noting(),
+            self._after_run,
+        ):
             yield
 
     def in_process_probes(self, limit: int) -> LocalProbes | None:

@@ -1,7 +1,7 @@
 """Test the outputs of a DataFrame job."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -93,7 +93,8 @@ class FrameOracle(Oracle):
         watched = result.observe("rowsift", F.count(F.lit(1)))
         try:
             with settings.using(result.sparkSession, settings.LIMIT_IN_ONE_PASS):
-                wrong = self._tested(watched).filter(_FAILS).limit(MAX_FAILURES)
+                wrong = self._with_json(watched, _TRACED, self.traced_positions)
+                wrong = wrong.filter(_FAILS).limit(MAX_FAILURES)
                 rows = collected(wrong)
         except Exception as error:
             self._meter.check()
@@ -112,7 +113,8 @@ class FrameOracle(Oracle):
             self._meter.acted()
             catalyst.compute_all(result)
             return Outcome()
-        return self.outcome_among(self._tested(self._with_the_full_runs_columns(result)), known)
+        result, positions = self._with_the_full_runs_columns(result), range(len(self._names))
+        return self.outcome_among(self._with_json(result, _ROW, positions), known)
 
     def outcome_among(self, judged: DataFrame, known: frozenset[Identity]) -> Outcome:
         """From outputs that have their verdict and key already."""
@@ -161,12 +163,8 @@ class FrameOracle(Oracle):
         key = F.lit("") if self.key is None else as_json(compared)
         return result.select("*", fails).toDF(*numbered, _FAILS).select("*", key.alias(_KEY))
 
-    def _tested(self, result: DataFrame) -> DataFrame:
-        row, traced = (
-            as_json_of(f"c{position}" for position in positions)
-            for positions in (range(len(self._names)), self.traced_positions)
-        )
-        return self.judged(result).select("*", row.alias(_ROW), traced.alias(_TRACED))
+    def _with_json(self, result: DataFrame, name: str, positions: Iterable[int]) -> DataFrame:
+        return self.judged(result).select("*", as_json_of(f"c{n}" for n in positions).alias(name))
 
     def _identity(self, key: str) -> Identity:
         return UNKEYED if self.key is None else ("output", key)

@@ -1,0 +1,75 @@
+"""Guilt takes a pass over the full input only where a lineage cannot stand for it."""
+
+import pytest
+
+from rowsift.sql import lineage
+from rowsift.sql.query import Query
+
+SALES = ["id,shop,n", *(f"{n},{n % 4},{2 + n % 5}" for n in range(40))]
+BAD = "40,1,9000"
+SHOPS = ["shop,town", "0,Ayr", "1,Bath", "2,Cork"]
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The rows that each pass left out."""
+    seen, without = [], Query.without
+    monkeypatch.setattr(
+        Query, "without", lambda query, removed: seen.append(removed) or without(query, removed)
+    )
+    return seen
+
+
+def culprits(report):
+    assert report.status == "found", report.notes
+    return [r.text for cause in report.causes for r in cause.records if r.role == "culprit"]
+
+
+@pytest.mark.parametrize(
+    ("query", "needed"),
+    [
+        ("SELECT town, sum(n) x FROM t LEFT JOIN shops USING (shop) GROUP BY town", 0),
+        ("SELECT shop, grouping(shop) g, avg(n) x FROM t GROUP BY ROLLUP (shop)", 0),
+        (
+            "SELECT town, x FROM shops JOIN (SELECT shop, sum(n) x FROM t GROUP BY 1) USING (shop)",
+            0,
+        ),
+        ("SELECT shop, sum(n) x FROM t WHERE n > (SELECT avg(n) / 99 FROM t) GROUP BY shop", 1),
+        ("SELECT id, n x FROM t WHERE n > (SELECT avg(n) FROM t)", 1),
+    ],
+    ids=["outer join", "rollup", "joined total", "subquery", "no key"],
+)
+def test_passes_over_the_full_input(debug_tables, passes, query, needed):
+    report = debug_tables(query, {"t": [*SALES, BAD], "shops": SHOPS}, "x > 500")
+    assert culprits(report) == [BAD]
+    assert len(passes) == needed
+
+
+def test_two_copies_share_one_pass(debug_tables, passes):
+    query = """SELECT sold, count(*) AS shops FROM
+        (SELECT shop, count(*) AS sold FROM shops JOIN t USING (shop) GROUP BY shop) GROUP BY 1"""
+    report = debug_tables(query, {"t": SALES, "shops": [*SHOPS, "1,Bath"]}, "sold > 15")
+    assert culprits(report) == ["1,Bath"] * 2
+    assert len(passes) == 1
+
+
+def test_a_window_that_the_oracle_does_not_read_adds_no_rows(debug_tables):
+    query = "SELECT id, n, rank() OVER (ORDER BY n) AS place FROM t"
+    report = debug_tables(query, {"t": [*SALES, BAD]}, "n > 500")
+    assert (culprits(report), report.traced_records) == ([BAD], 1)
+
+
+def test_a_bad_name_is_found_behind_a_ranking_too_large_to_hold(debug_tables, monkeypatch):
+    monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (3,))
+    query = """WITH r AS (SELECT shop, rank() OVER (ORDER BY sum(id)) place FROM t GROUP BY shop)
+        SELECT a.town, b.town AS next FROM r JOIN r AS s ON s.place = r.place - 1
+        JOIN shops a ON a.shop = r.shop JOIN shops b ON b.shop = s.shop"""
+    report = debug_tables(query, {"t": SALES, "shops": [*SHOPS[:3], "2,?"]}, "town = '?'")
+    assert culprits(report) == ["2,?"]
+
+
+def test_a_late_row_of_a_sorted_table_is_not_odd(debug_tables):
+    days = ["day,serial", *(f"{n},{1000 + n}" for n in range(900))]
+    query = "SELECT id, serial * n AS x FROM t JOIN days ON day = 800 + id"
+    report = debug_tables(query, {"t": [*SALES, "40,1,20"], "days": days}, "x > 30000")
+    assert culprits(report) == ["40,1,20"]
