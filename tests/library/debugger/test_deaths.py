@@ -196,3 +196,17 @@ def test_a_job_that_is_slow_on_any_record_is_not_called_hung(debug_lines):
     report = debug_lines(job, lines=NUMBERS, partitions=1, hang_after=1)
     assert report.status == "no_fault"
     assert any("taken to be slow" in note for note in report.notes)
+
+
+def test_one_slow_record_does_not_hide_the_wrong_output(debug_lines, blamed, monkeypatch):
+    monkeypatch.setattr("rowsift.core.patience.DEFAULT_SECONDS", 1.5)
+
+    def slow_pair(line):
+        time.sleep(3 * (line == "b,7"))
+        return pair(line)
+
+    def job(lines):
+        return lines.map(slow_pair).reduceByKey(add, 1)
+
+    report = debug_lines(job, "out[1] < 0", lines=[*NUMBERS, "c,-4"], partitions=1)
+    assert blamed(report) == {"c,-4": "culprit"}

@@ -74,3 +74,12 @@ def test_a_crash_on_every_row_names_the_column_and_a_value(debug_tables):
     assert report.status == "found"
     assert "crash alike, on values of t such as price = '0 EUR'" in report.notes[0]
     assert [record.role for cause in report.causes for record in cause.records] == ["witness"]
+
+
+def test_rows_that_crash_a_udf_alike_are_not_probed_one_by_one(debug_tables):
+    def job(t):
+        return t.select(F.udf(int, "int", useArrow=False)("amount"))
+
+    report = debug_tables(job, {"t": ["shop,amount", *sales("n/a")]}, until_clean=True)
+    assert culprit_lines(report) == [n + 2 for n in BAD]
+    assert report.total.probes < len(BAD)

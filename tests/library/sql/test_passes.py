@@ -31,7 +31,7 @@ def culprits(report):
         ("SELECT town, sum(n) x FROM t LEFT JOIN shops USING (shop) GROUP BY town", 0),
         ("SELECT shop, grouping(shop) g, avg(n) x FROM t GROUP BY ROLLUP (shop)", 0),
         (
-            "SELECT town, x FROM shops JOIN (SELECT shop, sum(n) x FROM t GROUP BY 1) USING (shop)",
+            "SELECT * FROM (SELECT shop, sum(n) x FROM t GROUP BY 1) JOIN shops USING (shop)",
             0,
         ),
         ("SELECT shop, sum(n) x FROM t WHERE n > (SELECT avg(n) / 99 FROM t) GROUP BY shop", 1),
