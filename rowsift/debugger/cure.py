@@ -1,7 +1,7 @@
 """Find a cure: records whose removal from the full input makes the failure go away."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ from rowsift.search import TooMany, bisect, even_spans
 
 FEW = 32
 
+_MARGIN = 3
+"""Just over a limit, the largest of the honest records are a cure, and as many others are not."""
 _WHOLE_POOL = {True: 128, False: 16}
 _UNUSUAL = {True: 16, False: 3}
 _PARTS = {True: 32, False: 6}
@@ -28,6 +30,7 @@ class CureSearch:
     removals: Removals
     candidates: CandidateSet
     is_fast: bool
+    odd_among: Callable[[Subset], Subset]
 
     @property
     def worth_trying(self) -> Subset:
@@ -84,8 +87,11 @@ class CureSearch:
         return 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= len(controls)
 
     def controls(self, cure: Subset, size: int, is_strict: bool) -> list[Subset]:
+        """Sets of other candidates. Where nothing in the cure is odd, they are larger than it."""
         pool = self.candidates.records
         others = sum((pool.of_origin(o) for o in set(map(origin_of, cure))), Subset()) - cure
+        if (times := min(_MARGIN, len(others) // (4 * size))) > 1:
+            size *= 1 if self.odd_among(Subset(cure.spread(FEW))) else times
         most = _CONTROLS[self.is_fast] * (2 if is_strict and self.is_fast else 1)
         count = min(most, len(others) // size)
         drawn = others.spread(count * size)

@@ -50,7 +50,7 @@ class Guilt:
             is_new = candidates.complete and bool(candidates.records - searched)
             if (place and not is_new) or (scope := self._scopes.of(candidates)) is None:
                 continue
-            search = CureSearch(scope.removals, candidates, scope.is_fast)
+            search = self._search(scope, candidates)
             unusual = unusual or Subset(candidates.unusual[: 4 * _MOST_UNUSUAL])
             verdict = self._verdict(search, suspect, has_fallback=fallback is not None)
             if verdict and (bad := self._behind(verdict.culprits, search, suspect)):
@@ -75,7 +75,7 @@ class Guilt:
         """Without a cause: a record that supplies a wrong key, or an odd one that is a cure."""
         if (scope := self._scopes.of(candidates)) is None:
             return None
-        search = CureSearch(scope.removals, candidates, scope.is_fast)
+        search = self._search(scope, candidates)
         reaching = self.problem.backend.reaching_among(candidates.records)
         if len(reaching) == 1 and self._is_at_fault(reaching, candidates.records):
             cures = search.removals.effect(reaching) is not Effect.STILL_FAILS
@@ -198,6 +198,9 @@ class Guilt:
         if scope.removals.only_moves(cures[0]) and not self._odd(culprits):
             return None
         return verdict._replace(culprits=culprits, scope=scope) if culprits else None
+
+    def _search(self, scope: Scope, candidates: CandidateSet) -> CureSearch:
+        return CureSearch(scope.removals, candidates, scope.is_fast, self._odd)
 
     def _odd(self, records: Subset) -> Subset:
         return self.problem.odd_among(self.failure, records)

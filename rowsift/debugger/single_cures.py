@@ -17,6 +17,9 @@ from rowsift.debugger.scopes import Scope
 FAR_OUT = 5
 """So many times the others' range outside it, a value is not ordinary in any sense."""
 
+_MOST_EQUALS = 8
+"""Of more records that each are a cure and do not stand out, none is at fault: they are many."""
+
 
 class GuiltDecision(NamedTuple):
     culprits: Subset
@@ -74,7 +77,7 @@ class SingleCures:
         if (
             chosen
             and not rivals - chosen
-            and (len(chosen) <= 2 or (not rivals and len(suspect.records) <= FEW))
+            and (len(chosen) <= 2 or (not rivals and len(chosen) <= _MOST_EQUALS))
         ):
             is_all_tried = not search.candidates.records - search.worth_trying
             if is_all_tried or search.stands_out(chosen, True, is_strict=True):

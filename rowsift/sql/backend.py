@@ -110,7 +110,8 @@ class SqlBackend(Backend):
             twins = twins_in(lineage, job.reach.reaching_inputs)
             candidates = candidate_set(lineage, twins, job.is_faithful(lineage, failure))
             job.reach.near, job.reach.twins = list(candidates.unusual)[::-1], twins
-            job.reach.bystanders = lineage.not_giving(job.query.tested)
+            if (others := lineage.not_giving(job.query.tested)) and candidates.records - others:
+                job.reach.bystanders = others
             yield candidates
             if lineage.is_complete:
                 return

@@ -97,8 +97,20 @@ class Reach:
 
     @cached_property
     def _tested(self) -> dict[int, set[int]]:
-        query = self.query
-        return {origin: query.positions_among(origin, query.tested) for origin in query.tables}
+        """If the oracle reads no input, as for a list of offenders, the query's filters judge."""
+        own = self._by_input(self.query.tested)
+        return own if any(own.values()) else self._by_input(self._filtered_by)
+
+    @cached_property
+    def _filtered_by(self) -> set[int]:
+        """The columns behind conditions on several rows, or without those, behind any."""
+        root, operators = self.query.root, list(self.query.root.walk())
+        read = {column for each in operators if each.kind == "Filter" for column in each.reads}
+        combined = root.made_from(column for each in operators for column in each.combined)
+        return root.behind(read & combined or read - self._join_keys)
+
+    def _by_input(self, columns: set[int]) -> dict[int, set[int]]:
+        return {origin: self.query.positions_among(origin, columns) for origin in self.query.tables}
 
     @cached_property
     def _join_keys(self) -> set[int]:

@@ -213,3 +213,29 @@ def test_a_cause_by_removal_is_written_with_records_that_pass_without_it(debug_l
     write_reproduction(report, (tmp_path / "job.py", "job"), (), tmp_path / "out")
     numbers = [int(line[2:]) for line in (tmp_path / "out/lines.txt").read_text().split()]
     assert -1000 in numbers and sum(numbers) < 1000 <= sum(numbers) + 1000
+
+
+HONEST = [f"{n % 2},{40 + n * 37 % 81}" for n in range(100)]
+LARGEST = sum(int(line[2:]) for line in HONEST[1::2])
+
+
+@pytest.mark.parametrize(
+    "faulty", ["n > 49", f"total > {LARGEST - 115}", f"total > {LARGEST - 220}"]
+)
+def test_honest_rows_just_over_a_limit_are_not_blamed(debug_tables, faulty):
+    query = "SELECT shop, count(*) AS n, sum(amount) AS total FROM t WHERE shop = 1 GROUP BY shop"
+    assert debug_tables(query, {"t": ["shop,amount", *HONEST]}, faulty).status == "unexplained"
+
+
+def test_honest_lines_just_over_a_limit_are_not_blamed(debug_lines):
+    def job(lines):
+        return lines.map(lambda line: (line[0], int(line[2:]))).reduceByKey(add)
+
+    limit = sum(int(line[2:]) for line in HONEST[1:40:2]) - 5
+    assert debug_lines(job, f"out[1] > {limit}", lines=HONEST[1:40:2]).status == "unexplained"
+
+
+def test_in_a_list_of_offenders_the_filter_tells_the_culprit(debug_tables):
+    query = "SELECT town FROM t JOIN shops USING (shop) GROUP BY town HAVING sum(n) > 500"
+    tables = {"t": [*SALES, "36,1,2024-03-02,9000"], "shops": ["shop,town", "0,Ayr", "1,Bath"]}
+    assert culprits(debug_tables(query, tables, "true")) == ["36,1,2024-03-02,9000"]
