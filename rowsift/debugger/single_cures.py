@@ -1,6 +1,5 @@
 """Choose among records that each cure a failure: who is at fault, and who merely takes part."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.debugger.blame import Suspect
+from rowsift.debugger.copies import copies_among
 from rowsift.debugger.cure import FEW, CureSearch
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.removals import Effect
@@ -67,8 +67,9 @@ class SingleCures:
         search, suspect = self.search, self.suspect
         if (chosen := right & odd) and len(chosen) <= 2 and self._stands_out(chosen):
             return GuiltDecision(chosen, True)
-        if len(right) > 2 and len(copies := self._copies(right)) == 2:
-            return GuiltDecision(copies, True)
+        copies = Subset.united(copies_among(self.problem.sources, right)) if right[2:] else ()
+        if len(copies) == 2:
+            return GuiltDecision(Subset(copies), True)
         marked = suspect.likely if suspect.stands_out else Subset()
         chosen = _narrowed(right, marked, self.problem.backend.reaching_among(right))
         chosen = self._least_harmful(chosen)
@@ -126,17 +127,6 @@ class SingleCures:
             return cures
         harm = {address: self.search.removals.harm(Subset([address])) for address in cures}
         return Subset(address for address in cures if harm[address] == min(harm.values()))
-
-    def _copies(self, records: Subset) -> Subset:
-        """Those that are the same, to the letter, as another of them."""
-        texts = {
-            address: (source.origin, place.text)
-            for source in self.problem.sources
-            if (own := records.of_origin(source.origin))
-            for address, place in zip(own, source.places(own), strict=True)
-        }
-        counts = Counter(texts.values())
-        return Subset(address for address, text in texts.items() if counts[text] > 1)
 
 
 def _narrowed(records: Subset, *marks: Subset) -> Subset:

@@ -239,3 +239,13 @@ def test_in_a_list_of_offenders_the_filter_tells_the_culprit(debug_tables):
     query = "SELECT town FROM t JOIN shops USING (shop) GROUP BY town HAVING sum(n) > 500"
     tables = {"t": [*SALES, "36,1,2024-03-02,9000"], "shops": ["shop,town", "0,Ayr", "1,Bath"]}
     assert culprits(debug_tables(query, tables, "true")) == ["36,1,2024-03-02,9000"]
+
+
+@pytest.mark.parametrize(
+    ("again", "limit"), [([SALES[1]] * 9, 50), (SALES[1:20:3], 55)], ids=["retries", "a batch"]
+)
+def test_rows_that_were_loaded_again_are_the_culprits(debug_tables, again, limit):
+    query = "SELECT shop, sum(n) AS sold FROM t GROUP BY shop"
+    report = debug_tables(query, {"t": [*SALES, *again]}, f"sold > {limit}")
+    assert set(culprits(report)) == set(again)
+    assert len(report.causes[0].to_drop) <= len(again)
