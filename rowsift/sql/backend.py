@@ -71,24 +71,24 @@ class SqlBackend(Backend):
     _excluded: Subset = field(default_factory=Subset, init=False)
     _failures: list[ObservedFailure] = field(default_factory=list, init=False)
     _opened: list[_Traceable | None] = field(default_factory=list, init=False)
-    _after_run: ExitStack = field(default_factory=ExitStack, init=False)
+    _tuning: ExitStack = field(default_factory=ExitStack, init=False)
     _traces: int = field(default=0, init=False)
 
     def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
         self._excluded, self._opened, self._traces = excluded, [], 0
-        self._after_run.close()
+        self._interpret_if_wide()
         self._failures = self.runner.first_run(excluded)
-        if self._failures and self._is_wide_and_short():
-            self._after_run.enter_context(settings.using(self.spark, settings.INTERPRETED))
+        self._interpret_if_wide()
         return self._failures
 
-    def _is_wide_and_short(self) -> bool:
+    def _interpret_if_wide(self) -> None:
         """Compiling code for so many columns takes longer than interpreting it on so few rows."""
         frames = [s.frame for s in self.runner.sources if isinstance(s, TableSource)]
         widths = [len(frame.columns) for frame in frames]
         widths += [len(f.row) for f in self._failures[:1] if isinstance(f, WrongOutput)]
         is_wide = max(widths, default=0) > _WIDE
-        return is_wide and sum(Node.of(frame).size_in_bytes() for frame in frames) < _SHORT_BYTES
+        if is_wide and sum(Node.of(frame).size_in_bytes() for frame in frames) < _SHORT_BYTES:
+            self._tuning.enter_context(settings.using(self.spark, settings.INTERPRETED))
 
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         """A subtotal of a rollup has nulls in its key, and more rows behind it."""
@@ -150,7 +150,7 @@ class SqlBackend(Backend):
             settings.using(spark, {splits: pinned}),
             plans.active(spark),
             callsites.noting(),
-            self._after_run,
+            self._tuning,
         ):
             yield
 
