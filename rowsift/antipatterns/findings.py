@@ -15,7 +15,7 @@ class CodeLine(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["round_trip", "blocked_pushdown", "oversized_closure"]
+    kind: Literal["round_trip", "blocked_pushdown", "oversized_closure", "skew"]
     file: str | None
     line: int | None
     message: str

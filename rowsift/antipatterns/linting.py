@@ -13,6 +13,7 @@ from rowsift.antipatterns.places import Coverage
 from rowsift.antipatterns.roundtrips import Edit, growing_closures, round_trips
 from rowsift.antipatterns.sample_run import ActionCall, SampleRun
 from rowsift.antipatterns.sampling import Sampler
+from rowsift.antipatterns.skew import skewed_keys
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.core.meter import Meter
 from rowsift.core.tracebacks import python_crash, raised_here
@@ -42,7 +43,7 @@ def lint(
     timeout: float | None = TIMEOUT_S,
     allow: Allow = (),
 ) -> LintReport:
-    """Find round trips through the driver, casts that block pushdown, and oversized closures.
+    """Find round trips through the driver, casts that block pushdown, large closures and skew.
 
     job: a function with one keyword argument per input, a SQL query, or an existing DataFrame.
     sample: the job's actions see this many records from the start of each input.
@@ -95,6 +96,7 @@ def _lint(
             for found in (
                 round_trips(first, replay),
                 growing_closures(first, replay, closure_bytes),
+                skewed_keys(spark, first.plans.examined, sampler, meter),
             ):
                 remarks.extend(found)
     except OutOfTime:

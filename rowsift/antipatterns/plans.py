@@ -22,6 +22,7 @@ class Plans:
         self.findings: dict[tuple[CodeLine | None, str, str, tuple[str, ...]], Finding] = {}
         self.other_sources: set[str] = set()
         self.calls_python = False
+        self.examined: list[Node] = []
         self.broadcast_columns: set[int] = set()
 
     def note_filter(self, frame: DataFrame, place: CodeLine | None) -> None:
@@ -34,6 +35,7 @@ class Plans:
 
     def examine(self, frame: DataFrame, place: CodeLine | None) -> None:
         root = whole(frame)
+        self.examined.append(root)
         self.calls_python |= root.calls_python()
         for node in nodes(root):
             if node.kind == "ResolvedHint" and "broadcast" in node.label():

@@ -18,7 +18,7 @@ from rowsift.antipatterns.plans import Plans, leaf_columns
 from rowsift.antipatterns.sampling import Sampler, whole
 from rowsift.dryrun.patching import replaced
 from rowsift.dryrun.run import current
-from rowsift.spark import hooks
+from rowsift.spark import callsites, hooks
 from rowsift.spark.catalyst import Node
 from rowsift.spark.hooks import ClassicDataFrame as DataFrame
 
@@ -126,6 +126,7 @@ class SampleRun:
             (hooks.TASK_PICKLING, self._pickle),
         ]
         with ExitStack() as patches:
+            patches.enter_context(callsites.noting())
             for targets, handler in handlers:
                 for owner, names in targets.items():
                     for name in names:

@@ -15,6 +15,7 @@ from rowsift.core.options import Options
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import StepValues
 from rowsift.core.subset import Subset
+from rowsift.core.survey import Survey
 
 
 class Case(NamedTuple):
@@ -140,6 +141,10 @@ class Backend(ABC):
     def fields(self, case: Case) -> dict[int, list[Field]]:
         """By address, the fields of the culprits that the failure depends on."""
         return {}
+
+    def survey(self, origin: int) -> Survey | None:
+        """The means to look for a pattern in one input."""
+        return None
 
     def isolated(self) -> AbstractContextManager[None]:
         """Surrounds all the work, and leaves the session as it was."""

@@ -6,6 +6,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from random import Random
 
 from pyroaring import BitMap64
 
@@ -90,6 +91,13 @@ class Subset:
         """Up to `count` addresses, evenly spaced."""
         count = min(count, self._length)
         return [self._bits[i * self._length // count] for i in range(count)]
+
+    def sampled(self, count: int) -> Subset:
+        """Up to `count` members at random, the same each time. Faults may recur at even spaces."""
+        if count >= self._length:
+            return self
+        ranks = Random(self._length).sample(range(self._length), count)
+        return Subset([self._bits[rank] for rank in ranks])
 
     def ranges(self, limit: int) -> list[range] | None:
         """The set as runs of consecutive addresses, unless that takes more than `limit`."""

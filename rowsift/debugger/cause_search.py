@@ -14,6 +14,7 @@ from rowsift.debugger.confirmation import Confirmation
 from rowsift.debugger.cure import FEW
 from rowsift.debugger.explaining import Explaining, explanation
 from rowsift.debugger.guilt import Guilt
+from rowsift.debugger.pattern_search import PatternSearch
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
@@ -53,11 +54,16 @@ class CauseSearch:
         guilt = Guilt(problem, self._prober, failure, self._suspect)
         for candidates in candidate_sets:
             problem.meter.search_begins(len(candidates.records))
+            if self._patterns(candidates, None).spares_search():
+                return
             units = self._failing_units(candidates)
             # Where it takes many rows to fail, a cause is dear to find and says little.
             is_long = units is None or len(units) > _SHORT_PREFIX
             if is_long and candidates.most_needed and (verdict := guilt.of_unusual(candidates)):
                 self._submit(candidates, verdict, None, by_removal=True)
+                self._patterns(candidates, None).widen(verdict.culprits)
+                return
+            if units and self._patterns(candidates, None).spares_search(len(units)):
                 return
             if units is not None:
                 break
@@ -72,6 +78,10 @@ class CauseSearch:
         problem.results.best = suspect and Explanation(failure, suspect.records)
         blame = Blame(problem, self._prober, failure, candidates)
         common = CommonCrash(problem, self._prober, failure, candidates)
+        patterns = self._patterns(candidates, suspect)
+        guilt.pattern_explains = patterns.spares_spoilers
+        if patterns.spares_cures():
+            return
         if suspect and common.is_every_records(suspect):
             if candidates.peers:  # It is only an example, and no record is at fault.
                 self._confirmation.submit(explanation(failure, suspect.records, Subset()))
@@ -79,6 +89,8 @@ class CauseSearch:
             verdict = None
         elif problem.options.uses("guilt"):
             verdict = guilt.decide(suspect, chain([candidates], candidate_sets))
+            if verdict.is_pattern if verdict else patterns.explains():
+                return
             if verdict is None:
                 if self._prober.fast_probes and not problem.backend.has_exact_fast_probes():
                     raise Unconfirmed
@@ -96,8 +108,12 @@ class CauseSearch:
         # Where any record fails alone, as under a total that is too low, a cause shows nothing.
         is_idle = suspect and not failure.is_crash and blame.any_do(suspect)
         self._submit(candidates, verdict, suspect, by_removal=bool(is_idle))
-        if problem.options.explain_all:
+        patterns.widen(verdict.culprits, are_few_of_many=not verdict.is_cure)
+        if problem.options.explain_all and not problem.results.is_settled:
             self._explain_each(candidates, common.others(verdict.culprits), verdict.culprits)
+
+    def _patterns(self, candidates: CandidateSet, suspect: Suspect | None) -> PatternSearch:
+        return PatternSearch(self._problem, self._prober, self._failure, candidates, suspect)
 
     def _submit(
         self,

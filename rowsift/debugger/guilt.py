@@ -3,9 +3,9 @@
 A small set can fail for a reason that the full run never had, so a cause is only a suspect here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from rowsift.core.addresses import origin_of
@@ -26,6 +26,7 @@ from rowsift.search import TooMany
 
 _MOST_UNUSUAL = 16
 _ABSURD = 50
+_CHEAP_POOL = 1_000
 _NOBODY = Suspect(Subset(), Subset(), False)
 
 
@@ -35,6 +36,7 @@ class Guilt:
     prober: Prober
     failure: ObservedFailure
     find_suspect: FindSuspect
+    pattern_explains: Callable[[], bool] = field(default=lambda: False)
 
     def decide(
         self, suspect: Suspect | None, pools: Iterable[CandidateSet]
@@ -54,6 +56,8 @@ class Guilt:
             search = self._search(scope, candidates)
             unusual = unusual or Subset(candidates.unusual[: 4 * _MOST_UNUSUAL])
             verdict = self._verdict(search, suspect, has_fallback=fallback is not None)
+            if verdict and verdict.is_pattern:
+                return verdict
             verdict = self._of_copies(search, verdict) or verdict
             if verdict and (bad := self._behind(verdict.culprits, search, suspect)):
                 self._point_to(bad)
@@ -113,6 +117,10 @@ class Guilt:
         self, search: CureSearch, suspect: Suspect, has_fallback: bool
     ) -> GuiltDecision | None:
         single = SingleCures(self.problem, self.failure, search, suspect).verdict()
+        is_dear = not search.is_fast or len(search.candidates.records) > _CHEAP_POOL
+        is_open = not has_fallback and not (single and single.culprits)
+        if is_open and (is_dear or not search.candidates.complete) and self.pattern_explains():
+            return GuiltDecision(Subset(), is_pattern=True)
         if has_fallback or (single and not single.culprits):
             return single
         if single is None:

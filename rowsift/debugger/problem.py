@@ -89,7 +89,7 @@ class Problem:
         """The failures to work on: all if asked, and otherwise a few, until one has its cause."""
         for attempt, failure in enumerate(failures):
             is_enough = self.results.explanations or attempt == _ATTEMPTS
-            if is_enough and not self.options.explain_all:
+            if self.results.is_settled or (is_enough and not self.options.explain_all):
                 return
             self.results.best = None
             yield failure

@@ -7,7 +7,6 @@ from typing import TypeVar
 from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Case, Way
 from rowsift.core.code import Code, in_file, is_installed
-from rowsift.core.errors import UsageError
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.fields import Field, names_in
 from rowsift.core.report import (
@@ -17,6 +16,7 @@ from rowsift.core.report import (
     Cost,
     Failure,
     OracleText,
+    Pattern,
     Record,
     Report,
     Sampling,
@@ -25,14 +25,13 @@ from rowsift.core.report import (
 from rowsift.core.subset import Subset
 from rowsift.core.text import counted
 from rowsift.debugger.problem import Problem
-from rowsift.debugger.results import Explanation
+from rowsift.debugger.results import MOST_RECORDS, Explanation
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Place
-from rowsift.spark.errors import SPARK_ERRORS
 
 T = TypeVar("T")
 
-_MOST_RECORDS = 10_000
+_BESIDE_A_PATTERN = 100
 _WITH_FIELDS = 50
 _FEW_BESIDE = 500
 _WITH_STEPS = 5
@@ -97,6 +96,7 @@ class Reporter:
     def drafts(self, with_steps: bool) -> Iterator[Report]:
         """The first is a whole answer, with files and lines. The others add fields and steps."""
         problem, first = self.rounds[0], self.rounds[0].results
+        self.is_stopped &= not first.lacks_only_pattern
         self._total = self._total or problem.meter.cost()
         self._place(self._answers)
         runner, is_whole = problem.runner, not self.is_stopped and not first.sampling
@@ -118,7 +118,7 @@ class Reporter:
     def _detailed(self, report: Report) -> Iterator[Report]:
         problem, causes = self.rounds[0], list(report.causes)
         suspects = sum((found.culprits for found in self._confirmed), Subset())
-        suspects = sum((each.results.by_pattern for each in self.rounds), suspects)
+        suspects = sum((p.rows for each in self.rounds for p in each.results.patterns), suspects)
         codes: dict[Hashable, Code | None] = {}
         for number, found in enumerate(self._confirmed[:_WITH_FIELDS]):
             case = _case(found, suspects)
@@ -129,7 +129,11 @@ class Reporter:
             paths = {(origin_of(a), names_in(f.path)) for a, own in fields.items() for f in own}
             kind = found.failure.identity if found.failure.is_crash else "output", frozenset(paths)
             way = Way([], codes.get(kind) if paths or found.failure.is_crash else None)
-            if number < _WITH_STEPS:
+            pattern = causes[number].pattern
+            is_rest = (
+                found.by_removal and pattern and pattern in (c.pattern for c in causes[:number])
+            )
+            if number < _WITH_STEPS and not is_rest:
                 way = _steps(problem, case, fields)
                 codes[kind] = way.code
             code = _raising_line(found.failure, way) or way.code
@@ -138,7 +142,21 @@ class Reporter:
 
     @property
     def _confirmed(self) -> list[Explanation]:
-        return [found for each in self.rounds for found in each.results.explanations]
+        """Where all failures are to be explained, a pattern's other rows are listed too."""
+        return [
+            found
+            for each in self.rounds
+            for found in each.results.explanations
+            + (each.results.unlisted() if each.options.explain_all else [])
+        ]
+
+    def _pattern_of(self, found: Explanation) -> Pattern | None:
+        return next(filter(None, (each.results.pattern_of(found) for each in self.rounds)), None)
+
+    def _listed(self, found: Explanation) -> Subset:
+        """Each record's line has to be looked up, which a pattern makes needless."""
+        is_brief = not self.rounds[0].options.explain_all and self._pattern_of(found)
+        return found.records[: _BESIDE_A_PATTERN if is_brief else MOST_RECORDS]
 
     @property
     def _answers(self) -> list[tuple[Explanation, bool]]:
@@ -152,7 +170,7 @@ class Reporter:
     def _place(self, answers: Sequence[tuple[Explanation, bool]]) -> None:
         """All at once, since each look-up may scan an input."""
         new = {number: pair for number, pair in enumerate(answers) if number not in self._placed}
-        wanted = sum((_shown(found) for found, _ in new.values()), Subset())
+        wanted = sum((_shown(found, self._listed(found)) for found, _ in new.values()), Subset())
         places = {
             address: (source.name, place)
             for source in self.rounds[0].sources
@@ -160,7 +178,9 @@ class Reporter:
             for address, place in zip(own, source.places(own), strict=True)
         }
         for number, (found, minimal) in new.items():
-            self._placed[number] = _cause(found, minimal, places)
+            self._placed[number] = replace(
+                _cause(found, self._listed(found), minimal, places), pattern=self._pattern_of(found)
+            )
 
     def _status(self) -> Status:
         first, last = self.rounds[0].results, self.rounds[-1].results
@@ -206,14 +226,16 @@ def _failure(failure: ObservedFailure) -> Failure:
     return Failure(failure.kind, failure.summary, failure.key)
 
 
-def _shown(explanation: Explanation) -> Subset:
-    listed, context = explanation.records[:_MOST_RECORDS], explanation.context or Subset()
-    return listed + context if len(context) <= _MOST_RECORDS else listed
+def _shown(explanation: Explanation, listed: Subset) -> Subset:
+    context = explanation.context or Subset()
+    return listed + context if len(context) <= MOST_RECORDS else listed
 
 
-def _cause(explanation: Explanation, minimal: bool, places: dict[int, tuple[str, Place]]) -> Cause:
-    listed, roles = explanation.records[:_MOST_RECORDS], explanation.roles or {}
-    context, placed = explanation.context or Subset(), _shown(explanation)
+def _cause(
+    explanation: Explanation, listed: Subset, minimal: bool, places: dict[int, tuple[str, Place]]
+) -> Cause:
+    roles = explanation.roles or {}
+    context, placed = explanation.context or Subset(), _shown(explanation, listed)
     records = {a: Record(places[a][0], *places[a][1], roles.get(a)) for a in placed}
     is_shown = len(explanation.records) == len(listed) and (
         not explanation.by_removal or (explanation.context is not None and not context - placed)
@@ -247,18 +269,18 @@ def _with_fields(cause: Cause, addresses: Subset, fields: Mapping[int, Sequence[
 
 
 def _fields(problem: Problem, case: Case) -> dict[int, list[Field]]:
-    return _unless_spark_refuses(lambda: problem.backend.fields(case), {})
+    return _if_possible(lambda: problem.backend.fields(case), {}) if case.culprits else {}
 
 
 def _steps(problem: Problem, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
-    return _unless_spark_refuses(lambda: problem.backend.steps(case, fields), Way([], None))
+    return _if_possible(lambda: problem.backend.steps(case, fields), Way([], None))
 
 
-def _unless_spark_refuses(detail: Callable[[], T], otherwise: T) -> T:
+def _if_possible(detail: Callable[[], T], otherwise: T) -> T:
     """The answer stands without its details, for which the job runs on other records."""
     try:
         return detail()
-    except (UsageError, *SPARK_ERRORS):
+    except Exception:
         return otherwise
 
 

@@ -6,8 +6,11 @@ from typing import Literal, NamedTuple
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
-from rowsift.core.report import Role, Sampling
+from rowsift.core.report import Pattern, Role, Sampling
 from rowsift.core.subset import Subset
+
+MOST_RECORDS = 10_000
+"""Of one cause, a report lists no more."""
 
 
 class Explanation(NamedTuple):
@@ -37,6 +40,20 @@ class Explanation(NamedTuple):
         return culprits[1:] or culprits if are_copies else culprits
 
 
+class FoundPattern(NamedTuple):
+    """A predicate without whose rows a failure is gone, as Spark has confirmed."""
+
+    pattern: Pattern
+    rows: Subset
+    failure: ObservedFailure
+    cures_all: bool
+
+
+def by_pattern(failure: ObservedFailure, rows: Subset) -> Explanation:
+    roles: dict[int, Role] = dict.fromkeys(rows[:MOST_RECORDS], "culprit")
+    return Explanation(failure, rows, roles, by_removal=True)
+
+
 @dataclass
 class Results:
     failures: list[ObservedFailure] = field(default_factory=list)
@@ -53,8 +70,13 @@ class Results:
     """Set for as long as the answer rests on a part of the input."""
     blames_code: bool = False
     """Whether nearly every record crashes, so that leaving culprits out leads nowhere."""
-    by_pattern: Subset = field(default_factory=Subset)
-    """The rows of the patterns that were confirmed."""
+    patterns: list[FoundPattern] = field(default_factory=list)
+    surveyed: set[tuple[int, bool]] = field(default_factory=set)
+    """The inputs in which a pattern was looked for, each with whether culprits were known."""
+    lacks_only_pattern: bool = False
+    """Whether the search has its answer, even if it is stopped now."""
+    is_settled: bool = False
+    """Whether a pattern is the answer to the failures that are left."""
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
@@ -64,7 +86,21 @@ class Results:
     def is_complete(self) -> bool:
         """Whether each failure has an answer. One may have several."""
         answered = {id(found.failure) for found in self.explanations + self.traces}
-        return len(answered) == len(self.failures)
+        return len(answered) == len(self.failures) or any(p.cures_all for p in self.patterns)
+
+    def pattern_of(self, explanation: Explanation) -> Pattern | None:
+        culprits = explanation.culprits
+        return next((p.pattern for p in self.patterns if p.rows.overlaps(culprits)), None)
+
+    def unlisted(self) -> list[Explanation]:
+        """For each pattern, those of its rows that no cause has."""
+        listed = sum(
+            (e.records if e.by_removal else e.culprits for e in self.explanations), Subset()
+        )
+        rests = ((found.failure, found.rows - listed) for found in self.patterns)
+        return [by_pattern(failure, rows) for failure, rows in rests if rows]
 
     def to_drop(self) -> Subset:
-        return Subset([address for found in self.explanations for address in found.to_drop])
+        single = (found for found in self.explanations if not self.pattern_of(found))
+        dropped = Subset([address for found in single for address in found.to_drop])
+        return sum((found.rows for found in self.patterns), dropped)

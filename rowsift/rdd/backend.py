@@ -27,6 +27,7 @@ from rowsift.rdd.plan import NotUnderstood, Plan, Sort, record
 from rowsift.rdd.plan.calls import CallLog
 from rowsift.rdd.sandbox import NoResult, Sandbox
 from rowsift.rdd.steps import plan_way
+from rowsift.rdd.survey import LineSurvey
 from rowsift.search import bisect, ddmin
 from rowsift.spark.errors import SPARK_ERRORS
 
@@ -43,12 +44,13 @@ class RddBackend(Backend):
     sandboxes: list[Sandbox] = field(default_factory=list)
     """The latest one, which the backends for samples of the input take turns to fill."""
     _log: CallLog = field(default_factory=lambda: CallLog(1), init=False)
+    _excluded: Subset = field(default_factory=Subset, init=False)
     _is_deadly: bool = field(default=False, init=False)
     _capture: Capture | None = field(default=None, init=False)
     _tracer: BlockTracer | None = field(default=None, init=False)
 
     def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
-        failures = self._run(excluded, lineage)
+        self._excluded, failures = excluded, self._run(excluded, lineage)
         self._is_deadly = any(isinstance(failure, ObservedDeath) for failure in failures)
         return failures
 
@@ -80,6 +82,11 @@ class RddBackend(Backend):
         if self._plan is None:
             return Way([], None)
         return plan_way(self._sandbox(self._plan), self._log.calls, self._sources, case)
+
+    def survey(self, origin: int) -> LineSurvey:
+        others = list(self._sources)
+        sandbox = None if self._plan is None else self._sandbox(self._plan)
+        return LineSurvey(others.pop(origin), others, sandbox, self._excluded)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:

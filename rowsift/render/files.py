@@ -5,6 +5,7 @@ import io
 import json
 import pprint
 from collections.abc import Collection
+from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -34,6 +35,7 @@ def write_json(report: object, path: Path) -> list[Path]:
 def write_quarantine(report: Report, path: Path) -> list[Path]:
     culprits = {
         (record.input, record.file, record.line, record.row): record.to_json()
+        | {"pattern": cause.pattern and asdict(cause.pattern)}
         for cause in report.causes
         for record in cause.to_drop
     }

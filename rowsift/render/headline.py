@@ -1,5 +1,6 @@
 """The one sentence that a report opens with: this value, here, met this line, and gave this."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from rowsift.core.report import Cause, Failure, Record, Report
@@ -20,11 +21,15 @@ def headline(report: Report) -> list[Phrase]:
         return [Phrase(wording.ENDINGS[report.status])]
     if not report.causes:
         return [Phrase(f"rowsift found {counted(len(report.traces), 'trace')}.")]
-    cause = report.causes[0]
+    cause, rest = wording.groups(report)[0]
+    if rest:
+        size = cause.size + rest.size - sum(r.role == "witness" for r in cause.records)
+        blamed = [record for record in cause.records if record.role == "culprit"] + rest.records
+        cause = replace(cause, records=blamed, size=size)
     met = [Phrase(" met "), Phrase(wording.code_place(cause.code), "place")] if cause.code else []
     verb, outcome = _outcome(cause.failure)
     sentence = [*_subject(cause), *met, Phrase(f"{' and' * bool(met)} {verb} "), outcome]
-    others = len(report.causes) - 1 if cause.pattern is None else 0
+    others = len(wording.groups(report)) - 1
     more = f" {counted(others, 'more cause')} follow{'s' * (others == 1)}." if others else ""
     return [*sentence, Phrase("." + more)]
 

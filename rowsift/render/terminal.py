@@ -65,9 +65,9 @@ def text(report: Report) -> str:
 
 def _lines(report: Report, written: list[Path], has_oracle: bool, width: int) -> Iterator[Text]:
     yield Text.assemble(*((words, _STYLES[kind]) for words, kind in headline(report)))
-    for cause, is_new_pattern in wording.causes(report):
+    for cause, rest in wording.groups(report):
         yield Text()
-        yield from _cause(cause, is_new_pattern, width)
+        yield from _cause(cause, rest, width)
     if report.failures and not report.causes:
         yield from _failure(report.failures[0])
     if report.causes:
@@ -86,26 +86,32 @@ def _failure(failure: Failure) -> Iterator[Text]:
     yield from map(Text, others)
 
 
-def _cause(cause: Cause, is_new_pattern: bool, width: int) -> Iterator[Text]:
+def _cause(cause: Cause, rest: Cause | None, width: int) -> Iterator[Text]:
     yield from _failure(cause.failure)
     if (code := cause.code) and not wording.is_said(code, cause.failure):
         place = (wording.code_place(code), "cyan")
         yield Text.assemble(("Code: ", "bold"), place, "  ", clipped(code.text))
-    if cause.pattern and is_new_pattern:
+    if cause.pattern:
         yield Text.assemble(("Pattern: ", "bold"), (inert(cause.pattern.where), _STYLES["value"]))
         yield Text(f"  {wording.pattern_text(cause.pattern)}")
-    yield Text(wording.heading(cause), "bold")
+    yield from _records(cause, wording.heading(cause), width)
+    if rest:
+        yield from _records(rest, wording.rest_heading(rest), width)
+    if steps := wording.way(cause):
+        yield Text("On the way", "bold")
+    for place_of_step, line, values, _ in steps:
+        yield Text.assemble("  ", (f"{place_of_step}  " * bool(place_of_step), "cyan"), line)
+        yield from (Text(f"    {value}", "dim") for value in values)
+
+
+def _records(cause: Cause, heading: str, width: int) -> Iterator[Text]:
+    yield Text(heading, "bold")
     listed = wording.culprits_first(cause, _RECORDS_SHOWN)
     margin = max((cell_len(_label(record).plain) for record in listed), default=0)
     for table in tables(cause, _RECORDS_SHOWN, max(width - margin, _LEAST_ROOM)):
         yield from _table(table)
     if cause.size > len(listed) > 0:
         yield Text(f"  and {cause.size - len(listed):,} more")
-    if steps := wording.way(cause):
-        yield Text("On the way", "bold")
-    for place_of_step, line, values, _ in steps:
-        yield Text.assemble("  ", (f"{place_of_step}  " * bool(place_of_step), "cyan"), line)
-        yield from (Text(f"    {value}", "dim") for value in values)
 
 
 def _label(record: Record) -> Text:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -47,6 +48,10 @@ def heading(cause: Cause) -> str:
     if not cause.minimal:
         return f"Smallest failing set so far, not minimal: {records}"
     return ("Cured by taking out " if cause.by_removal else "Caused by ") + records
+
+
+def rest_heading(cause: Cause) -> str:
+    return f"Also at fault: {counted(cause.size, 'record')}"
 
 
 def culprits_first(cause: Cause, limit: int) -> list[Record]:
@@ -111,12 +116,31 @@ def _short_place(code: Code) -> str:
     return f"{PurePath(code.file or '').name}:{code.line}"
 
 
-def causes(report: Report) -> Iterator[tuple[Cause, bool]]:
-    """Each with whether it is the first to have its pattern."""
-    seen: list[Pattern | None] = [None]
-    for cause in report.causes:
-        yield cause, cause.pattern not in seen
-        seen.append(cause.pattern)
+class Group(NamedTuple):
+    """A cause, and the culprits of those that would only say the same again."""
+
+    first: Cause
+    rest: Cause | None
+
+
+def groups(report: Report) -> list[Group]:
+    alike: dict[object, list[Cause]] = {}
+    for number, cause in enumerate(report.causes):
+        is_told = cause.minimal and any(record.role == "culprit" for record in cause.records)
+        failure = cause.failure
+        # A crash's message has the value in it.
+        same = (failure.kind == "crash" and cause.code) or (failure.summary, cause.code)
+        alike.setdefault(cause.pattern or (same if is_told else number), []).append(cause)
+    return [
+        Group(first, _culprits_of(rest, first) if rest else None) for first, *rest in alike.values()
+    ]
+
+
+def _culprits_of(causes: list[Cause], first: Cause) -> Cause | None:
+    listed = dict.fromkeys(r for cause in causes for r in cause.records if r.role == "culprit")
+    records = [record for record in listed if record not in first.records]
+    size = len(records) + sum(cause.size - len(cause.records) for cause in causes)
+    return replace(first, records=records, size=size, by_removal=True) if records else None
 
 
 def remarks(report: Report) -> Iterator[str]:

@@ -35,6 +35,7 @@ from rowsift.sql.query import Query
 from rowsift.sql.reach import Reach
 from rowsift.sql.relevance import mark_idle
 from rowsift.sql.steps import query_way
+from rowsift.sql.survey import TableSurvey
 
 _WIDE = 100
 _SHORT_BYTES = 64 << 20
@@ -140,6 +141,12 @@ class SqlBackend(Backend):
                 job.query, job.probes or LocalProbes(job.query, self.runner, SMALL)
             )
         return job.fields.fields(case, job.reach.twins)
+
+    def survey(self, origin: int) -> TableSurvey | None:
+        table, query = self.runner.sources[origin], self._job.query if self._job else None
+        if not isinstance(table, TableSource) or (query and origin not in query.tables):
+            return None
+        return TableSurvey(table, query, self.has_exact_fast_probes(), self._excluded)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:

@@ -64,6 +64,7 @@ class CrashSite:
                     break
         if chosen is None:
             return None
+        self.query.raising = None if raising is None else (block, raising)
         others = [records_in([row]) for row in rows if not block.groups]
         alike = None if block.groups else [other for other in others if other - chosen]
         return CandidateSet(

@@ -41,6 +41,9 @@ class Dataflow:
                     self.readings.append(Reading(operator, read))
                     for known in (self.trails[column] for column in read.into):
                         known += [trail for trail in dict.fromkeys(trails) if trail not in known]
+        origins = [operator.origin for operator in root.walk()]
+        self.has_branches = any(origins.count(origin) > 1 for origin in fields)
+        """Whether a culprit's input is read more than once."""
         self.reaching = {root.output[position] for position in tested}
         """The columns whose values reach the oracle."""
         for operator in reversed(list(root.walk())):

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from math import isclose
 from typing import Any
 
 from pyspark.sql import Row
 
 from rowsift.core.fields import Path, path_text
+from rowsift.core.text import counted
+from rowsift.search.predicates import as_number
 from rowsift.search.ranking import unusualness
 from rowsift.spark.flow import WrittenOperator
-from rowsift.sql.dataflow import Dataflow
+from rowsift.sql.dataflow import Dataflow, Trail
 from rowsift.sql.oracle import shown
 
 _SPARKS_OWN = re.compile(r"_we?\d+|_gen_input_\d+|spark_grouping_id")
@@ -25,31 +28,69 @@ def excerpts(
     followed = {column for column, trails in flow.trails.items() if trails}
     matter = followed & flow.reaching or followed | flow.reaching
     reads = [read for read in operator.reads if not read.only_passes]
+    matter -= {column for column, name in operator.names.items() if _SPARKS_OWN.fullmatch(name)}
     is_by_value = bool(followed & flow.reaching)
     touches = any(matter & {*r.into} or (r.column in matter and not is_by_value) for r in reads)
     if matter and rows and not touches and operator.kind in ("Filter", "Generate", "Project"):
         return None
-    wanted = matter | keys | {read.column for read in reads if matter & {*read.into}}
-    if not is_by_value:
-        wanted |= {read.column for read in reads if read.role == "test"}
-    wanted -= {column for column, name in operator.names.items() if _SPARKS_OWN.fullmatch(name)}
-    places = [n for n, column in enumerate(operator.output) if column in wanted]
-    paths = [
-        (n, trail.path if trail else ())
-        for n in (places if matter and places else range(len(operator.output)))
-        for trail in flow.trails.get(operator.output[n]) or [None]  # type: ignore[list-item]
+    operands = [
+        read for read in reads if matter & {*read.into} or (read.role == "test" and not is_by_value)
     ]
-    paths = list(dict.fromkeys(paths))
+    wanted: dict[int, list[Path]] = {column: [] for column in matter | keys}
+    # Of a field that an operator has twice, the later column is the one that it made.
+    latest = {t.copy_of: c for c in operator.output if c in matter for t in flow.trails.get(c, ())}
+    for column in wanted:
+        trails = flow.trails.get(column) or [Trail()]
+        wanted[column] = [
+            t.path for t in trails if not t.copy_of or latest.get(t.copy_of, column) == column
+        ]
+    for read in operands:
+        if None not in read.path and (read.path or read.column not in wanted):
+            wanted.setdefault(read.column, []).append(tuple(map(str, read.path)))
+    columns = enumerate(operator.output)
+    own = [(n, c) for n, c in columns if not _SPARKS_OWN.fullmatch(operator.names[c])]
+    paths = list(dict.fromkeys((n, path) for n, c in own if matter for path in wanted.get(c, ())))
+    paths = paths or [(n, ()) for n, _ in own]
     first = sorted(paths, key=lambda each: operator.output[each[0]] not in matter)[:_MOST_COLUMNS]
     paths = [each for each in paths if each in first]
     names = [path_text((operator.names[operator.output[n]], *path)) for n, path in paths]
     table = [[_at(row[n], path) for n, path in paths] for row in rows]
+    held = [flow.trails.get(operator.output[n], []) for n, _ in paths]
+    copies = [
+        (place, trail.copy_of.value)
+        for place, (_, path) in enumerate(paths)
+        for trail in held[place]
+        if trail.copy_of and trail.path == path
+    ]
+    holding = [row for row in table if any(_may_equal(row[place], text) for place, text in copies)]
     telling = [place for place, (n, _) in enumerate(paths) if operator.output[n] in matter]
+    kept = holding if holding and len(table) > _MOST_ROWS else table
     lines = [
         ", ".join(f"{name}={shown(value)}" for name, value in zip(names, row, strict=True))
-        for row in _oddest(table, telling)
+        for row in _oddest(kept, telling)
     ]
-    return lines + [f"and {len(table) - len(lines):,} more"] * (len(table) > len(lines))
+    more = len(table) - len(lines)
+    return lines + [f"and {counted(more, 'other row')}"] * bool(more)
+
+
+def lacks_fields(operator: WrittenOperator, rows: Sequence[Row], flow: Dataflow) -> bool:
+    """Whether it is certain that the culprits' fields have not come through an operator."""
+    copies = [
+        (n, trail.path, trail.copy_of.value)
+        for n, column in enumerate(operator.output)
+        for trail in flow.trails.get(column, ())
+        if trail.copy_of
+    ]
+    found = (_may_equal(_at(row[n], path), text) for n, path, text in copies for row in rows)
+    return not rows or (bool(copies) and not any(found))
+
+
+def _may_equal(value: Any, text: str) -> bool:
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal | str):
+        return True
+    if isinstance(value, str):
+        return repr(value) == text or text.endswith("...'")
+    return text != "null" and (value != value or isclose(value, as_number(text), rel_tol=1e-6))
 
 
 def _oddest(table: list[list[Any]], places: Sequence[int]) -> list[list[Any]]:

@@ -1,6 +1,6 @@
 """Find the fields of a culprit that a failure depends on, by putting ordinary values in them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from rowsift.core.subset import Subset
 from rowsift.search import TooMany, bisect
 from rowsift.spark.cells import Cell, HeldCells
 from rowsift.sql.lineage import MOST_DERIVATIONS
+from rowsift.sql.operators import LIMITS, SqlOperator
 from rowsift.sql.ordinary import DONORS, FAR_OUT, Compared
 from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
@@ -23,6 +24,7 @@ _PARTNERS = 2_000
 _MOST_FIELDS = 4
 _TRIED_ALONE = 12
 _ONE_BY_ONE = 4
+_FAR_LESS = 10
 _MOST_TOGETHER = 1_000
 _OWN_ELEMENTS, _OTHERS_ELEMENTS = 100_000, 16
 
@@ -67,19 +69,26 @@ class FieldSearch:
             return []  # A copy is at fault as a whole.
         if found := _fields(values, self._cures(case, failing, [row])):
             return found
+        if values and (lineage := self._lineage(case, failing, row)):
+            cures = self._cures(case, lineage, [row])
+            if found := _fields([own for own in values if own.unusualness], cures):
+                return found
         others = (o for o in self.query.leaves if o != origin_of(row.address) and joining)
         wider = sum((self._first_rows(o, _PARTNERS) for o in others), failing)
         failing = wider if len(wider) <= self.probes.limit and self._shows(case, wider) else failing
         cures = self._cures(case, failing, [row])
         if case.failure.is_crash:
             return _fields(choosing, cures) or _fields(joining, cures)
-        # Any row drops out with another key or date. At fault is one that fails by itself.
-        alone = (
-            k
-            for k in joining + choosing
-            if not _mostly(cures, [p for p in row.parts if p is not k])
+        return _fields(_failing_alone(joining + choosing, row, cures), cures) or _far_out(
+            case, values
         )
-        return _fields(list(alone), cures) or _far_out(case, values)
+
+    def _lineage(self, case: Case, failing: Subset, row: Compared) -> Subset | None:
+        """All that feed the output. Among fewer, as in a ratio, an ordinary value may fail too."""
+        wider = self.query.held - case.suspects + failing
+        if case.failure.is_crash or len(wider) > _PARTNERS or not self._shows(case, wider):
+            return None
+        return None if self._shows(case, wider - Subset([row.address])) else wider
 
     def _of_many(self, case: Case, rows: list[Compared]) -> dict[int, list[Field]]:
         """Columns, mended in all of the rows at once."""
@@ -98,6 +107,8 @@ class FieldSearch:
             values = query.in_use[origin] - query.positions_among(origin, self._read_by("Filter"))
         else:
             values = query.positions_among(origin, query.tested)
+        keys = query.root.behind(key for each in query.root.walk() for key in _group_keys(each))
+        values -= query.positions_among(origin, keys)
         tiers = values - joining, query.in_use[origin] - values - joining, joining
         columns = list(zip(sorted(query.in_use[origin]), row.parts, strict=True))
         return tuple([column for n, column in columns if n in tier] for tier in tiers)
@@ -159,6 +170,12 @@ class FieldSearch:
         return HeldCells(self.query.plans)
 
 
+def _group_keys(operator: SqlOperator) -> Iterable[int]:
+    """A limit's keys only tell its rows again, and a grouping without a function has no others."""
+    is_distinct = operator.kind == "Aggregate" and not {*operator.output} - {*operator.keys}
+    return () if operator.kind in LIMITS or is_distinct else operator.keys.values()
+
+
 def _fields(
     cells: Sequence[Compared], cures: Cures, beside: Sequence[Compared] = ()
 ) -> list[Field]:
@@ -179,6 +196,11 @@ def _fields(
     return found
 
 
+def _failing_alone(columns: Sequence[Compared], row: Compared, cures: Cures) -> list[Compared]:
+    """Any row drops out with another key or date. At fault is one that fails by itself."""
+    return [own for own in columns if not _mostly(cures, [c for c in row.parts if c is not own])]
+
+
 def _needed(cells: Sequence[Compared], cures: Cures) -> list[Compared]:
     """Those that each cure, of the most unusual that do. Failing that, a few that cure together."""
     cells = sorted((each for each in cells if each.others), key=lambda each: -each.unusualness)
@@ -188,6 +210,8 @@ def _needed(cells: Sequence[Compared], cures: Cures) -> list[Compared]:
         if len(alike) > (_MOST_FIELDS if is_element else _TRIED_ALONE):
             break
         if found := [each for each in alike if _mostly(cures, [each])]:
+            farthest = max(each.distance for each in found)
+            found = [each for each in found if each.distance >= farthest / _FAR_LESS]
             return found if len(found) <= _MOST_FIELDS else []
     if len(cells) > 1 and _mostly(cures, cells):
         with suppress(TooMany):

@@ -48,11 +48,19 @@ class Compared:
         if cell.parts:
             return max(part.unusualness for part in self.parts)
         if cell.kind == "number":
-            distance = oddness(cell.number, [other.number for other in others])
-            return FAR_OUT if distance > 1 else UNSEEN if distance else COMMON
+            return FAR_OUT if self.distance > 1 else UNSEEN if self.distance else COMMON
         if any(other.text == cell.text for other in others):
             return COMMON
         return FAR_OUT if cell.kind == "null" else UNSEEN
+
+    @cached_property
+    def distance(self) -> float:
+        """How far a number lies outside the others. Any other value that is not common has 1."""
+        if self.cell.parts:
+            return max(part.distance for part in self.parts)
+        if self.cell.kind == "number":
+            return oddness(self.cell.number, [other.number for other in self.others])
+        return float(self.unusualness != COMMON)
 
     def donor(self, turn: int) -> Cell:
         return self._donors[turn % len(self._donors)]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
+from typing import Any
 
 from pyspark.sql import DataFrame
 
@@ -49,6 +50,8 @@ class Query:
             self._bind(origin, Subset())
         self.held = Subset()
         """The rows that the driver's JVM has."""
+        self.raising: tuple[Any, int] | None = None
+        """The block in which a crash was traced to its rows, and the plan of all that raise."""
 
     def for_few_outputs(self) -> AbstractContextManager[None]:
         """Settings for a pass over the full input, of which little is left after the joins."""
@@ -73,6 +76,15 @@ class Query:
         finally:
             for origin in origins:
                 self._bind(origin, Subset())
+
+    @contextmanager
+    def reading(self, origin: int, rows: DataFrame) -> Iterator[None]:
+        """Plans that become frames meanwhile have these rows as an input."""
+        self.plans.bind(origin, rows)
+        try:
+            yield
+        finally:
+            self._bind(origin, Subset())
 
     def _bind(self, origin: int, removed: Subset) -> None:
         gone = (self.excluded + removed).of_origin(origin)

@@ -19,7 +19,7 @@ from rowsift.spark.crashes import crash_of
 from rowsift.spark.flow import Read, WrittenOperator
 from rowsift.spark.written import code_of, code_of_error
 from rowsift.sql.dataflow import Dataflow
-from rowsift.sql.excerpts import excerpts
+from rowsift.sql.excerpts import excerpts, lacks_fields
 from rowsift.sql.keys import WRAPPERS
 from rowsift.sql.oracle import FrameOracle, collected, shown
 
@@ -51,6 +51,8 @@ class _Walk:
         self._flow, self._keys = flow, keys
         self._held: dict[Node, Node] = {}
         """Each operator starts from the rows of the last, so that no plan grows long."""
+        self._bypassed: set[WrittenOperator] = set()
+        """The filters that the culprits do not pass, in a query that reads their input twice."""
 
     def way(self, root: Node, written: WrittenOperator) -> Way:
         """The steps end at an operator that crashes."""
@@ -72,7 +74,12 @@ class _Walk:
                 raising = operator if is_own and self._is_the_crash(error) else None
                 break
             values = [_as_text(row) for row in rows[:STEP_VALUES]]
-            brief = excerpts(operator, rows, self._flow, self._keys)
+            is_choice = self._flow.has_branches and operator.kind == "Filter"
+            has_all_rows = self._held[node].kind == "LocalRelation"
+            if is_choice and has_all_rows and lacks_fields(operator, rows, self._flow):
+                self._bypassed.add(operator)
+            is_off = self._is_bypassed(operator)
+            brief = None if is_off else excerpts(operator, rows, self._flow, self._keys)
             steps.append(replace(step, values=values, more=len(rows) > STEP_VALUES, excerpts=brief))
         if not self._failure.is_crash:
             return Way(steps, self._reading_code())
@@ -83,12 +90,17 @@ class _Walk:
         return Way(steps, steps[-1].code if raising else code)
 
     def _reading_code(self) -> Code | None:
-        for operator, read in self._flow.on_the_way():
+        readings = self._flow.on_the_way()
+        for operator, read in sorted(readings, key=lambda each: self._is_bypassed(each.operator)):
             code = code_of(operator, read)
             # A column is also handed on by steps that do not name it.
             if not read.only_passes or (code and mentions(code.text, read.name)):
                 return code
         return None
+
+    def _is_bypassed(self, operator: WrittenOperator) -> bool:
+        below = operator.children
+        return operator in self._bypassed or (len(below) == 1 and self._is_bypassed(below[0]))
 
     def _read_in(self, operator: WrittenOperator) -> Read | None:
         readings = self._flow.on_the_way() + self._flow.readings

@@ -16,7 +16,7 @@ from rowsift.core.text import short_path
 from rowsift.render import files
 from rowsift.render.wording import inert
 
-SUMMARY = "find round trips through the driver, casts that block pushdown, and oversized closures"
+SUMMARY = "find round trips through the driver, casts that block pushdown, large closures and skew"
 
 _EXIT_STATUS = {"clean": 0, "findings": 1, "incomplete": 3}
 
@@ -70,6 +70,7 @@ def run(options: argparse.Namespace) -> int:
 def _lines(report: antipatterns.LintReport) -> Iterator[str]:
     for finding in report.findings:
         place = f"{short_path(finding.file)}:{finding.line}" if finding.file else "query"
+        place += f":{finding.line}" if finding.line and not finding.file else ""
         yield f"{place}: {finding.kind.replace('_', ' ')}"
         yield f"  {finding.message}"
         yield f"  Fix: {finding.fix}"

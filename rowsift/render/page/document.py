@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from importlib.resources import files
-from itertools import islice
 
 from rowsift.core.report import Cause, Failure, Report
 from rowsift.render import wording
@@ -46,10 +45,11 @@ def _parts(report: Report) -> Iterator[Markup]:
     yield element("h1", *phrases)
     if report.failures and not report.causes:
         yield element("section", *_failure(report.failures[0]))
-    for cause, is_new_pattern in islice(wording.causes(report), _CAUSES_SHOWN):
-        yield element("section", *_cause(cause, is_new_pattern, report.inputs))
-    if len(report.causes) > _CAUSES_SHOWN:
-        yield element("p", f"The JSON report has {len(report.causes) - _CAUSES_SHOWN:,} more.")
+    groups = wording.groups(report)
+    for cause, rest in groups[:_CAUSES_SHOWN]:
+        yield element("section", *_cause(cause, rest, report.inputs))
+    if len(groups) > _CAUSES_SHOWN:
+        yield element("p", f"The JSON report has {len(groups) - _CAUSES_SHOWN:,} more.")
     for remark in wording.remarks(report):
         yield element("p", remark, class_="remark")
     cost = f"Method {report.method}. {wording.cost(report)}"
@@ -67,17 +67,26 @@ def _failure(failure: Failure) -> Iterator[Markup]:
     yield element("pre", "\n".join(lines), class_="failure")
 
 
-def _cause(cause: Cause, is_new_pattern: bool, inputs: list[str]) -> Iterator[Markup]:
+def _cause(cause: Cause, rest: Cause | None, inputs: list[str]) -> Iterator[Markup]:
     yield from _failure(cause.failure)
     if cause.code and not wording.is_said(cause.code, cause.failure):
         place = element("code", wording.code_place(cause.code), class_="place")
         yield element("h3", "Code ", place)
         yield element("pre", wording.clipped(cause.code.text))
-    if cause.pattern and is_new_pattern:
+    if cause.pattern:
         yield element("h3", "Pattern")
         yield element("pre", wording.inert(cause.pattern.where))
         yield element("p", wording.pattern_text(cause.pattern), class_="quiet")
-    yield element("h3", wording.heading(cause))
+    yield from _records(cause, wording.heading(cause))
+    if rest:
+        yield from _records(rest, wording.rest_heading(rest))
+    if wording.way(cause):
+        yield element("h3", "On the way: what each step makes of these records alone")
+        yield way(cause, inputs)
+
+
+def _records(cause: Cause, heading: str) -> Iterator[Markup]:
+    yield element("h3", heading)
     listed = list(tables(cause, _RECORDS_SHOWN, _TABLE_WIDTH))
     yield from map(_table, listed)
     if listed and (more := cause.size - sum(len(table.rows) for table in listed)):
@@ -85,9 +94,6 @@ def _cause(cause: Cause, is_new_pattern: bool, inputs: list[str]) -> Iterator[Ma
     if any(record.role == "witness" for record in cause.records):
         meaning = "The failure needs a witness too, but an ordinary record can take its place."
         yield element("p", meaning, class_="quiet")
-    if wording.way(cause):
-        yield element("h3", "On the way: what each step makes of these records alone")
-        yield way(cause, inputs)
 
 
 def _table(table: RecordTable) -> Markup:
@@ -96,7 +102,11 @@ def _table(table: RecordTable) -> Markup:
     for record, cells in table.rows:
         role = element("span", record.role or "", class_="role")
         label = element("td", role, element("code", wording.place(record), class_="place"))
-        rows.append(element("tr", label, *map(_cell, cells), class_=record.role or ""))
+        rows.append(
+            element(
+                "tr", label, *map(_cell, cells, table.columns or [""]), class_=record.role or ""
+            )
+        )
         if hides_text(record):
             written = element("code", wording.clipped(record.text))
             text = element("td", written, colspan=len(names) - 1)
@@ -104,8 +114,9 @@ def _table(table: RecordTable) -> Markup:
     return element("div", element("table", *rows), class_="columns" if table.columns else "lines")
 
 
-def _cell(cell: Cell) -> Markup:
+def _cell(cell: Cell, column: str) -> Markup:
+    """A narrow page has no row of names, and shows each beside its value."""
     if cell.ordinary is None:
-        return element("td", element("code", cell.text))
+        return element("td", element("code", cell.text), data_column=column)
     marked = element("mark", element("code", cell.text))
-    return element("td", marked, element("small", f"ordinary: {cell.ordinary}"))
+    return element("td", marked, element("small", f"ordinary: {cell.ordinary}"), data_column=column)

@@ -75,15 +75,23 @@ public class Flow extends Trees {
   private void addGenerated(Generate node, List reads) {
     Object generator = node.generator();
     List made = list(node.generatorOutput());
-    int first = reads.size();
     if (generator instanceof ExplodeBase) {
-      List last = listOf(id(made.get(made.size() - 1)));
-      add(children(generator).get(0), last, "copy", generator, reads);
-      for (Object read : reads.subList(first, reads.size())) {
-        if (((Map) read).get("role").equals("copy")) ((List) ((Map) read).get("path")).add(null);
+      addElements(generator, made.get(made.size() - 1), listOf(null), reads);
+    } else if (generator instanceof Inline) {
+      String[] names = ((Inline) generator).elementSchema().fieldNames();
+      for (int n = 0; n < names.length; n++) {
+        addElements(generator, made.get(n), Arrays.asList(new Object[] {null, names[n]}), reads);
       }
     } else {
       add(generator, ids(made), "value", null, reads);
+    }
+  }
+
+  private void addElements(Object generator, Object column, List path, List reads) {
+    int first = reads.size();
+    add(children(generator).get(0), listOf(id(column)), "copy", generator, reads);
+    for (Object read : reads.subList(first, reads.size())) {
+      if (((Map) read).get("role").equals("copy")) ((List) ((Map) read).get("path")).addAll(path);
     }
   }
 

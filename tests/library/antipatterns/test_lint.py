@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 import rowsift
@@ -258,8 +259,53 @@ def test_actions_see_a_sample_and_a_lazy_job_runs_nothing(spark, lint, folder):
     assert lint(job, sample=7).status == "clean"
     assert counts == [7, 7, 7]
     table, before = spark.read.orc(str(folder / "orc")), jvm.jobs_started(spark.sparkContext)
-    assert rowsift.lint(table.where("s = 5").groupBy("i").count()).status == "findings"
+    assert rowsift.lint(table.where("s = 5").select("i")).status == "findings"
     assert jvm.jobs_started(spark.sparkContext) == before
+
+
+def with_hot_key(t):
+    return t.sparkSession.range(6_000).selectExpr(
+        "id", "if(id % 5 < 3, 7, id % 50) AS hot", "nullif(hot, 7) AS maybe", "id % 3 AS even"
+    )
+
+
+def skewed_join(t):
+    return with_hot_key(t).join(t, F.col("hot") == t.i)
+
+
+def skewed_window(t):
+    return with_hot_key(t).select(F.rank().over(Window.partitionBy("maybe").orderBy("id")))
+
+
+def skewed_grouping(t):
+    return with_hot_key(t).groupBy("hot").agg(F.collect_list("id"))
+
+
+@pytest.mark.parametrize(
+    ("job", "start"),
+    [
+        (skewed_join, "hot = 7 holds 60% of the rows of this join"),
+        (skewed_window, "maybe IS NULL holds 60% of the rows of this window"),
+        (skewed_grouping, "hot = 7 holds 60% of the rows of this grouping"),
+    ],
+)
+def test_a_key_that_holds_much(lint, job, start):
+    [finding] = lint(job, sample=10).findings
+    assert (finding.kind, finding.line) == ("skew", job.__code__.co_firstlineno + 1)
+    assert finding.message.startswith(start)
+
+
+def test_keys_that_burden_no_task(lint):
+    def job(t):
+        rows = with_hot_key(t)
+        return [
+            rows.join(F.broadcast(t), rows.hot == t.i),
+            rows.join(t, rows.maybe == t.i),
+            rows.join(t, rows.hot == t.i).where("hot != 7"),
+            rows.groupBy("even").agg(F.collect_list("id")),
+        ]
+
+    assert lint(job).status == "clean"
 
 
 def branching(lines):

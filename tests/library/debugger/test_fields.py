@@ -46,7 +46,6 @@ def explain(spark, write):
         suffixes = {name: "jsonl" if rows[0][0] == "{" else "csv" for name, rows in tables.items()}
         inputs = {n: rowsift.table(write(f"{n}.{suffixes[n]}", rows)) for n, rows in tables.items()}
         report = rowsift.debug(job, inputs, faulty, spark=spark)
-        print(report)
         assert report.status == "found", report.notes
         return report
 
@@ -146,11 +145,29 @@ def test_two_fields_that_each_spoil_the_output(explain):
     assert line.startswith("return t.select")
 
 
+def test_neither_a_group_nor_an_order_is_at_fault_for_a_value(explain):
+    query = """SELECT day, total / lag(total) OVER (ORDER BY day) AS ratio
+        FROM (SELECT day, sum(amount) AS total FROM t GROUP BY day)"""
+    rows = ["day,amount", "1,11", "1,80", "1,90", "2,2000", "2,70", "2,80", "3,85", "3,95"]
+    assert answer(explain(query, "ratio > 5", t=rows))[0] == [["amount"]]
+
+
+def test_the_branch_that_the_culprit_takes(explain):
+    def job(orders):
+        items = orders.select("shop", F.inline("items"))
+        home = items.where("shop = 0").select(F.expr("qty * price AS value"))
+        away = items.where("shop > 0").select(F.expr("qty * price + 1 AS value"))
+        return home.union(away).agg(F.sum("value").alias("total"))
+
+    fields, line = answer(explain(job, "total > 50000", orders=orders(qty=9999)))
+    assert fields == [["items[9].qty"]]
+    assert line.startswith("away = ")
+
+
 def test_a_frame_that_exists_already(spark, write):
     sales = spark.read.csv(str(write("t.csv", [*SALES, "120,1,paid,-7000"])), header=True)
     doubled = sales.withColumn("twice", F.col("amount").cast("int") * 2)
     report = rowsift.debug(doubled.groupBy("shop").sum("twice"), faulty="`sum(twice)` < 0")
-    print(report)
     fields, line = answer(report)
     assert fields == [["amount"]]
     assert line.startswith("doubled = ")
@@ -167,7 +184,6 @@ def test_an_rdd_job_gets_the_line(debug_lines, bad, start):
         return pairs.reduceByKey(lambda a, b: a + b)
 
     report = debug_lines(job, "out[1] < 0", lines=[*SALES[1:], f"120,1,paid,{bad}"], steps=True)
-    print(report)
     fields, line = answer(report)
     assert fields == [[]]
     assert line.startswith(start)

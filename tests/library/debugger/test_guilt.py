@@ -166,15 +166,15 @@ def test_all_faults_in_the_blocks_of_a_large_input_take_few_spark_jobs(debug_lin
     assert len(culprits(report)) == bad
     assert all(int(text[2:]) >= 900 for text in culprits(report))
     assert report.complete
-    assert report.total.spark_jobs <= (2 if bad == 3 else 5)
+    assert report.total.spark_jobs <= (2 if bad == 3 else 8)
 
 
-def test_of_very_many_in_a_large_input_one_is_shown_that_changes_the_output(debug_lines):
+def test_very_many_in_a_large_input_are_given_by_their_pattern(debug_lines):
     lines = [f"a,{-900 if n % 500 == 7 else 1}" for n in range(210_000)]
     report = debug_lines(sums, "out[1] < 0", lines=lines)
-    assert culprits(report) == ["a,-900"]
-    assert report.notes[0].startswith("Very many records")
-    assert report.total.spark_jobs == 1
+    assert set(culprits(report)) == {"a,-900"}
+    assert report.causes[0].pattern.rows == 420
+    assert report.total.spark_jobs <= 5
 
 
 def test_a_removal_that_only_moves_the_failure_to_another_key_is_no_cure(debug_lines):

@@ -32,7 +32,7 @@ def test_all_bad_rows_of_a_table(debug_tables, bad):
         totals, {"t": ["shop,amount", *sales(bad)]}, "total < 0", until_clean=True
     )
     assert culprit_lines(report) == [n + 2 for n in BAD]
-    assert report.total.spark_jobs <= 12
+    assert report.total.spark_jobs <= 17  # With those that find and confirm their pattern.
 
 
 @pytest.mark.parametrize("bad", ["n/a", "-900000"])
@@ -46,7 +46,7 @@ def test_the_cure_of_one_output_is_all_that_spoil_it(debug_tables):
     rows = ["shop,amount", *sales(-900_000), "shop1,-3"]
     report = debug_tables("SELECT sum(amount) AS total FROM t", {"t": rows}, "total < 0")
     assert culprit_lines(report) == [n + 2 for n in BAD]
-    assert "40 records spoil" in report.notes[0]
+    assert report.causes[0].pattern.rows == 40
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,87 @@
+"""What the search for a pattern needs to know of one input. Values are text, or None for null."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from rowsift.core.candidates import CandidateSet
+from rowsift.core.failures import ObservedFailure, Outcome
+from rowsift.core.subset import Subset
+
+Values = Sequence[str | None]
+
+BELOW_ZERO = "-5e-324"
+"""As an upper bound, this stands for `< 0`."""
+
+
+class Attribute(NamedTuple):
+    """Something that a predicate may test: a column, a part of a line, or the file's name."""
+
+    name: str
+    kind: Literal["text", "number", "time", "file"]
+    """Numbers and times have an order. That of times is the order of their text."""
+    is_measure: bool = False
+    """Whether its value may be what makes an output wrong."""
+
+
+class Condition(NamedTuple):
+    """The attribute has one of the values, or if there are none, lies within the bounds."""
+
+    attribute: int
+    values: tuple[str | None, ...] = ()
+    low: str | None = None
+    high: str | None = None
+
+
+class Matches(NamedTuple):
+    rows: Subset
+    where: str
+    rule: dict[str, Any] | None = None
+
+
+class Labels(NamedTuple):
+    """Records that seem to be at fault."""
+
+    bad: Subset
+    among: Subset | None = None
+    """The records that were looked at, if not all."""
+    is_evident: bool = False
+    """Whether each fails in the full run, whatever the others hold."""
+
+
+class Survey(ABC):
+    """Each method takes one pass over the input at most."""
+
+    attributes: list[Attribute]
+    """Known once `values` has been called."""
+    labels_by_lineage: ClassVar[bool] = False
+    """Whether `failing_alone` gives all that feeds the failures, and does not try each record."""
+
+    @abstractmethod
+    def values(self, records: Subset) -> dict[int, Values]:
+        """By address, a value for each attribute."""
+
+    @abstractmethod
+    def matching(self, conditions: Sequence[Condition]) -> Matches: ...
+
+    def outcome_without(
+        self, matches: Matches, share_of_others: float | None, failure: ObservedFailure
+    ) -> Outcome | None:
+        """A short way to the full run without these rows, or else without a share of the others."""
+        return None
+
+    @abstractmethod
+    def later_copies(self, identifier: int | None) -> Subset:
+        """The records that repeat an earlier one: wholly, or in an attribute and what is read."""
+
+    @abstractmethod
+    def seems_common(
+        self, failure: ObservedFailure, candidates: CandidateSet, culprit: Subset
+    ) -> bool:
+        """Whether many other records may fail as this one does. This takes no Spark job."""
+
+    @abstractmethod
+    def failing_alone(
+        self, failures: Sequence[ObservedFailure], candidates: CandidateSet, sample: Subset
+    ) -> Labels | None:
+        """The records that each give such a failure. The first is that of the candidates."""

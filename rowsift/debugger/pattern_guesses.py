@@ -1,0 +1,175 @@
+"""Guess predicates for the faulty records of one input, from the best evidence to the weakest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from rowsift.core.candidates import CandidateSet
+from rowsift.core.failures import ObservedFailure
+from rowsift.core.subset import Subset
+from rowsift.core.survey import Condition, Labels, Matches, Survey, Values
+from rowsift.debugger.blame import Blame, Suspect
+from rowsift.debugger.prober import Prober
+from rowsift.debugger.problem import Problem
+from rowsift.search.patterns import AGREEMENT, MANY, MOST_SHARE, Sample
+
+_SAMPLED, _SUSPECTS = 10_000, 2_000
+_TRIED_ALONE = 24
+
+
+class Guess(NamedTuple):
+    matches: Matches
+    may_vanish: bool
+    """Whether it is a cure if the wrong outputs go with its rows."""
+    needs_control: bool
+    """Whether as many ordinary records might cure the failure too."""
+    must_cure_all: bool = False
+
+
+@dataclass
+class Guesses:
+    problem: Problem
+    prober: Prober
+    failure: ObservedFailure
+    candidates: CandidateSet
+    survey: Survey
+    origin: int
+    _values: dict[int, Values] = field(default_factory=dict)
+
+    def of_culprits(self, culprits: Subset) -> Iterator[Guess]:
+        """From all the records that spoil one output, against the rest of its lineage."""
+        lineage = self.candidates.records.of_origin(self.origin)
+        if len(culprits) >= MANY and self.candidates.complete:
+            # Where nothing else feeds the output, the other outputs' records are the ordinary ones.
+            among = lineage + culprits if len(lineage - culprits) >= MANY else None
+            if matches := self._fitting(Labels(culprits, among)):
+                yield Guess(matches, True, False, must_cure_all=True)
+
+    def of_input(self, suspect: Suspect | None, culprits: Subset) -> Iterator[Guess]:
+        """If `culprits` are known, a guess must hold one of them."""
+        labels = self._failing_alone(suspect, culprits)
+        if labels and (not culprits or labels.among or labels.bad.overlaps(culprits)):
+            symptoms = self._crashing_columns(suspect)
+            if matches := self._fitting(labels, symptoms):
+                is_plain = labels.is_evident or self.problem.is_wrong_by_key(self.failure)
+                yield Guess(matches, True, not is_plain)
+        if self.failure.is_crash or (labels and labels.is_evident):
+            return
+        suspects = Subset(self.candidates.unusual[:_SUSPECTS]).of_origin(self.origin) + culprits
+        if (sample := self._sample(suspects, self._everything)) is None:
+            return
+        # A dear category is off too, and without it any total is lower. Copies are surer.
+        near = []
+        for conditions, rows, is_far in _off_scale(sample):
+            if culprits and not rows.overlaps(culprits):
+                continue
+            if is_far:
+                yield Guess(self.survey.matching(conditions), True, True)
+            else:
+                near.append(conditions)
+        yield from self._of_copies(sample)
+        yield from (Guess(self.survey.matching(conditions), False, True) for conditions in near)
+
+    def _of_copies(self, sample: Sample) -> Iterator[Guess]:
+        for identifier in dict.fromkeys([None, sample.identifier()]):
+            if matches := self._fitting(Labels(self.survey.later_copies(identifier))):
+                yield Guess(matches, False, False)
+                return
+
+    def _failing_alone(self, suspect: Suspect | None, culprits: Subset) -> Labels | None:
+        problem, failure, pool = self.problem, self.failure, self.candidates.records
+        is_traced = self.survey.labels_by_lineage
+        if is_traced and not failure.is_crash and not self._may_each_fail(suspect, culprits):
+            return None
+        others = [each for each in problem.results.failures if each is not failure]
+        sample = Subset() if is_traced else self._drawn(self._everything) + culprits
+        labels = self.survey.failing_alone([failure, *others], self.candidates, sample)
+        is_guess = labels and is_traced and not labels.is_evident
+        if (
+            labels
+            and is_guess
+            and not self._each_fails(labels.bad, pool - pool.of_origin(self.origin))
+        ):
+            return None
+        return labels
+
+    def _may_each_fail(self, suspect: Suspect | None, culprits: Subset) -> bool:
+        """Whether the lineage's rows fail alone, and not as any row does under a low total."""
+        pool = self.candidates.records
+        partners = pool - (own := pool.of_origin(self.origin))
+        if suspect is None or not self._each_fails(own, partners):
+            return False
+        # With a partner, the fault may be that one's.
+        is_blamed = bool(culprits or (suspect.stands_out and not suspect.likely - own))
+        if is_blamed or partners:
+            return is_blamed
+        blame = Blame(self.problem, self.prober, self.failure, self.candidates)
+        return self.problem.is_wrong_by_key(self.failure) or not blame.ordinary_fail(
+            suspect.records
+        )
+
+    def _each_fails(self, rows: Subset, partners: Subset) -> bool:
+        trials = [Subset([address]) + partners for address in rows.sampled(_TRIED_ALONE)]
+        if not trials or not self.prober.is_fast_for(trials[0]):
+            return False
+        before, *outcomes = self.prober.outcomes([partners, *trials])
+        # A row whose partner is not at hand gives nothing.
+        told = [each for each in outcomes if each.outputs]
+        failing = sum(each.failing > before.failing for each in told)
+        return failing >= AGREEMENT * len(told) and failing >= min(len(trials), MANY // 2)
+
+    def _crashing_columns(self, suspect: Suspect | None) -> list[str]:
+        own = suspect.likely.of_origin(self.origin) if suspect else Subset()
+        if not (suspect and own and self.failure.is_crash):
+            return []
+        return self.problem.backend.crashing_columns(self.failure, suspect.records, min(own))
+
+    def _fitting(self, labels: Labels, symptoms: Sequence[str] = ()) -> Matches | None:
+        bad, among = labels.bad, labels.among or self._everything
+        least = MANY if labels.among is None else MANY // 2
+        if not least <= len(bad) <= MOST_SHARE * len(among):
+            return None
+        missed, matches = Subset(), None
+        for _ in range(2):  # A rare value may not be in the first sample.
+            sample = self._sample(bad, among, missed)
+            conditions = sample.fitting(bad, symptoms) if sample else None
+            if not conditions:
+                break
+            matches = self.survey.matching(conditions)
+            if not (missed := (bad - matches.rows).sampled(_SUSPECTS)) or len(bad) <= _SUSPECTS:
+                break
+        hits = len(matches.rows & bad) if matches else 0
+        is_close = matches and hits >= AGREEMENT * max(len(bad), len(matches.rows & among))
+        return matches if is_close else None
+
+    def _sample(
+        self, special: Subset, among: Subset, wanted: Subset | None = None
+    ) -> Sample | None:
+        """The special records may be rare, so they are drawn apart from the others."""
+        strata = [wanted or Subset(), special - (wanted or Subset()), among - special]
+        drawn = [strata[0], strata[1].sampled(_SUSPECTS), self._drawn(among) - special]
+        if missing := Subset([a for own in drawn for a in own if a not in self._values]):
+            self.problem.meter.check()
+            self._values |= self.survey.values(missing)
+        rows, weights = dict[int, Values](), list[float]()
+        for stratum, own in zip(strata, drawn, strict=True):
+            read = {address: self._values[address] for address in own if address in self._values}
+            rows |= read
+            weights += [len(stratum) / len(own)] * len(read) if own else []
+        return Sample(self.survey.attributes, rows, weights) if rows else None
+
+    def _drawn(self, among: Subset) -> Subset:
+        """The same for the same records, so that their values are read once."""
+        return among.sampled(_SAMPLED)
+
+    @cached_property
+    def _everything(self) -> Subset:
+        return self.problem.everything.of_origin(self.origin)
+
+
+def _off_scale(sample: Sample) -> Iterator[tuple[list[Condition], Subset, bool]]:
+    for beyond, name, is_far in sample.beyond_gaps():
+        if conditions := sample.fitting(beyond, [name]):
+            yield conditions, beyond, is_far
+    yield from sample.shifted()

@@ -1,0 +1,156 @@
+"""Guess a short predicate for the faulty rows of a sample. Spark is the judge of every guess."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import log
+
+import numpy as np
+
+from rowsift.core.subset import Subset
+from rowsift.core.survey import Attribute, Condition, Values
+from rowsift.search.predicates import Column, Learner, Mask, Numbers, Score, Test
+
+MANY = 8
+"""Fewer records than this are listed, and get no pattern."""
+AGREEMENT = 0.95
+"""The least precision, and the least recall."""
+MOST_SHARE = 0.55
+"""Where more of an input is at fault, the code is."""
+
+_GAP = log(4)
+_FAR = log(20)
+_MOST_MEASURES = 6
+
+
+class Sample:
+    """Rows of one input, each with the number of rows that it stands for."""
+
+    def __init__(
+        self, attributes: Sequence[Attribute], rows: Mapping[int, Values], weights: Sequence[float]
+    ) -> None:
+        self._attributes, self._addresses = attributes, np.array(list(rows), dtype=np.uint64)
+        self._weights = np.array(weights, dtype=float)
+        listed = zip(attributes, zip(*rows.values(), strict=True), strict=False)
+        self._columns = [Column(place, *pair) for place, pair in enumerate(listed)]
+
+    def identifier(self) -> int | None:
+        """The first attribute that differs in most rows, even if half of them are copies."""
+        keys = (c for c in self._columns if c.kind != "time" and len(c.values) > len(c.codes) / 2)
+        whole = (c for c in keys if not any("." in (value or "") for value in c.values[:MANY]))
+        return next((c.place for c in whole if not self._attributes[c.place].is_measure), None)
+
+    def fitting(self, bad: Subset, symptoms: Iterable[str] = ()) -> list[Condition] | None:
+        """The predicate whose rows are these. One on the faulty value itself is the last choice."""
+        target, weights = self._mask(bad).astype(float), self._weights
+        if not 0 < (total := weights @ target) <= MOST_SHARE * weights.sum():
+            return None
+        named = {place for place, each in enumerate(self._attributes) if each.name in {*symptoms}}
+        others = [c for c in self._columns if c.place not in named and not self._is_measure(c)]
+        for columns in (others, self._columns):
+            learner = Learner(columns, weights, target, lambda w, s: 2 * s / (w + total), 0.002)
+            mask = learner.passing(tests := learner.best())
+            if tests and weights[mask] @ target[mask] >= AGREEMENT * max(
+                total, weights[mask].sum()
+            ):
+                return [test.condition for test in tests]
+        return None
+
+    def beyond_gaps(self) -> Iterator[tuple[Subset, str, bool]]:
+        """Rows whose measure is many times that of any other, or has the other sign.
+
+        Each set comes with the measure's name, and whether it is far off as a whole.
+        """
+        for column, sizes in self._measures():
+            if len(known := np.unique(sizes[np.isfinite(sizes)])) < 2:
+                continue
+            gaps = np.diff(known)
+            for place in np.argsort(-gaps)[:3]:
+                side = 1 if known[place] >= self._median(sizes, np.isfinite(sizes)) else -1
+                edge = known[place + (side > 0)]
+                beyond = side * sizes >= side * edge
+                # Zero lies far from every other size, and is seldom a fault.
+                is_zero = not sizes[beyond].any() or (not known[place + (side < 0)] and edge > 0)
+                if gaps[place] >= _GAP and not is_zero and beyond.sum() >= MANY // 2:
+                    name = self._attributes[column.place].name
+                    yield self._subset(beyond), name, self._is_off(side * sizes, beyond, _FAR)
+
+    def shifted(self) -> Iterator[tuple[list[Condition], Subset, bool]]:
+        """Predicates under which a measure is on another scale, though the ranges may overlap.
+
+        Each comes with its rows in the sample, and whether they are far off.
+        """
+        for column, sizes in self._measures():
+            columns = [other for other in self._columns if other.place != column.place]
+            columns = [c for c in columns if not self._is_measure(c)]
+            for target in (sizes, -sizes):
+                tests, mask = self._highest(columns, target)
+                if tests and self._stands_apart(target, mask) and self._is_off(target, mask, 0):
+                    conditions = [test.condition for test in tests]
+                    yield conditions, self._subset(mask), self._is_off(target, mask, _FAR)
+
+    def _highest(self, columns: Sequence[Column], target: Numbers) -> tuple[list[Test], Mask]:
+        known = np.isfinite(target)
+        weights, own = self._weights * known, np.nan_to_num(target)
+        tests: list[Test] = []
+        for _ in range(2):
+            learner = Learner(columns, weights, own, _by_shift(weights, own), 0.03)
+            mask = learner.passing(tests := learner.best())
+            if not tests or not (mask & known).any() or not (~mask & known).any():
+                return [], mask
+            # What varies among the high rows must not split them.
+            low = self._median(target, ~mask & known)
+            own = np.clip(own, low, max(low, np.quantile(target[mask & known], 0.25)))
+        return tests, mask
+
+    def _stands_apart(self, target: Numbers, mask: Mask) -> bool:
+        """Whether one of these rows nearly always lies above one of the others."""
+        inside, outside = (each & np.isfinite(target) for each in (mask, ~mask))
+        order = np.argsort(target[outside])
+        below = np.concatenate([[0], self._weights[outside][order].cumsum()])
+        beaten = below[np.searchsorted(target[outside][order], target[inside])] / below[-1]
+        is_enough = inside.sum() >= MANY
+        return bool(is_enough and np.average(beaten, weights=self._weights[inside]) >= AGREEMENT)
+
+    def _is_off(self, target: Numbers, mask: Mask, distance: float) -> bool:
+        """Whether the rows lie so far above the others, and no few of them much further."""
+        inside, outside = (each & np.isfinite(target) for each in (mask, ~mask))
+        own, usual = self._median(target, inside), self._median(target, outside)
+        tail = target[inside].max() - own - (target[outside].max() - usual)
+        return bool(own - usual >= distance and tail < _GAP)
+
+    def _median(self, target: Numbers, mask: Mask) -> float:
+        order = np.argsort(target[mask])
+        weights = self._weights[mask][order].cumsum()
+        return float(target[mask][order][np.searchsorted(weights, weights[-1] / 2)])
+
+    def _measures(self) -> Iterator[tuple[Column, Numbers]]:
+        """On a scale on which a factor is a distance. A null has no size."""
+        measures = [column for column in self._columns if self._attributes[column.place].is_measure]
+        for column in sorted(measures, key=lambda column: -len(column.values))[:_MOST_MEASURES]:
+            numbers = column.numbers()
+            numbers[~np.isfinite(numbers)] = np.nan
+            if len(filled := np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])):
+                unit = np.quantile(filled, 0.5) / 1000
+                yield column, np.sign(numbers) * np.log1p(np.abs(numbers) / unit)
+
+    def _is_measure(self, column: Column) -> bool:
+        """A number with few values, such as a version, is as good as a name."""
+        return self._attributes[column.place].is_measure and len(column.values) > 2 * MANY
+
+    def _mask(self, records: Subset) -> Mask:
+        return np.array([address in records for address in self._addresses.tolist()], dtype=bool)
+
+    def _subset(self, mask: Mask) -> Subset:
+        return Subset(self._addresses[mask].tolist())
+
+
+def _by_shift(weights: Numbers, target: Numbers) -> Score:
+    """Favours a few rows that are far off over many that are a little higher."""
+    everything, total = weights.sum(), weights @ target
+
+    def score(weight: Numbers, own: Numbers) -> Numbers:
+        rest = np.maximum(everything - weight, 1e-9)
+        shift = own / np.maximum(weight, 1e-9) - (total - own) / rest
+        is_part = (weight > 0) & (weight <= MOST_SHARE * everything)
+        return np.where(is_part, weight * rest * np.maximum(shift, 0) ** 4, 0)
+
+    return score
