@@ -23,7 +23,7 @@ Role = Literal["culprit", "witness"]
 
 @dataclass(frozen=True)
 class Failure:
-    """A wrong output or a crash of the full run. `key` is None unless it is an output's."""
+    """A wrong output, a crash or a change. `key` is None unless it is an output's."""
 
     kind: FailureKind
     summary: str
@@ -108,6 +108,16 @@ class StepValues:
 
 
 @dataclass(frozen=True)
+class Movement:
+    """For `rowsift diff`: how much of an output's change goes when a cause's changes are undone."""
+
+    share: float
+    added: int
+    removed: int
+    updated: int
+
+
+@dataclass(frozen=True)
 class Cause:
     failure: Failure
     minimal: bool
@@ -124,6 +134,7 @@ class Cause:
     code: Code | None = None
     """The step that raised, or that first reads the culprits' fields on the way to the output."""
     pattern: Pattern | None = None
+    movement: Movement | None = None
 
 
 @dataclass(frozen=True)
@@ -233,6 +244,7 @@ class Report:
                     "steps": [step.to_json() for step in cause.steps],
                     "code": cause.code and asdict(cause.code),
                     "pattern": cause.pattern and cause.pattern.to_json(),
+                    **({"movement": asdict(cause.movement)} if cause.movement else {}),
                 }
                 for cause in self.causes
             ],

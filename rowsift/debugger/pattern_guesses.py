@@ -1,20 +1,20 @@
 """Guess predicates for the faulty records of one input, from the best evidence to the weakest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Condition, Labels, Matches, Survey, Values
+from rowsift.core.survey import Labels, Matches, Survey
 from rowsift.debugger.blame import Blame, Suspect
+from rowsift.debugger.pattern_samples import SAMPLED, SPECIAL, Sampler
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.search.patterns import AGREEMENT, MANY, MOST_SHARE, Sample
 
-_SAMPLED, _SUSPECTS = 10_000, 2_000
 _TRIED_ALONE = 24
 
 
@@ -35,7 +35,6 @@ class Guesses:
     candidates: CandidateSet
     survey: Survey
     origin: int
-    _values: dict[int, Values] = field(default_factory=dict)
 
     def of_culprits(self, culprits: Subset) -> Iterator[Guess]:
         """From all the records that spoil one output, against the rest of its lineage."""
@@ -53,15 +52,17 @@ class Guesses:
             symptoms = self._crashing_columns(suspect)
             if matches := self._fitting(labels, symptoms):
                 is_plain = labels.is_evident or self.problem.is_wrong_by_key(self.failure)
-                yield Guess(matches, True, not is_plain)
+                # Under a total that is too low, each row fails alone, and none is at fault.
+                is_blamed = is_plain or bool(culprits or (suspect and suspect.stands_out))
+                yield Guess(matches, is_blamed or self._lack_values(labels), not is_plain)
         if self.failure.is_crash or (labels and labels.is_evident):
             return
-        suspects = Subset(self.candidates.unusual[:_SUSPECTS]).of_origin(self.origin) + culprits
-        if (sample := self._sample(suspects, self._everything)) is None:
+        suspects = Subset(self.candidates.unusual[:SPECIAL]).of_origin(self.origin) + culprits
+        if (sample := self._sampler.sample(suspects, self._everything)) is None:
             return
         # A dear category is off too, and without it any total is lower. Copies are surer.
         near = []
-        for conditions, rows, is_far in _off_scale(sample):
+        for conditions, rows, is_far in sample.off_scale():
             if culprits and not rows.overlaps(culprits):
                 continue
             if is_far:
@@ -70,6 +71,10 @@ class Guesses:
                 near.append(conditions)
         yield from self._of_copies(sample)
         yield from (Guess(self.survey.matching(conditions), False, True) for conditions in near)
+
+    def _lack_values(self, labels: Labels) -> bool:
+        sample = self._sampler.sample(labels.bad, labels.among or self._everything)
+        return sample is not None and sample.has_nulls_only_in(labels.bad)
 
     def _of_copies(self, sample: Sample) -> Iterator[Guess]:
         for identifier in dict.fromkeys([None, sample.identifier()]):
@@ -83,7 +88,7 @@ class Guesses:
         if is_traced and not failure.is_crash and not self._may_each_fail(suspect, culprits):
             return None
         others = [each for each in problem.results.failures if each is not failure]
-        sample = Subset() if is_traced else self._drawn(self._everything) + culprits
+        sample = Subset() if is_traced else self._everything.sampled(SAMPLED) + culprits
         labels = self.survey.failing_alone([failure, *others], self.candidates, sample)
         is_guess = labels and is_traced and not labels.is_evident
         if (
@@ -132,44 +137,21 @@ class Guesses:
             return None
         missed, matches = Subset(), None
         for _ in range(2):  # A rare value may not be in the first sample.
-            sample = self._sample(bad, among, missed)
+            sample = self._sampler.sample(bad, among, missed)
             conditions = sample.fitting(bad, symptoms) if sample else None
             if not conditions:
                 break
             matches = self.survey.matching(conditions)
-            if not (missed := (bad - matches.rows).sampled(_SUSPECTS)) or len(bad) <= _SUSPECTS:
+            if not (missed := (bad - matches.rows).sampled(SPECIAL)) or len(bad) <= SPECIAL:
                 break
         hits = len(matches.rows & bad) if matches else 0
         is_close = matches and hits >= AGREEMENT * max(len(bad), len(matches.rows & among))
         return matches if is_close else None
 
-    def _sample(
-        self, special: Subset, among: Subset, wanted: Subset | None = None
-    ) -> Sample | None:
-        """The special records may be rare, so they are drawn apart from the others."""
-        strata = [wanted or Subset(), special - (wanted or Subset()), among - special]
-        drawn = [strata[0], strata[1].sampled(_SUSPECTS), self._drawn(among) - special]
-        if missing := Subset([a for own in drawn for a in own if a not in self._values]):
-            self.problem.meter.check()
-            self._values |= self.survey.values(missing)
-        rows, weights = dict[int, Values](), list[float]()
-        for stratum, own in zip(strata, drawn, strict=True):
-            read = {address: self._values[address] for address in own if address in self._values}
-            rows |= read
-            weights += [len(stratum) / len(own)] * len(read) if own else []
-        return Sample(self.survey.attributes, rows, weights) if rows else None
-
-    def _drawn(self, among: Subset) -> Subset:
-        """The same for the same records, so that their values are read once."""
-        return among.sampled(_SAMPLED)
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler(self.survey)
 
     @cached_property
     def _everything(self) -> Subset:
         return self.problem.everything.of_origin(self.origin)
-
-
-def _off_scale(sample: Sample) -> Iterator[tuple[list[Condition], Subset, bool]]:
-    for beyond, name, is_far in sample.beyond_gaps():
-        if conditions := sample.fitting(beyond, [name]):
-            yield conditions, beyond, is_far
-    yield from sample.shifted()

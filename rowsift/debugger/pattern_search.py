@@ -16,6 +16,7 @@ from rowsift.debugger.pattern_guesses import Guess, Guesses
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import FoundPattern, by_pattern
+from rowsift.debugger.single_cures import FAR_OUT
 from rowsift.search.patterns import MANY, MOST_SHARE
 from rowsift.spark.errors import SPARK_ERRORS
 
@@ -54,7 +55,7 @@ class PatternSearch:
             return False
         if not failure.is_shown_by(self.prober.outcome(rest)):
             return False
-        odd = self.problem.odd_among(failure, first + likely)
+        odd = self.problem.odd_among(failure, first + likely, FAR_OUT)
         return not 0 < len(odd) < MANY and self.spares_spoilers()
 
     def spares_spoilers(self) -> bool:

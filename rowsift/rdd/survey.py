@@ -85,7 +85,7 @@ class LineSurvey(Survey):
             return Subset()  # Only its file can tell a line from its original.
         ranks = {n: (len(file or ""), file or "") for n, file in self._files.items()}
         order = {n: place for place, n in enumerate(sorted(ranks, key=ranks.__getitem__))}
-        groups = self._source.blocks().flatMap(_addressed).groupByKey()
+        groups = self._source.blocks().flatMap(addressed).groupByKey()
         found = groups.mapPartitions(partial(_all_but_the_first, order)).collect()
         return sum(map(Subset, found), Subset()) - self._excluded
 
@@ -177,7 +177,7 @@ def _matching(
     yield found, shortest
 
 
-def _addressed(block: Block) -> Iterator[tuple[str, int]]:
+def addressed(block: Block) -> Iterator[tuple[str, int]]:
     return ((line, address) for address, line in enumerate(block[1], block[0]))
 
 

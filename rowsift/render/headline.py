@@ -17,8 +17,8 @@ class Phrase(NamedTuple):
 
 
 def headline(report: Report) -> list[Phrase]:
-    if report.status in wording.ENDINGS:
-        return [Phrase(wording.ENDINGS[report.status])]
+    if ending := wording.ending(report):
+        return [Phrase(ending)]
     if not report.causes:
         return [Phrase(f"rowsift found {counted(len(report.traces), 'trace')}.")]
     cause, rest = wording.groups(report)[0]
@@ -26,6 +26,11 @@ def headline(report: Report) -> list[Phrase]:
         size = cause.size + rest.size - sum(r.role == "witness" for r in cause.records)
         blamed = [record for record in cause.records if record.role == "culprit"] + rest.records
         cause = replace(cause, records=blamed, size=size)
+    if moved := cause.movement:
+        loss = [Phrase("Removed: ")] * (moved.removed == cause.size)
+        output = Phrase(clipped(cause.failure.summary, _OUTCOME), "outcome")
+        made = Phrase(f" made {moved.share:.0%} of the change in ")
+        return [*loss, *_subject(cause), made, output, Phrase(".")]
     met = [Phrase(" met "), Phrase(wording.code_place(cause.code), "place")] if cause.code else []
     verb, outcome = _outcome(cause.failure)
     sentence = [*_subject(cause), *met, Phrase(f"{' and' * bool(met)} {verb} "), outcome]

@@ -16,8 +16,8 @@ _GAP = 2
 
 class Cell(NamedTuple):
     text: str
-    ordinary: str | None = None
-    """Set if the cell is marked."""
+    remark: str | None = None
+    """For a marked cell: what is ordinary there, or what was there before."""
 
 
 class RecordRow(NamedTuple):
@@ -45,7 +45,7 @@ def tables(cause: Cause, most_records: int, width: int) -> Iterator[RecordTable]
     for _, group in groupby(records, lambda record: record.input):
         own = list(group)
         if all(record.row for record in own):
-            yield _table(own, width)
+            yield _table(own, width, "before" if cause.movement else "ordinary")
         else:
             yield RecordTable([], [RecordRow(r, [Cell(clipped(r.text))]) for r in own])
 
@@ -57,14 +57,14 @@ def hides_text(record: Record) -> bool:
     return is_text and record.role != "witness" and (has_nulls or not record.marked)
 
 
-def _table(records: Sequence[Record], width: int) -> RecordTable:
+def _table(records: Sequence[Record], width: int, usual: str) -> RecordTable:
     rows = [json.loads(r.row or "", parse_float=_Number, parse_int=_Number) for r in records]
     marked = {own.path: own.name for record in records for own in record.marked}
     columns: dict[Path, str] = {}
     for name in rows[0]:
         columns |= {p: text for p, text in marked.items() if p[0] == name} or {(name,): name}
     cells = {
-        path: [_cell(row, path, r.marked) for r, row in zip(records, rows, strict=True)]
+        path: [_cell(row, path, r.marked, usual) for r, row in zip(records, rows, strict=True)]
         for path in columns
     }
     names = {
@@ -81,9 +81,10 @@ def _table(records: Sequence[Record], width: int) -> RecordTable:
     return RecordTable([names[path] for path in shown], listed, len(columns) - len(shown))
 
 
-def _cell(row: Any, path: Path, marked: Sequence[Field]) -> Cell:
+def _cell(row: Any, path: Path, marked: Sequence[Field], usual: str) -> Cell:
     if own := next((own for own in marked if own.path == path), None):
-        return Cell(clipped(own.value, _MARKED_CELL), clipped(own.ordinary, 2 * _MARKED_CELL))
+        remark = f"{usual}: {clipped(own.ordinary, 2 * _MARKED_CELL)}"
+        return Cell(clipped(own.value, _MARKED_CELL), remark)
     for step in path:
         key = step if isinstance(step, str | int) else step.text.strip("'\"")
         try:

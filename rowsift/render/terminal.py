@@ -93,7 +93,7 @@ def _cause(cause: Cause, rest: Cause | None, width: int) -> Iterator[Text]:
         yield Text.assemble(("Code: ", "bold"), place, "  ", clipped(code.text))
     if cause.pattern:
         yield Text.assemble(("Pattern: ", "bold"), (inert(cause.pattern.where), _STYLES["value"]))
-        yield Text(f"  {wording.pattern_text(cause.pattern)}")
+        yield Text(f"  {wording.pattern_text(cause.pattern, cause)}")
     yield from _records(cause, wording.heading(cause), width)
     if rest:
         yield from _records(rest, wording.rest_heading(rest), width)
@@ -123,7 +123,7 @@ def _table(table: RecordTable) -> Iterator[Text]:
     rows = [
         [
             _label(record),
-            *(Text(c.text, _STYLES["value"] * (c.ordinary is not None)) for c in cells),
+            *(Text(c.text, _STYLES["value"] * (c.remark is not None)) for c in cells),
         ]
         for record, cells in table.rows
     ]
@@ -141,9 +141,9 @@ def _table(table: RecordTable) -> Iterator[Text]:
     for (record, cells), row in zip(table.rows, rows, strict=True):
         yield aligned(row)
         for number, cell in enumerate(cells, 1):
-            if cell.ordinary is not None and (number, cell.ordinary) not in said:
-                said.add((number, cell.ordinary))
+            if cell.remark is not None and (number, cell.remark) not in said:
+                said.add((number, cell.remark))
                 marks = " " * sum(widths[:number]) + "^" * cell_len(cell.text)
-                yield Text.assemble((marks, "red"), f" ordinary: {cell.ordinary}")
+                yield Text.assemble((marks, "red"), f" {cell.remark}")
         if hides_text(record) and len(rows) <= _WITH_TEXT:
             yield Text(f"{'as written':>{widths[0] - 2}}  {clipped(record.text)}", "dim")

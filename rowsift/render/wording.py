@@ -16,11 +16,15 @@ _EXAMPLES = 5
 # Controls, and the marks that reorder or break a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-ENDINGS = {
+_ENDINGS = {
     "no_fault": "Nothing fails.",
     "unexplained": "No sure answer: no few records explain the failure.",
     "flaky": "No sure answer: the failure is flaky.",
     "partial": "No sure answer: stopped early.",
+}
+_DIFF_ENDINGS = _ENDINGS | {
+    "no_fault": "No output has changed.",
+    "unexplained": "No sure answer: no few changes, and no one kind, make half of the difference.",
 }
 
 
@@ -39,10 +43,20 @@ def failure_lines(failure: Failure) -> tuple[str, list[str]]:
         summary = failure.summary.removeprefix("Hang: ")
         kind = "Crash" if summary == failure.summary else "Hang"
         return kind, [inert(line) for line in summary.split("\n")]
-    return "Wrong output", [inert(failure.summary)]
+    return "Changed output" if failure.kind == "change" else "Wrong output", [
+        inert(failure.summary)
+    ]
+
+
+def ending(report: Report) -> str | None:
+    """What stands in the answer's place, if there is none."""
+    return (_DIFF_ENDINGS if report.method == "diff" else _ENDINGS).get(report.status)
 
 
 def heading(cause: Cause) -> str:
+    if moved := cause.movement:
+        counts = ((moved.added, "added"), (moved.removed, "removed"), (moved.updated, "updated"))
+        return "Moved by " + ", ".join(counted(n, f"{how} record") for n, how in counts if n)
     is_file = any(record.line is None for record in cause.records)
     records = counted(cause.size, "file" if is_file else "record")
     if not cause.minimal:
@@ -76,9 +90,10 @@ def is_said(code: Code, failure: Failure) -> bool:
     return f"at {_short_place(code)}: " in failure.summary
 
 
-def pattern_text(pattern: Pattern) -> str:
+def pattern_text(pattern: Pattern, cause: Cause) -> str:
     rows = f"{pattern.rows:,} of the {counted(pattern.input_rows, 'record')}"
-    return f"{rows} of {inert(pattern.input)}. Without them, the failure is gone."
+    proof = "" if cause.movement else " Without them, the failure is gone."
+    return f"{rows} of {inert(pattern.input)}.{proof}"
 
 
 class ShownStep(NamedTuple):

@@ -38,7 +38,9 @@ class Sample:
         whole = (c for c in keys if not any("." in (value or "") for value in c.values[:MANY]))
         return next((c.place for c in whole if not self._attributes[c.place].is_measure), None)
 
-    def fitting(self, bad: Subset, symptoms: Iterable[str] = ()) -> list[Condition] | None:
+    def fitting(
+        self, bad: Subset, symptoms: Iterable[str] = (), recall: float = AGREEMENT
+    ) -> list[Condition] | None:
         """The predicate whose rows are these. One on the faulty value itself is the last choice."""
         target, weights = self._mask(bad).astype(float), self._weights
         if not 0 < (total := weights @ target) <= MOST_SHARE * weights.sum():
@@ -48,13 +50,26 @@ class Sample:
         for columns in (others, self._columns):
             learner = Learner(columns, weights, target, lambda w, s: 2 * s / (w + total), 0.002)
             mask = learner.passing(tests := learner.best())
-            if tests and weights[mask] @ target[mask] >= AGREEMENT * max(
-                total, weights[mask].sum()
-            ):
+            least = max(recall * total, AGREEMENT * weights[mask].sum())
+            if tests and weights[mask] @ target[mask] >= least:
                 return [test.condition for test in tests]
         return None
 
-    def beyond_gaps(self) -> Iterator[tuple[Subset, str, bool]]:
+    def has_nulls_only_in(self, bad: Subset) -> bool:
+        """Whether some measure is missing in these rows, and in few others."""
+        mask = self._mask(bad)
+        measures = (c for c in self._columns if self._attributes[c.place].is_measure)
+        nulls = (column.codes == len(column.values) - 1 for column in measures)
+        return any(own[mask].all() and own[~mask].mean() <= 1 - AGREEMENT for own in nulls)
+
+    def off_scale(self) -> Iterator[tuple[list[Condition], Subset, bool]]:
+        """Predicates for rows whose numbers are unlike the others', as `shifted` gives them."""
+        for beyond, name, is_far in self._beyond_gaps():
+            if conditions := self.fitting(beyond, [name]):
+                yield conditions, beyond, is_far
+        yield from self.shifted()
+
+    def _beyond_gaps(self) -> Iterator[tuple[Subset, str, bool]]:
         """Rows whose measure is many times that of any other, or has the other sign.
 
         Each set comes with the measure's name, and whether it is far off as a whole.

@@ -24,15 +24,15 @@ class Testable(NamedTuple):
     type: T.DataType
     position: int | None
     """Of the column that it is part of."""
+    path: tuple[str, ...] = ()
+    """Empty unless it is a column or a struct's field as it is."""
 
 
 def testables(schema: T.StructType, measures: set[int], files: Sequence[str]) -> list[Testable]:
     found = [
-        Testable(
-            each._replace(is_measure=position in measures and each.kind != "time"), kind, position
-        )
+        each
         for position, column in enumerate(schema)
-        for each, kind in _within(column, "")
+        for each in _within(column, (), position, position in measures)
     ]
     if len(files) > 1:
         is_told = len({PurePosixPath(file).name for file in files}) == len(files)
@@ -41,22 +41,24 @@ def testables(schema: T.StructType, measures: set[int], files: Sequence[str]) ->
     return found
 
 
-def _within(column: T.StructField, prefix: str) -> Iterator[tuple[Attribute, T.DataType]]:
+def _within(
+    column: T.StructField, above: tuple[str, ...], position: int, is_measure: bool
+) -> Iterator[Testable]:
     if "${" in column.name:  # Spark's parser would put a setting's value there.
         return
-    name, kind = prefix + identifier(column.name), column.dataType
+    path, kind = (*above, column.name), column.dataType
+    name = ".".join(map(identifier, path))
     if isinstance(kind, T.StructType):
         for part in kind:
-            yield from _within(part, f"{name}.")
+            yield from _within(part, path, position, is_measure)
     elif isinstance(kind, T.NumericType):
-        yield Attribute(name, "number"), kind
+        yield Testable(Attribute(name, "number", is_measure), kind, position, path)
     elif isinstance(kind, T.StringType | T.BooleanType):
-        yield Attribute(name, "text"), kind
-    elif isinstance(kind, T.DateType):
-        yield Attribute(name, "time"), kind
-    elif isinstance(kind, T.TimestampType | T.TimestampNTZType):
-        yield Attribute(f"to_date({name})", "time"), T.DateType()
-        yield Attribute(name, "time"), kind
+        yield Testable(Attribute(name, "text", is_measure), kind, position, path)
+    elif isinstance(kind, T.DateType | T.TimestampType | T.TimestampNTZType):
+        if not isinstance(kind, T.DateType):
+            yield Testable(Attribute(f"to_date({name})", "time"), T.DateType(), position)
+        yield Testable(Attribute(name, "time"), kind, position, path)
 
 
 def identifier(name: str) -> str:

@@ -43,8 +43,8 @@ class TableSurvey(Survey):
             measures = query.positions_among(table.origin, query.tested)
         found = testables(schema, measures, self._files)
         first = sorted(found, key=lambda t: not (t.attribute.is_measure or t.position is None))
-        self._tested = [each for each in found if each in first[:_MOST_ATTRIBUTES]]
-        self.attributes = [each.attribute for each in self._tested]
+        self.tested = [each for each in found if each in first[:_MOST_ATTRIBUTES]]
+        self.attributes = [each.attribute for each in self.tested]
 
     def values(self, records: Subset) -> dict[int, Values]:
         texts = (f"left(CAST({a.name} AS string), {_LONGEST_VALUE})" for a in self.attributes)
@@ -54,7 +54,7 @@ class TableSurvey(Survey):
         return dict(sorted(map(tuple, rows.collect())))
 
     def matching(self, conditions: Sequence[Condition]) -> Matches:
-        where = as_sql(conditions, self._tested)
+        where = as_sql(conditions, self.tested)
         return Matches(addresses_in(self._rows.filter(where), ADDRESS), where)
 
     def outcome_without(
@@ -77,7 +77,7 @@ class TableSurvey(Survey):
             return Subset()  # Only its file can tell such a copy from its original.
         if identifier is not None:
             read = query.in_use[self._table.origin] if query else ()
-            used = {*read, self._tested[identifier].position}
+            used = {*read, self.tested[identifier].position}
             if query is None or len(used) == len(names):
                 return Subset()
             names = [name for position, name in enumerate(names) if position in used]

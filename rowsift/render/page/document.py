@@ -76,7 +76,7 @@ def _cause(cause: Cause, rest: Cause | None, inputs: list[str]) -> Iterator[Mark
     if cause.pattern:
         yield element("h3", "Pattern")
         yield element("pre", wording.inert(cause.pattern.where))
-        yield element("p", wording.pattern_text(cause.pattern), class_="quiet")
+        yield element("p", wording.pattern_text(cause.pattern, cause), class_="quiet")
     yield from _records(cause, wording.heading(cause))
     if rest:
         yield from _records(rest, wording.rest_heading(rest))
@@ -116,7 +116,7 @@ def _table(table: RecordTable) -> Markup:
 
 def _cell(cell: Cell, column: str) -> Markup:
     """A narrow page has no row of names, and shows each beside its value."""
-    if cell.ordinary is None:
+    if cell.remark is None:
         return element("td", element("code", cell.text), data_column=column)
     marked = element("mark", element("code", cell.text))
-    return element("td", marked, element("small", f"ordinary: {cell.ordinary}"), data_column=column)
+    return element("td", marked, element("small", cell.remark), data_column=column)

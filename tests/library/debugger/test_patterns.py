@@ -117,6 +117,15 @@ def test_only_the_value_itself_tells_the_rows(write, explain):
     assert found == ("amount < 0", 30)
 
 
+@pytest.mark.parametrize(
+    ("faulty", "where"), [("total IS NULL", "k = 3"), ("k = 2 AND total < 1000", None)]
+)
+def test_a_whole_group_is_blamed_only_for_its_values(debug_tables, faulty, where):
+    rows = ["k,v", *(f"{n % 5},{'' if n % 5 == 3 else 1 + n % 3}" for n in range(200))]
+    report = debug_tables("SELECT k, sum(v) AS total FROM t GROUP BY k", {"t": rows}, faulty)
+    assert [cause.pattern.where for cause in report.causes[:1]] == [where] * bool(where)
+
+
 @pytest.mark.parametrize("spoil", [cents, lambda amount: f"{amount} EUR"], ids=["cents", "crash"])
 def test_lines(spark, write, explain, spoil):
     lines, bad = payments(30_000, spoil)

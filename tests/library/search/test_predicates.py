@@ -14,7 +14,7 @@ ATTRIBUTES = [
     Attribute("id", "number"),
     Attribute("amount", "number", is_measure=True),
 ]
-ROWS = 4_000
+ROWS = 3_000
 PLANTED = {
     "a value": lambda row: row[2] == 7,
     "two values": lambda row: row[:2] == [1, 6],

@@ -1,0 +1,100 @@
+"""Which of the changes to an input moved an output."""
+
+import json
+import random
+import shlex
+import sys
+
+import pytest
+
+from rowsift.cli.main import main
+
+TOTALS = "--sql 'SELECT region, sum(amount) AS total FROM pay GROUP BY region' --table pay=new.csv"
+JOB = """
+def job(pay):
+    sales = pay.map(lambda line: line.split(",")).filter(lambda sale: sale[0] != "id")
+    return sales.map(lambda sale: (sale[1], float(sale[3]))).reduceByKey(lambda a, b: a + b)
+"""
+
+
+def payments(count, first=0):
+    draw = random.Random(first)
+    apps = ["web", "ios", "till", "post"]
+    return [
+        [n, draw.choice("ns"), draw.choice(apps), draw.randrange(500, 5_000) / 100, "monday"]
+        for n in range(first, first + count)
+    ]
+
+
+@pytest.fixture
+def diff(spark, write, tmp_path, monkeypatch, capsys):
+    """Yesterday's rows against today's, which also differ in many ways that matter little."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+    def diff(change, job=TOTALS, loaded="tuesday"):
+        old, new = payments(600), [[*row[:4], loaded] for row in payments(600)]
+        for row in new[::7]:
+            row[3] = round(row[3] + 0.05, 2)
+        new = change(new[3:] + payments(4, 600))
+        for name, rows in (("old.csv", old), ("new.csv", new)):
+            write(name, ["id,region,app,amount,loaded", *(",".join(map(str, row)) for row in rows)])
+        status = main(["diff", *shlex.split(job), "--before", "pay=old.csv", "--json", "r.json"])
+        report, out = json.loads((tmp_path / "r.json").read_text()), capsys.readouterr().out
+        assert status == 0, out
+        return report["causes"][0], report["probes"], out
+
+    return diff
+
+
+def with_typo(rows):
+    rows[97][3] = 99_000.0
+    return rows
+
+
+def test_one_update_among_many(diff):
+    cause, runs, out = diff(with_typo)
+    assert [(r["line"], r["fields"]) for r in cause["records"]] == [(99, ["amount"])]
+    assert cause["movement"]["share"] == pytest.approx(1, abs=0.01)
+    assert runs == 1
+    assert out.startswith("amount = 99000.0 in new.csv:99 made 100% of the change in region=")
+
+
+@pytest.mark.parametrize(
+    ("change", "how"),
+    [
+        (
+            lambda rows: [[*r[:3], r[3] * (1.5 if r[2] == "ios" else 1), r[4]] for r in rows],
+            "updated",
+        ),
+        (lambda rows: [row for row in rows if row[2] != "ios"], "removed"),
+        (
+            lambda rows: (
+                rows
+                + [[*r[:3], r[3] * (100 if r[2] == "ios" else 1), "x"] for r in payments(160, 700)]
+            ),
+            "added",
+        ),
+    ],
+)
+def test_changes_of_one_kind(diff, change, how):
+    cause, runs, _ = diff(change)
+    assert "app = 'ios'" in cause["pattern"]["where"]
+    assert cause["movement"][how] >= 0.95 * cause["size"]
+    assert cause["movement"]["share"] == pytest.approx(1, abs=0.1)
+    assert runs == 4
+
+
+def test_lines(diff, write):
+    write("job.py", JOB)
+    cause, *_ = diff(with_typo, "job.py --lines pay=new.csv", loaded="monday")
+    assert [record["line"] for record in cause["records"]] == [99]
+
+
+def test_no_change_and_bad_usage(spark, write, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write("new.csv", ["region,amount", "n,1"])
+    assert main(["diff", *shlex.split(TOTALS), "--before", "pay=new.csv"]) == 1
+    assert capsys.readouterr().out.startswith("No output has changed.")
+    for before in ("pay=absent.csv", "other=new.csv"):
+        assert main(["diff", *shlex.split(TOTALS), "--before", before]) == 2
