@@ -9,6 +9,8 @@ INTERPRETED = {
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.codegen.wholeStage": "false",
 }
+WIDE_ROWS = INTERPRETED | {"spark.sql.constraintPropagation.enabled": "false"}
+"""Inferring constraints takes time that grows with the square of the number of columns."""
 
 TINY_QUERIES = INTERPRETED | {
     "spark.sql.adaptive.enabled": "false",

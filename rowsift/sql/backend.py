@@ -89,7 +89,7 @@ class SqlBackend(Backend):
         widths += [len(f.row) for f in self._failures[:1] if isinstance(f, WrongOutput)]
         is_wide = max(widths, default=0) > _WIDE
         if is_wide and sum(Node.of(frame).size_in_bytes() for frame in frames) < _SHORT_BYTES:
-            self._tuning.enter_context(settings.using(self.spark, settings.INTERPRETED))
+            self._tuning.enter_context(settings.using(self.spark, settings.WIDE_ROWS))
 
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         """A subtotal of a rollup has nulls in its key, and more rows behind it."""
