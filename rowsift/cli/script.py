@@ -14,6 +14,7 @@ from pyspark.sql import SparkSession
 
 from rowsift.core.errors import UsageError
 from rowsift.dryrun.refusal import is_users
+from rowsift.spark import callsites
 
 _SQL_TOKEN = re.compile(
     r"""--[^\n]*|/\*(?!\+).*?\*/|\s+|(;|/\*.*?\*/|(?<!\w)[rR](?:'[^']*'|"[^"]*")"""
@@ -52,7 +53,7 @@ class ScriptFile:
         # Each statement becomes a call on its own line, so that tracebacks point into the file.
         module = ast.Module([], [])
         for line, statement in statements_in(self.path.read_text("utf-8-sig")):
-            module.body += ast.increment_lineno(ast.parse(f"run({statement!r})"), line - 1).body
+            module.body += ast.increment_lineno(ast.parse(f"run({line}, {statement!r})"), line - 1).body
         if not module.body:
             raise ValueError("it has no statement")
         return compile(module, self.path, "exec")
@@ -81,7 +82,7 @@ class ScriptFile:
             spark = SparkSession.builder.appName(self.path.name).getOrCreate()
             for name, value in self._variables.items():
                 spark.conf.set(name, value)
-            vars(module)["run"] = partial(_run_statement, spark)
+            vars(module)["run"] = partial(_run_statement, spark, str(self.path))
         exec(self._code, vars(module))
 
     def own_text(self) -> str | None:
@@ -124,7 +125,8 @@ def _variable(argument: str) -> tuple[str, str]:
     return name, value
 
 
-def _run_statement(spark: SparkSession, statement: str) -> None:
-    result = spark.sql(statement)
+def _run_statement(spark: SparkSession, file: str, line: int, statement: str) -> None:
+    with callsites.statement_at(file, line):
+        result = spark.sql(statement)
     for row in result.collect() if result.columns and not result.isLocal() else ():
         print(*("NULL" if value is None else value for value in row), sep="\t")

@@ -105,7 +105,7 @@ def _run_for_real(
         host = hosting.RealHost(script, settings, cleanup)
         try:
             with host.hosting():
-                ending = real.run()
+                ending = real.run(has_oracle=request.faulty is not None)
         except KeyboardInterrupt as interrupt:
             _told(interrupt)
             return _CTRL_C

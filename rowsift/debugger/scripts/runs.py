@@ -1,6 +1,6 @@
 """A script's one full run, as a dry run or for real, and the report on how it ended."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 
@@ -20,6 +20,7 @@ from rowsift.debugger.watchdog import Watchdog
 from rowsift.dryrun import streams
 from rowsift.dryrun.refusal import Refused
 from rowsift.dryrun.run import DryRun
+from rowsift.spark import callsites
 from rowsift.spark.crashes import crash_of
 from rowsift.spark.logs import query_errors_unlogged
 
@@ -45,7 +46,7 @@ class DryScriptRun:
         with ExitStack() as self._watching, query_errors_unlogged(), dry.script_running():
             if dry.spark:
                 self._watch(dry.spark)
-            with self._journal.recording():
+            with self._journal.recording(), callsites.noting():
                 ending = ending_of(self.script)
         for error in chain_of(ending):
             dry.check(error)
@@ -96,10 +97,13 @@ class RealScriptRun:
     script: Script
     paths: list[str] = field(default_factory=list)
 
-    def run(self) -> BaseException | None:
-        """With all its effects. Gives how it ended."""
+    def run(self, has_oracle: bool) -> BaseException | None:
+        """With all its effects. Gives how it ended.
+
+        Noting the line of each operator takes time, and a crash tells its own line.
+        """
         self._journal, started = Journal(), perf_counter()
-        with self._journal.recording():
+        with self._journal.recording(), callsites.noting() if has_oracle else nullcontext():
             self._ending = ending_of(self.script)
         self._seconds = perf_counter() - started
         return self._ending
