@@ -32,14 +32,14 @@ class ScriptFile:
         for file in py_files:
             if not file.is_file() or file.suffix not in (".py", ".zip", ".egg"):
                 raise UsageError(f"--py-files takes .py, .zip and .egg files, unlike {file}")
-        self.path, self._arguments = path.resolve(), list(arguments)
+        self.path, self.arguments = path.resolve(), list(arguments)
         self.py_files = [file.resolve() for file in py_files]
-        self._places = [
+        self.imports_from = [
             self.path.parent,
             *(f.parent if f.suffix == ".py" else f for f in self.py_files),
         ]
-        self._is_sql = path.suffix.lower() == ".sql"
-        self._variables = dict(map(_variable, arguments)) if self._is_sql else {}
+        self.is_sql = path.suffix.lower() == ".sql"
+        self._variables = dict(map(_variable, arguments)) if self.is_sql else {}
         self._imported: set[str] = set()
         try:
             self._code = self._compiled()
@@ -48,12 +48,14 @@ class ScriptFile:
             raise UsageError(f"{path.name} cannot be loaded: {problem}") from None
 
     def _compiled(self) -> CodeType:
-        if not self._is_sql:
+        if not self.is_sql:
             return compile(self.path.read_bytes(), self.path, "exec", dont_inherit=True)
         # Each statement becomes a call on its own line, so that tracebacks point into the file.
         module = ast.Module([], [])
         for line, statement in statements_in(self.path.read_text("utf-8-sig")):
-            module.body += ast.increment_lineno(ast.parse(f"run({line}, {statement!r})"), line - 1).body
+            module.body += ast.increment_lineno(
+                ast.parse(f"run({line}, {statement!r})"), line - 1
+            ).body
         if not module.body:
             raise ValueError("it has no statement")
         return compile(module, self.path, "exec")
@@ -65,7 +67,7 @@ class ScriptFile:
         self._imported = set(sys.modules)
         # Python has put the folder of our own program first, where the script's belongs.
         own = Path(getattr(main, "__file__", None) or "/").resolve().parent
-        sys.path[:] = [*map(str, self._places), *(each for each in path if Path(each) != own)]
+        sys.path[:] = [*map(str, self.imports_from), *(each for each in path if Path(each) != own)]
         try:
             yield
         finally:
@@ -75,10 +77,10 @@ class ScriptFile:
 
     def __call__(self) -> None:
         self._forget_own_modules()  # They may read inputs as they are imported.
-        sys.argv = [str(self.path), *self._arguments]
+        sys.argv = [str(self.path), *self.arguments]
         module = sys.modules["__main__"] = ModuleType("__main__")
         module.__file__ = str(self.path)
-        if self._is_sql:
+        if self.is_sql:
             spark = SparkSession.builder.appName(self.path.name).getOrCreate()
             for name, value in self._variables.items():
                 spark.conf.set(name, value)
@@ -86,11 +88,11 @@ class ScriptFile:
         exec(self._code, vars(module))
 
     def own_text(self) -> str | None:
-        if self._is_sql:
+        if self.is_sql:
             return None
         files = [self.path, *self._own_modules().values()]
         texts = (file.read_text("utf-8", "replace") for file in files if file.is_file())
-        return "\n".join([*texts, *self._arguments])
+        return "\n".join([*texts, *self.arguments])
 
     def _own_modules(self) -> dict[str, Path]:
         new = ((name, sys.modules[name]) for name in set(sys.modules) - self._imported)

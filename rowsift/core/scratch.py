@@ -1,7 +1,9 @@
 """Paths in a dry run's scratch folder, as users know them. Also runs on executors."""
 
-import os
+import posix
 import re
+from contextlib import suppress
+from pathlib import PurePosixPath
 
 _SCRATCH = re.compile(r"/rowsift-dry-\w+/")
 _OVERLAY = re.compile(r"/[^\s:]*/rowsift-dry-\w+/run-\d+/(upper|view-\w+)")
@@ -18,4 +20,8 @@ def is_in_scratch(path: str) -> bool:
 
 def real_file(path: str) -> str:
     """Where a file's content is. The overlay holds links to the files that are unchanged."""
-    return os.path.realpath(path) if is_in_scratch(path) else path
+    for place in (path, *map(str, PurePosixPath(path).parents)):
+        if is_in_scratch(place):
+            with suppress(OSError):  # Within a dry run, `os` would hide these links.
+                return real_file(posix.readlink(place) + path.removeprefix(place))
+    return path

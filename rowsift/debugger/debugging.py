@@ -127,6 +127,8 @@ class Debugging:
     def _search(self, until_clean: bool) -> None:
         self._solve_first(self._reporter.rounds[0])
         first = self._reporter.rounds[0]
+        if not first.sources:
+            raise UsageError("the query reads no table, and was given none")
         self._reporter.is_stopped = until_clean and not self._until_clean()
         sources = [] if self._seen else first.sources  # A script reads its files as it sees fit.
         for warning in misreadings(self._spark, sources, bool(first.results.explanations)):

@@ -16,6 +16,9 @@ from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.writers import for_new_files
 from rowsift.spark.bridge import ClassicFrame
 
+PANDAS = "pandas"
+"""The target of whatever pandas writes."""
+
 _PANDAS_WRITERS = ("csv", "excel", "feather", "json", "orc", "parquet", "pickle", "sql")
 _HADOOPS_OWN = re.compile(r"org\.apache\.hadoop\.[\w.]+\.(Text|SequenceFile)OutputFormat")
 
@@ -113,7 +116,7 @@ def _write_pandas(storage: Storage, original: Any, table: Any, /, *args: Any, **
     place = place or next((v for k, v in kwargs.items() if re.match("path|excel_w", k)), None)
     if place is not None and storage.sent_to_pandas is not None:
         with under(storage.guard, is_trusted=True):
-            storage.writes.add("pandas", storage.sent_to_pandas)
+            storage.writes.add(PANDAS, storage.sent_to_pandas)
     is_sqlite = type(call.get("con")).__module__ == "sqlite3"
     if ("con" in call and not is_sqlite) or (isinstance(place, str) and "://" in place):
         storage.note_untried(place)

@@ -72,8 +72,16 @@ class Statement:
         return None
 
     def analysed(self) -> "Command":
+        return self._analysed(self._plan)
+
+    def of_rows(self, frame: Any) -> "Command":
+        """An insert, analysed with a DataFrame in place of its query."""
+        rows = dataset_of(frame).queryExecution().analyzed()
+        return self._analysed(changed(self._plan, query=rows))
+
+    def _analysed(self, parsed: Any) -> "Command":
         skipping = _sql("execution.CommandExecutionMode").SKIP()
-        plan = self._session.sessionState().executePlan(self._plan, skipping).analyzed()
+        plan = self._session.sessionState().executePlan(parsed, skipping).analyzed()
         return Command(self._session, plan)
 
 

@@ -1,6 +1,7 @@
 """`rowsift debug`."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -114,17 +115,25 @@ def request_of(options: argparse.Namespace) -> Request:
     )
 
 
-def deliver(report: Report, options: argparse.Namespace, job: JobFile | str | None) -> int:
-    """Write the files that were asked for, show the report, and give the exit status."""
+def deliver(
+    report: Report,
+    options: argparse.Namespace,
+    job: JobFile | str,
+    write_job: Callable[[Path], list[Path]] = lambda _: [],
+) -> int:
+    """Write the files that were asked for, show the report, and give the exit status.
+
+    `write_job` is for a job that has no file until `--out` puts one into its folder.
+    """
     written: list[Path] = []
     try:
         if options.json:
             written += files.write_json(report.to_json(), options.json)
         if options.html:
             written += files.write_page(report, options.html)
-        if options.out and job:
+        if options.out:
             reproduction = files.write_reproduction(report, job, options.allow, options.out)
-            written += reproduction
+            written += reproduction and reproduction + write_job(options.out)
             if not reproduction:
                 report.notes.append(f"There is no small failing input to write to {options.out}.")
         if options.quarantine:

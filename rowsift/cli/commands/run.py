@@ -7,12 +7,13 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
 from pyspark.sql import SparkSession
 
-from rowsift.cli import hosting
+from rowsift.cli import hosting, script_job
 from rowsift.cli.commands import debug
 from rowsift.cli.script import ScriptFile
 from rowsift.cli.spark import callers_session, prints_dropped
@@ -20,7 +21,7 @@ from rowsift.cli.targets import check_targets
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.core.report import Report
 from rowsift.debugger.request import Request
-from rowsift.debugger.scripts.diagnosis import verdict
+from rowsift.debugger.scripts.diagnosis import Searched, verdict
 from rowsift.debugger.scripts.runs import DryScriptRun, RealScriptRun
 from rowsift.dryrun.refusal import CANNOT, is_engine
 from rowsift.dryrun.run import SCRATCH_SETTING, DryRun, dry_run
@@ -56,20 +57,20 @@ def run(options: argparse.Namespace) -> int:
     request = debug.request_of(options)
     if options.output and request.faulty is None:
         raise UsageError("--output picks what an oracle tests, so it needs one, such as --faulty")
-    if options.out:
-        raise UsageError("--out needs a job that is a function: use --quarantine, or rowsift debug")
-    check_targets((), options.json, options.html, None, options.quarantine)
+    if options.out and script.is_sql:
+        raise UsageError("--out writes a test for a Python script: for SQL, use --quarantine")
+    check_targets((), options.json, options.html, options.out, options.quarantine)
     settings = dict(options.conf) | ({"spark.master": options.master} if options.master else {})
     if options.for_real:
         return _run_for_real(options, script, settings, request)
     with script.as_main():
-        report, paths = _run_dry(options, script, settings, request)
-    return _deliver(options, report, paths)
+        report, searched = _run_dry(options, script, settings, request)
+    return _deliver(options, script, report, searched)
 
 
 def _run_dry(
     options: argparse.Namespace, script: ScriptFile, settings: dict[str, str], request: Request
-) -> tuple[Report, list[str]]:
+) -> tuple[Report, Searched]:
     home = settings.get(SCRATCH_SETTING) or startup.submitted_setting(SCRATCH_SETTING)
     with ExitStack() as stopping, DryRun(callers_session(), options.allow, home) as dry:
         once = DryScriptRun(script, dry, request)
@@ -86,10 +87,10 @@ def _run_dry(
                 sys.stdout.flush()
                 with terminal.watching() as watcher, prints_dropped():
                     once.request = replace(request, progress=watcher)
-                    return dry.confined(report, request.time_left), once.paths
+                    return dry.confined(report, request.time_left), once.searched
             except OutOfTime:
                 note = "The time ran out before the search had begun."
-                return verdict(request, "partial", None, note), []
+                return verdict(request, "partial", None, note), Searched()
             except UsageError as error:
                 if CANNOT in str(error):
                     error.args = (f"{error}. Or run it once with all its effects: --for-real",)
@@ -117,7 +118,8 @@ def _run_for_real(
         try:
             spark = real.session or SparkSession(context)
             request = replace(request, started=perf_counter())
-            _deliver(options, _after_real_run(options, real, spark, host, request), real.paths)
+            report = _after_real_run(options, real, spark, host, request)
+            _deliver(options, script, report, real.searched)
         except (UsageError, OSError) as error:
             print(f"rowsift: {inert(str(error))}", file=sys.stderr)
         except (KeyboardInterrupt, OutOfTime):
@@ -171,13 +173,15 @@ def _told(ending: BaseException | None) -> int:
     return 0 if ending is None else 1
 
 
-def _deliver(options: argparse.Namespace, report: Report, paths: list[str]) -> int:
+def _deliver(
+    options: argparse.Namespace, script: ScriptFile, report: Report, searched: Searched
+) -> int:
     """Only now is it known which inputs a file must not land in."""
     try:
-        inputs = [Table(path, {}) for path in paths]
-        check_targets(inputs, options.json, options.html, None, options.quarantine)
+        inputs = [Table(path, {}) for paths in searched.paths.values() for path in paths]
+        check_targets(inputs, options.json, options.html, options.out, options.quarantine)
     except UsageError:
-        options.json = options.html = options.quarantine = None
-        debug.deliver(report, options, None)
+        terminal.show(report, [], report.has_oracle)
         raise
-    return debug.deliver(report, options, None)
+    job = script_job.job_in(options.out or Path())
+    return debug.deliver(report, options, job, partial(script_job.write_job, script, searched))

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
@@ -9,7 +10,7 @@ from types import FrameType
 from typing import Any
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+from pyspark.sql import DataFrame, DataFrameReader, DataFrameWriter, SparkSession
 
 from rowsift.dryrun.readback import Data
 from rowsift.dryrun.refusal import is_users, jobs_line
@@ -17,6 +18,7 @@ from rowsift.spark.bridge import frame_of, java_session
 from rowsift.spark.calls import data_in
 from rowsift.spark.commands import Statement
 from rowsift.spark.crashes import is_from_jvm
+from rowsift.spark.errors import SPARK_ERRORS
 
 _RAISING = ("py4j.", "pyspark.errors.")
 
@@ -73,6 +75,9 @@ def _rows(frame: FrameType) -> Callable[[], Data | None] | None:
         return partial(_selected, owner, values["sqlQuery"], values.get("litArgs"))
     if isinstance(owner, DataFrameReader) and name in ("json", "load", "xml"):
         return partial(_read_leniently, owner, name, values.get("path"))
+    if isinstance(owner, DataFrameWriter) and name in ("insertInto", "saveAsTable"):
+        table = values.get("tableName") or values["name"]
+        return partial(_as_inserted, data_in(owner), table, by_name=name == "saveAsTable")
     data = next((data for data in map(data_in, values.values()) if data is not None), None)
     return None if data is None else lambda: data
 
@@ -82,6 +87,19 @@ def _selected(spark: SparkSession, text: str, parameters: Any) -> DataFrame | No
     statement = Statement(java_session(spark), text, parameters)
     query = None if statement.opaque_part else statement.analysed().query()
     return None if query is None else frame_of(query, spark)
+
+
+def _as_inserted(frame: Any, table: str, by_name: bool) -> DataFrame:
+    """With the casts and the checks that a table puts on its rows, if it exists."""
+    spark: SparkSession = frame.sparkSession
+    with suppress(*SPARK_ERRORS):
+        insert = Statement(
+            java_session(spark), f"INSERT INTO {table}{' BY NAME' * by_name} SELECT 1"
+        )
+        if (query := insert.of_rows(frame).query()) is not None:
+            return frame_of(query, spark)
+    rows: DataFrame = frame
+    return rows
 
 
 def _read_leniently(reader: DataFrameReader, method: str, path: Any) -> DataFrame:

@@ -29,6 +29,7 @@ from rowsift.debugger.scripts.rerun import Rerun, inputs_of, outputs_of
 from rowsift.debugger.scripts.script import Script, as_crash
 from rowsift.debugger.seen import NotRepeated, Seen, SeenCrash, SeenOutputs
 from rowsift.debugger.whole_files import blaming_files
+from rowsift.dryrun.actions import PANDAS
 from rowsift.dryrun.readback import Data, Output, Written
 from rowsift.dryrun.run import DryRun
 from rowsift.inputs.opening import travel_by_value
@@ -61,6 +62,16 @@ class InputsChanged(Exception):
 
 
 @dataclass
+class Searched:
+    """What the report is about, for whoever writes files from it."""
+
+    paths: dict[str, list[str]] = field(default_factory=dict)
+    """By input."""
+    is_shown: bool = False
+    """Whether the wrong output is shown or collected, and not written."""
+
+
+@dataclass
 class Diagnosis:
     spark: SparkSession
     dry: DryRun
@@ -74,8 +85,7 @@ class Diagnosis:
     """After a run with effects: the inputs must be as they were read, and no newer than this."""
     needs_script: bool = field(default=False, init=False)
     """Set where a dry run of the script might tell more."""
-    paths: list[str] = field(default_factory=list, init=False)
-    """Of the inputs that were searched."""
+    searched: Searched = field(default_factory=Searched, init=False)
 
     def of_action(self, action: FailedAction, crash: ObservedCrash | None = None) -> Report:
         crash = crash or _crash(action.error)
@@ -96,6 +106,8 @@ class Diagnosis:
         if data is None:
             return by_script()
         replay = Replay(data, self.journal, self.written, in_stages=True)
+        if not replay.inputs.given:
+            return self.verdict("unexplained", seen.crash, _WITHOUT_RECORDS)
         returned = len(self.journal.returned)
         if not replay.is_complete or self._hides_records(replay, returned, in_literals=False):
             if _blames(by_script()):
@@ -159,7 +171,8 @@ class Diagnosis:
         known = ", ".join(dict.fromkeys(without_scratch(o.target) for o in (*writes, *shown)))
         misfits: list[UsageError] = []
         travel_by_value()
-        for outputs in (writes[-1:] + writes[:-1], shown[::-1]):
+        writes = sorted(writes[-1:] + writes[:-1], key=lambda output: output.target == PANDAS)
+        for outputs in (writes, shown[::-1]):
             named = [output for output in outputs if name is None or _is_named(output, name)]
             earlier = len(misfits)
             for output in named:
@@ -194,6 +207,7 @@ class Diagnosis:
     def _of_output(self, output: Output, failures: list[ObservedFailure] | None) -> Report | None:
         shown = next((each for each in self.journal.shown if each.output is output), None)
         where = f"the rows{shown.place}" if shown else f"{label(output)}."
+        self.searched.is_shown = shown is not None
         seen = SeenOutputs(len(failures)) if failures else Seen()
         first = failures[0] if failures else None
         returned = shown.returned_before if shown else self.journal.returned_before_last_write
@@ -269,7 +283,7 @@ class Diagnosis:
         self._check_unchanged(of.inputs)
         if report is None:
             return None
-        self.paths += of.inputs.paths()
+        self.searched.paths |= of.inputs.paths()
         notes = [_RUN_AGAIN] if isinstance(of, Rerun) else [_OWN_FILES] * of.reads_own_files
         return replace(report, notes=[*report.notes, *notes])
 

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.addresses import MAX_ORIGINS
 from rowsift.core.errors import UsageError
-from rowsift.core.scratch import is_in_scratch, real_file
+from rowsift.core.scratch import is_in_scratch, real_file, without_scratch
 from rowsift.inputs.source import file_name
 from rowsift.inputs.spec import Input, Lines
 from rowsift.spark import calls, hadoop, jvm
@@ -44,10 +44,14 @@ class ScriptInputs:
         known = ((n, each) for n, each in self.given.items() if isinstance(each, Lines))
         return next((name for name, each in known if lines and each.path == lines.path), None)
 
-    def paths(self) -> list[str]:
-        roots = (files.paths for leaf in self.tables.values() if (files := leaf.files()))
-        lines = (each.path.split(",") for each in self.given.values() if isinstance(each, Lines))
-        return [file_name(path) for paths in (*roots, *lines) for path in paths]
+    def paths(self) -> dict[str, list[str]]:
+        paths = {name: list[str]() for name in self.given}
+        for name, given in self.given.items():
+            if isinstance(given, Lines):
+                paths[name] = given.path.split(",")
+            elif name in self.tables and (files := self.tables[name].files()):
+                paths[name] = [without_scratch(file_name(path)) for path in files.paths]
+        return paths
 
     def changed_files(self, spark: SparkSession, since: float) -> Iterator[str]:
         """Those that are not as the script found them, or were made after that time."""

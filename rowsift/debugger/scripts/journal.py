@@ -178,7 +178,8 @@ class Journal:
         if self._dry and not isinstance(call.owner, DataFrameReader):
             # The overlay's tables are gone by the time that the rows are asked for.
             of_write, output = self._dry.writes.crashed or (None, None)
-            rows = output.data if output and of_write is error else self._pinned(action.rows())
+            is_statement = call.name == "sql" and of_write is error
+            rows = output.data if output and is_statement else self._pinned(action.rows())
             action = replace(action, rows=partial(lambda own: own, rows))
             self.cached = deque(map(self._pinned, self.cached), _FEW)
         self.failed.append(action)

@@ -64,7 +64,8 @@ class Replay:
             if any(map(is_in_scratch, scan.roots)):
                 self.reads_own_files |= any(is_in_scratch(real_file(f)) for f in scan.files)
         spark, root = frame.sparkSession, Node.of(frame)
-        leaves = [(leaf, self._of_leaf(leaf, frame)) for leaf in root.data_leaves()]
+        found = root.data_leaves() or root.leaves()  # A range is an input only for want of others.
+        leaves = [(leaf, self._of_leaf(leaf, frame)) for leaf in found]
 
         def build(*given: Any) -> DataFrame:
             rows = ((leaf, Node.of(part(*given)).in_place_of(leaf)) for leaf, part in leaves)
@@ -94,7 +95,7 @@ class Replay:
         ]
 
     def _of_leaf(self, leaf: Node, like: DataFrame) -> Build:
-        is_known = leaf.kind == "LocalRelation" or leaf.stored() is not None
+        is_known = leaf.kind in ("LocalRelation", "Range") or leaf.stored() is not None
         for own, frame, call, returned in () if leaf.stored() else self._created:
             if leaf.reads_same_as(own):
                 rows = call.argument(0, "data")

@@ -12,7 +12,7 @@ from rowsift.core.patience import Patience
 from rowsift.core.report import Report
 from rowsift.debugger.request import Request
 from rowsift.debugger.scripts.actions import FailedAction, chain_of
-from rowsift.debugger.scripts.diagnosis import UNCHANGED, Diagnosis, before_any_record
+from rowsift.debugger.scripts.diagnosis import UNCHANGED, Diagnosis, Searched, before_any_record
 from rowsift.debugger.scripts.journal import Journal
 from rowsift.debugger.scripts.real_writes import RealWrites
 from rowsift.debugger.scripts.script import Script, as_crash, ending_of, quietly
@@ -35,8 +35,7 @@ class DryScriptRun:
     script: Script
     dry: DryRun
     request: Request
-    paths: list[str] = field(default_factory=list)
-    """Of the inputs that were searched."""
+    searched: Searched = field(default_factory=Searched)
 
     def run(self) -> None:
         dry, request, started = self.dry, self.request, perf_counter()
@@ -79,7 +78,7 @@ class DryScriptRun:
             report = _explained(diagnosis, failure, output, death or None)
         if isinstance(death, ObservedHang) and not report.causes:
             return self._with_more_patience(output, unchanged_since)
-        self.paths = diagnosis.paths
+        self.searched = diagnosis.searched
         return replace(report, capture_seconds=report.capture_seconds + self._seconds)
 
     def _with_more_patience(self, output: str | None, unchanged_since: float | None) -> Report:
@@ -95,7 +94,7 @@ class DryScriptRun:
 @dataclass
 class RealScriptRun:
     script: Script
-    paths: list[str] = field(default_factory=list)
+    searched: Searched = field(default_factory=Searched)
 
     def run(self, has_oracle: bool) -> BaseException | None:
         """With all its effects. Gives how it ended.
@@ -124,7 +123,7 @@ class RealScriptRun:
         diagnosis = Diagnosis(spark, dry, request, journal, written, None, text, UNCHANGED)
         with query_errors_unlogged():
             report = _explained(diagnosis, failure, output)
-        self.paths = diagnosis.paths
+        self.searched = diagnosis.searched
         if diagnosis.needs_script:
             report = self._by_dry_run(dry, request, output, report)
         return replace(report, capture_seconds=report.capture_seconds + self._seconds)
@@ -146,8 +145,10 @@ class RealScriptRun:
             dry.forgive()
             note = f"The script could not be run again: {getattr(problem, 'message', problem)}"
             return replace(so_far, notes=[*so_far.notes, note])
-        self.paths += again.paths
-        return report if report.causes or not so_far.causes else so_far
+        if so_far.causes and not report.causes:
+            return so_far
+        self.searched = again.searched
+        return report
 
     def _has_failed_alike(self, failure: FailedAction | BaseException | None) -> bool:
         """A stream wraps its errors, so only the kind is compared."""

@@ -8,6 +8,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Protocol
 
+from rowsift.dryrun.patching import replaced
+
 
 class Script(Protocol):
     def __call__(self) -> None:
@@ -48,7 +50,7 @@ def as_crash(ending: BaseException) -> Exception:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For every run of a script but the first."""
+    """For every run of a script but the first, whose log files must also stay as they are."""
     level = logging.root.manager.disable
     logging.disable()
     try:
@@ -56,6 +58,7 @@ def quietly() -> Iterator[None]:
             Path(os.devnull).open("w", errors="replace") as nowhere,
             redirect_stdout(nowhere),
             redirect_stderr(nowhere),
+            replaced(logging.FileHandler, "_open", lambda _: Path(os.devnull).open("w")),
         ):
             yield
     finally:

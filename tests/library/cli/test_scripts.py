@@ -128,6 +128,18 @@ def test_a_count_computes_all_of_a_cached_frame(run):
     assert ran.culprits == ["sales.csv:4"] and "is count at" in ran.notes
 
 
+def test_a_table_rejects_a_value_among_older_files(run, spark, tmp_path):
+    spark.sql("SELECT 'z' AS shop, 1234 AS n").write.parquet(f"{tmp_path}/all")
+    source = """
+    sales().write.parquet(f"{home}/all", "append")
+    spark.sql("CREATE TABLE short (n VARCHAR(3)) USING parquet")
+    spark.read.parquet(f"{home}/all").selectExpr("string(n)").write.insertInto("short")
+    """
+    ran = run(source)
+    assert ran.culprits == [f"{next(tmp_path.glob('all/part-*')).name}:1"]
+    assert ran.report["notes"] == [ran.notes] and "insertInto at" in ran.notes
+
+
 def test_a_file_of_statements(run, tmp_path):
     source = """
     CREATE DATABASE mart;  -- it is gone; afterwards
