@@ -88,7 +88,7 @@ def hosting_dry(
             call.with_defaults({**session.QUIET, **session.SURVIVING, **defaults, **settings})
         signal.signal(signal.SIGINT, ctrl_c)  # PySpark has put its own in place of the dry run's.
         spark = SparkSession(call.context)
-        stopping.enter_context(startup.with_scratch_metastore(spark))
+        stopping.enter_context(startup.catalog_left_alone(spark))
         stopping.callback(spark.stop)
         if startup.is_submitted():
             call.context.setLogLevel("OFF")

@@ -18,7 +18,7 @@ from rowsift.core.errors import UsageError
 from rowsift.dryrun.run import dry_run
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.session import SURVIVING, local_session, session
-from rowsift.spark.startup import with_scratch_metastore
+from rowsift.spark.startup import catalog_left_alone
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ def _spark(options: argparse.Namespace, job: JobFile | str) -> Iterator[SparkSes
         start = local_session if is_local else session
         with quiet_start():
             spark = start(options.master, settings | dict(options.conf))
-        with with_scratch_metastore(spark), spark:
+        with catalog_left_alone(spark), spark:
             yield spark
 
 

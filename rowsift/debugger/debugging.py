@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import OutOfTime, UsageError
@@ -27,6 +27,7 @@ from rowsift.debugger.watchdog import Watchdog
 from rowsift.debugger.whole_files import blaming_files
 from rowsift.dryrun.run import DryRun
 from rowsift.dryrun.stopping import Stopped
+from rowsift.dryrun.streams import as_batch
 from rowsift.inputs.misreading import misreadings
 from rowsift.inputs.opening import JobLike, as_function, opened
 from rowsift.inputs.spec import Input
@@ -103,6 +104,8 @@ class Debugging:
     ) -> Problem:
         spark, dry, options = self._spark, self._dry, self._options
         enter = self._cleanup.enter_context
+        if isinstance(job, DataFrame) and job.isStreaming:
+            job = as_batch(job, dry.note)
         function, given = as_function(spark, job, inputs)
         patience = Patience(options.hang_after, self._timeout)
         watchdog = Watchdog(spark.sparkContext, dry, patience)

@@ -7,10 +7,12 @@ from uuid import uuid4
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.streaming.query import StreamingQueryManager
 
+from rowsift.core.errors import UsageError
 from rowsift.dryrun.patching import Patches, replaced
 from rowsift.dryrun.state import Guard, thread, under
 from rowsift.dryrun.storage import Storage
 from rowsift.spark.bridge import ClassicFrame, dataset_of, find
+from rowsift.spark.catalyst import Node
 from rowsift.spark.metastore import FILE_FORMATS
 
 AS_BATCH = "A stream was run as one batch over all its files, whatever its checkpoint has seen."
@@ -21,6 +23,7 @@ _STATE = (
 )
 _FOR_EACH_BATCH = "foreachBatch got all rows in one call. The stream splits them among its calls."
 _STATEFUL = {"Aggregate": "an aggregate", "Deduplicate": "dropDuplicates"}
+_PLANS = "sql.catalyst.plans.logical."
 _SOURCES = (*FILE_FORMATS, "binaryfile")
 
 
@@ -33,6 +36,28 @@ def install(patches: Patches) -> None:
     patches.method(ClassicFrame, "withWatermark", _with_watermark)
     patches.method(ClassicFrame, "dropDuplicatesWithinWatermark", _drop_duplicates)
     patches.method(StreamingQueryManager, "awaitAnyTermination", _await_any)
+
+
+def as_batch(stream: DataFrame, note: Callable[[str], None]) -> DataFrame:
+    """For a stream that was made outside the dry run."""
+    spark, root, pairs = stream.sparkSession, Node.of(stream), []
+    for leaf in root.leaves():
+        if (rows := leaf.frame(spark)).isStreaming:
+            files = leaf.streamed_files()
+            if files is None or files.format not in _SOURCES:
+                raise UsageError("a streaming DataFrame has no fixed input, unless it reads files")
+            batch = spark.read.load(files.paths, files.format, rows.schema, **files.options)
+            pairs.append((leaf, Node.of(batch).in_place_of(leaf)))
+    note(AS_BATCH)
+    for mark in find(dataset_of(stream), f"{_PLANS}EventTimeWatermark"):
+        note(_WATERMARK.format(mark.eventTime().name()))
+    _note_state(stream, note)
+    return root.replacing(pairs).frame(spark)
+
+
+def _note_state(frame: DataFrame, note: Callable[[str], None]) -> None:
+    if kept := [text for kind, text in _STATEFUL.items() if find(dataset_of(frame), _PLANS + kind)]:
+        note(_STATE.format(" and ".join(kept)))
 
 
 def _in_dry_run(original: property, stand_in: Callable[[Storage, Any], Any]) -> property:
@@ -152,10 +177,7 @@ class _Writer:
         self._name = queryName or self._name
         self.options(**options)
         with under(self._storage.guard, is_trusted=True):
-            dataset, plans = dataset_of(self._frame), "sql.catalyst.plans.logical."
-            kept = [text for kind, text in _STATEFUL.items() if find(dataset, plans + kind)]
-        if kept:
-            self._storage.note(_STATE.format(" and ".join(kept)))
+            _note_state(self._frame, self._storage.note)
         return _EndedQuery(self._name)
 
 

@@ -24,8 +24,6 @@ def from_sql(spark: SparkSession, query: str) -> Callable[..., DataFrame]:
 
 def from_frame(frame: DataFrame) -> tuple[Callable[..., DataFrame], dict[str, DataFrame]]:
     """The inputs are the distinct leaves of its plan, named after their files if any."""
-    if frame.isStreaming:
-        raise UsageError("a streaming DataFrame has no fixed input to search")
     spark, root = frame.sparkSession, Node.of(frame)
     inputs: dict[str, Node] = {}
     leaves: list[tuple[Node, str]] = []

@@ -49,6 +49,8 @@ def as_function(
     if isinstance(job, DataFrame):
         if inputs:
             raise UsageError("an existing DataFrame has its inputs already")
+        if job.isStreaming:
+            raise UsageError("a streaming DataFrame has no fixed input to search")
         job, inputs = jobs.from_frame(job)
     if isinstance(job, str):  # It may read the catalog's tables alone.
         return jobs.from_sql(spark, job), inputs or {}

@@ -1,5 +1,6 @@
 """What PySpark's objects hold of the data that a call on them works on."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,10 +13,13 @@ from pyspark.sql import (
     DataFrameWriter,
     DataFrameWriterV2,
     GroupedData,
+    SparkSession,
 )
+from pyspark.sql.streaming.query import StreamingQuery
 
 from rowsift.spark import functions
 from rowsift.spark.bridge import dataset_of, find, java
+from rowsift.spark.catalyst import Node
 from rowsift.spark.errors import SPARK_ERRORS
 
 
@@ -25,6 +29,13 @@ def data_in(value: Any) -> DataFrame | RDD[Any] | None:
     if isinstance(value, DataFrameStatFunctions):
         return value.df
     return value if isinstance(value, DataFrame | RDD) else None
+
+
+def stream_of(value: Any) -> Callable[[], DataFrame] | None:
+    """For a query that has been started, the way to the rows that it gives to its sink."""
+    if not isinstance(value, StreamingQuery):
+        return None
+    return lambda: Node(value._jsq.streamingQuery().analyzedPlan()).frame(SparkSession.active())
 
 
 def writers_own(writer: DataFrameWriter | DataFrameWriterV2) -> str | None:

@@ -278,6 +278,15 @@ class Node:
         paths = [path.toString() for path in listed(relation.location().rootPaths())]
         return Files(relation.fileFormat().toString().lower(), paths, options)
 
+    def streamed_files(self) -> Files | None:
+        """What a leaf reads, if it is a stream of a source that a batch may read too."""
+        if self.kind != "StreamingRelation":
+            return None
+        source = self._plan.dataSource()
+        options = {k.lower(): v for k, v in bridge.python_dict(source.options()).items()}
+        path = options.pop("path", None)
+        return Files(source.className().lower(), [path], options) if path else None
+
     def over(self, *children: Node) -> Node:
         return Node(self._plan.withNewChildren(_seq(child._plan for child in children)))
 

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import RLock
@@ -58,11 +58,18 @@ def settings_of(conf: SparkConf | None) -> dict[str, str]:
 
 
 @contextmanager
-def with_scratch_metastore(spark: SparkSession) -> Iterator[None]:
-    """For a new session. Even to read it, Derby writes to an embedded metastore, and to a log."""
+def catalog_left_alone(spark: SparkSession) -> Iterator[None]:
+    """For a new session, whose catalog has effects even when it is only read.
+
+    Derby writes to an embedded metastore and to a log, and Spark makes the warehouse's folder.
+    """
     context, system = scala_context(spark.sparkContext), java("java.lang.System")
     conf, hadoop = context.conf(), context.hadoopConfiguration()
-    with TemporaryDirectory(prefix="rowsift-", ignore_cleanup_errors=True) as scratch:
+    warehouse = conf.get("spark.sql.warehouse.dir", "spark-warehouse").removeprefix("file:")
+    with (
+        _removed_if_new(Path(warehouse).absolute()),
+        TemporaryDirectory(prefix="rowsift-", ignore_cleanup_errors=True) as scratch,
+    ):
         system.setProperty("derby.stream.error.file", str(Path(scratch, "derby.log")))
         url = conf.get(_METASTORE, hadoop.get(_METASTORE, _DEFAULT_METASTORE))
         is_hive = conf.get("spark.sql.catalogImplementation", "") == "hive"
@@ -75,3 +82,15 @@ def with_scratch_metastore(spark: SparkSession) -> Iterator[None]:
                 settings.set(_METASTORE, f"{embedded[1]}{copy}{embedded[3]}")
             conf.set(f"spark.hadoop.{_METASTORE}", conf.get(_METASTORE))
         yield
+
+
+@contextmanager
+def _removed_if_new(folder: Path) -> Iterator[None]:
+    """With the folders above it, as far as they are empty."""
+    missing = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            for each in missing:
+                each.rmdir()

@@ -14,8 +14,10 @@ from pyspark.sql import DataFrame, DataFrameReader, DataFrameWriter, SparkSessio
 
 from rowsift.dryrun.readback import Data
 from rowsift.dryrun.refusal import is_users, jobs_line
+from rowsift.dryrun.run import current
+from rowsift.dryrun.streams import as_batch
 from rowsift.spark.bridge import frame_of, java_session
-from rowsift.spark.calls import data_in
+from rowsift.spark.calls import data_in, stream_of
 from rowsift.spark.commands import Statement
 from rowsift.spark.crashes import is_from_jvm
 from rowsift.spark.errors import SPARK_ERRORS
@@ -53,15 +55,23 @@ def action_behind(error: BaseException) -> FailedAction | None:
     """From the traceback: the outermost call on PySpark, below the user's code, that has data."""
     if not isinstance(error, Exception) or not is_crash(error):
         return None
-    # PySpark puts a worker's frames after the one that has raised its error on the driver.
-    whole = traceback.walk_tb(error.__traceback__)
-    steps = list(takewhile(lambda step: not _module(step[0]).startswith(_RAISING), whole))
-    places = [(frame.f_code.co_filename, line) for frame, line in steps]
-    below = max((n + 1 for n, (file, _) in enumerate(places) if is_users(file)), default=0)
-    for frame, _ in steps[below:]:
+    steps = _steps(error)
+    users = (n + 1 for n, (frame, _) in enumerate(steps) if is_users(frame.f_code.co_filename))
+    for frame, _ in steps[max(users, default=0) :]:
         if _module(frame).startswith("pyspark.") and (rows := _rows(frame)):
-            return FailedAction(frame.f_code.co_name, jobs_line(places[::-1]), error, rows)
+            return FailedAction(frame.f_code.co_name, place_of(error), error, rows)
     return None
+
+
+def place_of(error: BaseException) -> str:
+    """The user's line that has made the call on Spark, as `jobs_line` gives it."""
+    return jobs_line((frame.f_code.co_filename, line) for frame, line in reversed(_steps(error)))
+
+
+def _steps(error: BaseException) -> list[tuple[FrameType, int]]:
+    """PySpark puts a worker's frames after the one that has raised its error on the driver."""
+    steps = traceback.walk_tb(error.__traceback__)
+    return list(takewhile(lambda step: not _module(step[0]).startswith(_RAISING), steps))
 
 
 def _module(frame: FrameType) -> str:
@@ -78,6 +88,8 @@ def _rows(frame: FrameType) -> Callable[[], Data | None] | None:
     if isinstance(owner, DataFrameWriter) and name in ("insertInto", "saveAsTable"):
         table = values.get("tableName") or values["name"]
         return partial(_as_inserted, data_in(owner), table, by_name=name == "saveAsTable")
+    if (stream := stream_of(owner)) is not None:
+        return lambda: as_batch(stream(), current().note)
     data = next((data for data in map(data_in, values.values()) if data is not None), None)
     return None if data is None else lambda: data
 

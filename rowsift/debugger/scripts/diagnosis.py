@@ -20,7 +20,7 @@ from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label
 from rowsift.debugger.reporting import Reporter
 from rowsift.debugger.request import Request
-from rowsift.debugger.scripts.actions import FailedAction
+from rowsift.debugger.scripts.actions import FailedAction, place_of
 from rowsift.debugger.scripts.driver_values import DriverValues
 from rowsift.debugger.scripts.inputs import ScriptInputs
 from rowsift.debugger.scripts.journal import Journal
@@ -100,7 +100,7 @@ class Diagnosis:
 
     def _of_action(self, action: FailedAction, seen: SeenCrash) -> Report | None:
         data = None
-        with suppress(*SPARK_ERRORS):
+        with suppress(UsageError, *SPARK_ERRORS):
             data = action.rows()
         by_script = cache(partial(self._by_script, seen))
         if data is None:
@@ -142,9 +142,11 @@ class Diagnosis:
         if isinstance(error, UsageError):
             raise error
         if isinstance(error, AnalysisException):
-            raise UsageError(f"the script is not valid: {without_scratch(first_line(error))}")
+            problem = without_scratch(first_line(error))
+            raise UsageError(f"the script is not valid{place_of(error)}: {problem}")
         crash = _crash(error)
-        if not self.journal.returned and not is_from_jvm(error):
+        # A write, too, may tell the script of its rows: by an observation or an accumulator.
+        if not (self.journal.returned or self.journal.writes or is_from_jvm(error)):
             raise before_any_record(error)
         try:
             if self.script is None:
@@ -315,7 +317,7 @@ def verdict(
 
 def before_any_record(error: Exception) -> UsageError:
     problem = " ".join(without_scratch(_crash(error).summary).split())
-    return UsageError(f"the script fails before Spark has given it any record: {problem}")
+    return UsageError(f"the script fails before it has run an action: {problem}")
 
 
 UNCHANGED = math.inf

@@ -1,6 +1,8 @@
 """Note what a script asks of Spark, while changing nothing about it."""
 
+import ast
 import re
+import sys
 import threading
 import time
 from collections import deque
@@ -54,13 +56,20 @@ class Call(NamedTuple):
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     began: float
+    file: str
+    line: int
 
     def argument(self, position: int, *names: str) -> Any:
         named = (self.kwargs[name] for name in names if name in self.kwargs)
         return self.args[position] if position < len(self.args) else next(named, None)
 
     def on(self, other: Any) -> Any:
-        return getattr(other, self.name)(*self.args, **self.kwargs)
+        """The same call on another object, made from the same line, which reports then show."""
+        tree = ast.increment_lineno(
+            ast.parse("method(*args, **kwargs)", mode="eval"), self.line - 1
+        )
+        names = {"method": getattr(other, self.name), "args": self.args, "kwargs": self.kwargs}
+        return eval(compile(tree, self.file, "eval"), names)
 
 
 class Write(NamedTuple):
@@ -153,7 +162,12 @@ class Journal:
         def watched(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
             if nesting.is_within_call or thread.is_trusted:
                 return original(owner, *args, **kwargs)
-            call, nesting.is_within_call = Call(owner, name, args, kwargs, time.time()), True
+            caller = sys._getframe(1)
+            place = caller.f_code.co_filename, caller.f_lineno
+            call, nesting.is_within_call = (
+                Call(owner, name, args, kwargs, time.time(), *place),
+                True,
+            )
             try:
                 result = original(owner, *args, **kwargs)
             except SPARK_ERRORS as error:

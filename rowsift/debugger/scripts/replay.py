@@ -135,14 +135,14 @@ class Replay:
         kwargs = {name: self._of(value) for name, value in call.kwargs.items()}
 
         def build(*given: Any) -> Any:
-            own = [arg(*given) for arg in args], {n: v(*given) for n, v in kwargs.items()}
+            own = call._replace(
+                args=tuple(arg(*given) for arg in args),
+                kwargs={name: value(*given) for name, value in kwargs.items()},
+            )
             if isinstance(call.owner, SparkContext):  # Its `union` takes nothing but real RDDs.
-                first, *others = call._replace(args=tuple(own[0]), kwargs=own[1]).argument(
-                    0, "rdds"
-                )
+                first, *others = own.argument(0, "rdds")
                 return sum(others, first)
-            member = getattr(owner(*given), call.name)
-            return member if call.name == "rdd" else member(*own[0], **own[1])
+            return owner(*given).rdd if call.name == "rdd" else own.on(owner(*given))
 
         return build
 

@@ -180,7 +180,7 @@ def test_rdds_are_traced_through_what_was_saved(run):
     print(pairs.mapValues(int).reduceByKey(lambda a, b: a + b).collect())
     """
     ran = run(source, "--faulty 'out[1] > 100' --output etl.py:18")
-    assert ran.culprits == ["sales.csv:7"]
+    assert ran.culprits == ["sales.csv:7"] and "replay.py" not in ran.out
     assert AGAIN not in ran.notes and "black box" not in ran.notes
 
 

@@ -43,3 +43,14 @@ def test_an_error_of_no_action_is_a_mistake(cell):
         rowsift.UsageError, match="ZeroDivisionError, is not the crash of an action"
     ):
         rowsift.post_mortem()
+
+
+def test_a_stream_over_files_is_debugged_as_a_batch(spark, write, cell, blamed, tmp_path):
+    write("in/1.csv", ["2024-01-01,1", "2024-01-02,0"])
+    rows = spark.readStream.csv(str(tmp_path / "in"), "at TIMESTAMP, n INT")
+    shares = rows.withWatermark("at", "1 hour").selectExpr("1 / n AS share")
+    sink = shares.writeStream.format("noop").trigger(availableNow=True)
+    cell(lambda: sink.start(checkpointLocation=str(tmp_path / "seen")).awaitTermination())
+    for report in (rowsift.post_mortem(steps=False), rowsift.debug(shares, steps=False)):
+        assert blamed(report) == {"2024-01-02,0": "culprit"}
+        assert "watermark on at" in " ".join(report.notes)
