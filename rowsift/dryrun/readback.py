@@ -13,6 +13,7 @@ from pyspark import RDD
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from rowsift.dryrun.state import thread, under
 from rowsift.spark.expressions import named
 from rowsift.spark.filescans import FileScan, file_scans, with_scans_replaced
 
@@ -68,7 +69,8 @@ class Written(ABC):
         This is lineage, and only a hint: a file format may change a value on the way. With
         `in_stages`, no filter moves across a write, where it would meet rows that it never saw.
         """
-        return self._traced(frame, in_stages, len(self.outputs), _MOST_STAGES)
+        with under(thread.guard, is_trusted=True):
+            return self._traced(frame, in_stages, len(self.outputs), _MOST_STAGES)
 
     def _traced(self, frame: DataFrame, in_stages: bool, before: int, depth: int) -> Traced:
         pairs, is_complete = [], True

@@ -62,8 +62,8 @@ class Run(NamedTuple):
     writes: Writes
 
     def traced(self, frame: DataFrame) -> tuple[DataFrame, bool]:
-        """See `Writes.traced`."""
-        with under(thread.guard, is_trusted=True), suppress(Py4JError, PySparkException):
+        """See `Written.traced`."""
+        with suppress(Py4JError, PySparkException):
             return self.writes.traced(frame)
         return frame, False
 

@@ -123,9 +123,10 @@ class Replay:
             source, steps = self._of(pipeline[0]), pipeline[1]
             return lambda *given: source(*given).mapPartitionsWithIndex(steps)
         if (path := calls.text_path(rdd)) and (saved := self._saved_as_text(rdd, path)):
-            self.is_traced, records = True, self._of(saved)
-            self.parts.append(saved)
-            return lambda *given: records(*given).flatMap(_as_lines)
+            self.is_traced, records = True, self._of(saved.owner)
+            self.parts.append(saved.owner)
+            as_lines = saved._replace(name="flatMap", args=(_as_lines,), kwargs={})
+            return lambda *given: as_lines.on(records(*given))
         name = self.inputs.add_rdd(rdd)
         self.reads_own_files |= path is not None and isinstance(self.inputs.given[name], RDD)
         return lambda inputs, _: inputs[name]
@@ -146,13 +147,12 @@ class Replay:
 
         return build
 
-    def _saved_as_text(self, lines: RDD[Any], path: str) -> RDD[Any] | None:
+    def _saved_as_text(self, lines: RDD[Any], path: str) -> Call | None:
         for call, *_ in reversed(self._journal.writes) if self._written else ():
             if call.name == "saveAsTextFile" and call.began < read_at(lines):
                 folder = str(call.argument(0, "path")).rstrip("/").removeprefix("./")
                 if path.rstrip("/").removesuffix("/*").removesuffix("/part-*").endswith(folder):
-                    saved: RDD[Any] = call.owner
-                    return saved
+                    return call
         return None
 
 
