@@ -62,6 +62,10 @@ class Guess(NamedTuple):
     rows: DataFrame
     counted_by: int | None = None
     """The number of the action, if the check may be that this finds no rows."""
+    count: int = 0
+    """What that action found."""
+    is_all: bool = True
+    """False if the job stopped at the first row that it objects to."""
 
 
 class FailedCheck(Exception):
@@ -79,10 +83,10 @@ def guesses_at(error: Exception, actions: Sequence[Action]) -> Iterator[Guess]:
         elif earlier and earlier[-1] is not last and earlier[-1].dtypes == last.dtypes:
             yield Guess(_difference(earlier[-1], last))
         elif (condition := _in_hand(error, last)) is not None:
-            yield Guess(last.filter(condition))
+            yield Guess(last.filter(condition), is_all=False)
     counts = [n for n, action in enumerate(actions) if action.name in _COUNTING and action.rows]
     for number in counts[::-1][:_MOST_COUNTS]:
-        yield Guess(without_limit(actions[number].frame), number)
+        yield Guess(without_limit(actions[number].frame), number, actions[number].rows)
 
 
 def _named_by_pandera(error: Exception, frame: DataFrame) -> Column | None:
@@ -98,10 +102,21 @@ def _named_by_pandera(error: Exception, frame: DataFrame) -> Column | None:
         is_own = cases["column"] == name if "column" in cases else [name == own] * len(cases)
         values = cases["failure_case"][is_own]
         if known := values.dropna().unique().tolist()[:_MOST_VALUES]:
-            conditions.append(named(name).isin(known))
+            conditions.append(_like(name, known, getattr(error, "data", None)))
         if values.isna().any():
             conditions.append(named(name).isNull())
     return reduce(or_, conditions) if conditions else None
+
+
+def _like(name: str, failing: list[Any], table: Any) -> Column:
+    """For numbers beyond all others, a bound: a total may change a little, and fail as before."""
+    if name in getattr(table, "columns", ()) and table[name].dtype.kind in "iuf":
+        passing = table[name][~table[name].isin(failing)].dropna()
+        if len(passing) and max(failing) < passing.min():
+            return named(name) < (max(failing) + float(passing.min())) / 2
+        if len(passing) and min(failing) > passing.max():
+            return named(name) > (min(failing) + float(passing.max())) / 2
+    return named(name).isin(failing)
 
 
 def _difference(one: DataFrame, other: DataFrame) -> DataFrame:

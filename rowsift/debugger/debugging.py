@@ -14,7 +14,7 @@ from rowsift.core.oracle import Test
 from rowsift.core.patience import Patience
 from rowsift.core.report import Report
 from rowsift.debugger.backends import choose_backend
-from rowsift.debugger.check_search import as_failed_check, is_cured_by, problem_of_rows
+from rowsift.debugger.check_search import CheckSearch, as_failed_check
 from rowsift.debugger.checks import FailedCheck
 from rowsift.debugger.hangs import solve_patiently
 from rowsift.debugger.methods import Method
@@ -148,10 +148,10 @@ class Debugging:
         finally:
             problem.runner.raises_checks = False
         with suppress(UsageError, *SPARK_ERRORS):  # The query is ours, and only a guess.
-            if of_rows := problem_of_rows(problem, self._check):
-                self._reporter.rounds[0] = of_rows
+            if search := CheckSearch.of(problem, self._check):
+                of_rows = self._reporter.rounds[0] = search.problem_of_rows()
                 solve_patiently(of_rows, self._method)
-                if is_cured_by(problem, self._check, of_rows):
+                if search.accepts(of_rows.results):
                     return
         self._reporter.rounds[0], self._check, problem.meter.first = problem, None, None
         problem.meter.first_run_resumed()

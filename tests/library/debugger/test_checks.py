@@ -43,7 +43,7 @@ def culprits(report):
 @pytest.mark.parametrize(
     ("job", "error", "calls"),
     [
-        (count_guard, "ValueError: 2 of 303", 4),
+        (count_guard, "ValueError: 2 of 303", 3),
         (with_pyspark, "PySparkAssertionError", 2),
         (with_chispa, "DataFramesNotEqualError", 2),
         (with_pandera, "SchemaError", 2),
