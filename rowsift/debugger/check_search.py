@@ -5,15 +5,18 @@ from functools import cached_property
 
 from pyspark.sql import functions as F
 
+from rowsift.core.code import Code, in_file
 from rowsift.core.failures import ObservedCrash
-from rowsift.core.report import Failure, Report
+from rowsift.core.report import Cause, Failure, Report
 from rowsift.core.subset import Subset
-from rowsift.debugger.checks import ROWS, FailedCheck, Guess
+from rowsift.debugger.checks import FailedCheck, Guess
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation, Results
-from rowsift.inputs.jobs import from_marked
+from rowsift.dryrun.refusal import is_engine
+from rowsift.inputs.jobs import from_marked, unfiltered
 
-_MOST_TRIED = 3
+_FAILS = "fails_the_check"
+_MOST_TRIED, _MOST_EXPLAINED = 3, 32
 
 
 @dataclass
@@ -29,41 +32,52 @@ class CheckSearch:
         return next((search for search in searches if search._may_be_it()), None)
 
     def _may_be_it(self) -> bool:
-        """Told that a count is 0, the job has to end well, or to get further."""
-        if self.guess.counted_by is None:
-            return True
-        if self._is_most(self.guess.count):
+        """Told the count without those rows, the job has to end well, or to get further."""
+        if not self._rows or (self.guess.passes_with and self._is_most(self._rows)):
             return False
-        crash, actions = self.problem.runner.ending(Subset(), emptied=self.guess.counted_by)
+        if self.guess.passes_with is None:
+            return True
+        crash, actions = self.problem.runner.ending(Subset(), self.guess.passes_with)
         return crash is None or (not self._is_the_check(crash) and actions > self.check.actions)
 
     def problem_of_rows(self) -> Problem:
-        """Its one output is the count of those rows, and is wrong unless it is 0."""
-        problem = self.problem
-        names = {source.origin: source.name for source in problem.sources}
-        job = from_marked(self.guess.rows.agg(F.count(F.lit(1)).alias(ROWS)), names)
-        runner, results = problem.runner.of_job(job, f"{ROWS} > 0"), Results()
-        backend = replace(problem.backend, runner=runner, note=results.note)
-        return Problem(problem.options, runner, backend, results)
+        """Its outputs are wrong where the check objects to them.
 
-    def accepts(self, results: Results) -> bool:
+        They include the other rows if those are known, which tells what is ordinary.
+        """
+        problem, rows = self.problem, self.guess.rows
+        outputs = unfiltered(rows, _FAILS) or rows.agg((F.count(F.lit(1)) > 0).alias(_FAILS))
+        job = from_marked(outputs, {source.origin: source.name for source in problem.sources})
+        runner, results = problem.runner.of_job(job, _FAILS), Results()
+        explain_all = problem.options.explain_all or self._rows <= _MOST_EXPLAINED
+        options = replace(problem.options, explain_all=explain_all)
+        backend = replace(problem.backend, runner=runner, options=options, note=results.note)
+        return Problem(options, runner, backend, results)
+
+    def accepts(self, of_rows: Problem) -> bool:
         """Whether what was found about the rows holds for the job itself."""
-        is_count, found = self.guess.counted_by is not None, results.explanations
+        results, is_count = of_rows.results, self.guess.passes_with is not None
+        found = results.explanations
         gone = sum((each.to_drop for each in found), Subset())
         if not gone:
             return is_count and bool(results.failures)  # A black box would find no more.
         self.problem.meter.enter("confirm")
         if self._is_most(len(gone)) or not (is_count or self._are_needed(found[0])):
             return False
-        if not self.guess.is_all:
-            return not found[0].by_removal and self._fails_on(found[0].records)
+        if self.guess.is_all and of_rows.options.explain_all and self._passes_without(gone):
+            return True
+        if not is_count and (found[0].by_removal or not self._fails_on(found[0].records)):
+            return False
+        if not of_rows.options.explain_all:
+            results.note(f"The check objects to {self._rows:,} rows; --all explains each of them.")
+        elif self.guess.is_all:
+            results.note("The check fails without these records too, so there are more.")
+        return True
+
+    def _passes_without(self, gone: Subset) -> bool:
         crash, actions = self.problem.runner.ending(gone)
         self.problem.meter.probed()
-        if crash is None or (not self._is_the_check(crash) and actions >= self.check.actions):
-            return True
-        if is_count:
-            results.note("The check fails without these records too, so there are more.")
-        return is_count
+        return crash is None or (not self._is_the_check(crash) and actions >= self.check.actions)
 
     def _are_needed(self, found: Explanation) -> bool:
         """Any record of a group changes its row, and only some make that fail the check."""
@@ -84,6 +98,10 @@ class CheckSearch:
         return 2 * records > self._input_records
 
     @cached_property
+    def _rows(self) -> int:
+        return self.guess.rows.count()
+
+    @cached_property
     def _input_records(self) -> int:
         return sum(source.count() for source in self.problem.sources)
 
@@ -91,5 +109,18 @@ class CheckSearch:
 def as_failed_check(report: Report, check: FailedCheck) -> Report:
     """The report on the rows, with the failure that the user has seen."""
     failure = Failure("crash", check.crash.summary, None)
-    causes = [replace(cause, failure=failure) for cause in report.causes]
-    return replace(report, failures=[failure], causes=causes)
+    place = check.crash.raised_at
+    line = in_file(*place, "check") if place else None
+
+    def as_seen(cause: Cause) -> Cause:
+        steps = [
+            s for s in cause.steps if not _is_ours(s.code) and (s.code or _FAILS not in s.operator)
+        ]
+        code = line if cause.code is None or _is_ours(cause.code) else cause.code
+        return replace(cause, failure=failure, steps=steps, code=code)
+
+    return replace(report, failures=[failure], causes=list(map(as_seen, report.causes)))
+
+
+def _is_ours(code: Code | None) -> bool:
+    return code is not None and is_engine(code.file or "")

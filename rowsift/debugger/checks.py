@@ -4,9 +4,9 @@ Which rows a check objects to is a guess. The job itself then has to pass withou
 """
 
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from operator import and_, or_
 from typing import Any, NamedTuple
 
@@ -17,12 +17,11 @@ from pyspark.sql.types import DoubleType, FloatType
 from rowsift.core.failures import ObservedCrash
 from rowsift.debugger.own_reads import followed
 from rowsift.dryrun.run import DryRun
-from rowsift.inputs.jobs import without_limit
+from rowsift.inputs.jobs import below_projections
 from rowsift.spark.bridge import ClassicFrame
 from rowsift.spark.expressions import named
 
-ROWS = "rows_that_fail_the_check"
-
+_SURPLUS = "more_in_the_first"
 _COUNTING, _FETCHING = ("count", "isEmpty"), ("collect", "toPandas")
 _MOST_COUNTS, _MOST_VALUES = 3, 1_000
 _CLOSE_ENOUGH = "%.5g"
@@ -36,34 +35,34 @@ class Action(NamedTuple):
     """How many it has counted or fetched."""
 
 
+class Lie(NamedTuple):
+    """The count that a job is told in place of an action's own."""
+
+    action: int
+    rows: int
+
+
 class Actions(list[Action]):
     """Those of one call of a job, in order."""
 
     @contextmanager
-    def noted(self, dry: DryRun, emptied: int | None = None) -> Iterator[None]:
-        """The action with the number `emptied` tells the job that it has counted no rows."""
+    def noted(self, dry: DryRun, lie: Lie | None = None) -> Iterator[None]:
+        def note(name: str, frame: DataFrame, result: Any) -> Any:
+            rows = len(result) if name in _FETCHING else result if name == "count" else not result
+            self.append(Action(name, dry.writes.pinned(frame), int(rows)))
+            if lie is None or lie.action != len(self) - 1 or name in _FETCHING:
+                return result
+            return lie.rows if name == "count" else not lie.rows
 
-        def note(name: str) -> Callable[[Any, Any], Any]:
-            def handler(frame: DataFrame, result: Any) -> Any:
-                rows = (
-                    len(result) if name in _FETCHING else result if name == "count" else not result
-                )
-                self.append(Action(name, dry.writes.pinned(frame), int(rows)))
-                is_emptied = len(self) - 1 == emptied and name in _COUNTING
-                return {"count": 0, "isEmpty": True}[name] if is_emptied else result
-
-            return handler
-
-        with followed((ClassicFrame, name, note(name)) for name in (*_COUNTING, *_FETCHING)):
+        names = (*_COUNTING, *_FETCHING)
+        with followed((ClassicFrame, name, partial(note, name)) for name in names):
             yield
 
 
 class Guess(NamedTuple):
     rows: DataFrame
-    counted_by: int | None = None
-    """The number of the action, if the check may be that this finds no rows."""
-    count: int = 0
-    """What that action found."""
+    passes_with: Lie | None = None
+    """For a check on a count: what that would be without these rows."""
     is_all: bool = True
     """False if the job stopped at the first row that it objects to."""
 
@@ -84,9 +83,14 @@ def guesses_at(error: Exception, actions: Sequence[Action]) -> Iterator[Guess]:
             yield Guess(_difference(earlier[-1], last))
         elif (condition := _in_hand(error, last)) is not None:
             yield Guess(last.filter(condition), is_all=False)
-    counts = [n for n, action in enumerate(actions) if action.name in _COUNTING and action.rows]
-    for number in counts[::-1][:_MOST_COUNTS]:
-        yield Guess(without_limit(actions[number].frame), number, actions[number].rows)
+    counts = [n for n, action in enumerate(actions) if action.name in _COUNTING]
+    for number in [n for n in reversed(counts) if actions[n].rows][:_MOST_COUNTS]:
+        yield Guess(below_projections(actions[number].frame), Lie(number, 0))
+    if len(counts) > 1 and (one := actions[counts[-2]]).rows != (other := actions[counts[-1]]).rows:
+        shared = [named(n) for n, kind in one.frame.dtypes if (n, kind) in other.frame.dtypes]
+        if shared:
+            rows = _difference(one.frame.select(shared), other.frame.select(shared))
+            yield Guess(rows, Lie(counts[-1], one.rows))
 
 
 def _named_by_pandera(error: Exception, frame: DataFrame) -> Column | None:
@@ -113,9 +117,9 @@ def _like(name: str, failing: list[Any], table: Any) -> Column:
     if name in getattr(table, "columns", ()) and table[name].dtype.kind in "iuf":
         passing = table[name][~table[name].isin(failing)].dropna()
         if len(passing) and max(failing) < passing.min():
-            return named(name) < (max(failing) + float(passing.min())) / 2
+            return named(name) < float(max(failing) + passing.min()) / 2
         if len(passing) and min(failing) > passing.max():
-            return named(name) > (min(failing) + float(passing.max())) / 2
+            return named(name) > float(min(failing) + passing.max()) / 2
     return named(name).isin(failing)
 
 
@@ -129,8 +133,9 @@ def _difference(one: DataFrame, other: DataFrame) -> DataFrame:
         )
         return frame.select(*columns)
 
-    one, other = rounded(one), rounded(other)
-    return one.exceptAll(other).union(other.exceptAll(one))
+    sides = [rounded(frame).withColumn(_SURPLUS, F.lit(n)) for frame, n in ((one, 1), (other, -1))]
+    rows = sides[0].union(sides[1]).groupBy(*map(named, one.columns))
+    return rows.agg(F.sum(_SURPLUS).alias(_SURPLUS)).filter(f"{_SURPLUS} <> 0")
 
 
 def _in_hand(error: Exception, frame: DataFrame) -> Column | None:

@@ -151,7 +151,7 @@ class Debugging:
             if search := CheckSearch.of(problem, self._check):
                 of_rows = self._reporter.rounds[0] = search.problem_of_rows()
                 solve_patiently(of_rows, self._method)
-                if search.accepts(of_rows.results):
+                if search.accepts(of_rows):
                     return
         self._reporter.rounds[0], self._check, problem.meter.first = problem, None, None
         problem.meter.first_run_resumed()

@@ -17,7 +17,7 @@ from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import OracleText
 from rowsift.core.subset import Subset
-from rowsift.debugger.checks import Actions, FailedCheck, guesses_at
+from rowsift.debugger.checks import Actions, FailedCheck, Lie, guesses_at
 from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label, outputs_of
 from rowsift.debugger.own_reads import intercepted
@@ -159,15 +159,10 @@ class JobRunner:
             self.seen.among([crash := self.crash(error)])
             raise FailedCheck(crash, guesses, len(self._actions))
 
-    def ending(
-        self, without: Subset, emptied: int | None = None
-    ) -> tuple[ObservedCrash | None, int]:
-        """The crash of a run on nearly all records, and how many actions it got through.
-
-        `emptied` is as for `Actions.noted`.
-        """
+    def ending(self, without: Subset, lie: Lie | None = None) -> tuple[ObservedCrash | None, int]:
+        """The crash of a run on nearly all records, and how many actions it got through."""
         subset = self.everything() - without if without else None
-        with self._running(subset, tries_writes=True, emptied=emptied) as run:
+        with self._running(subset, tries_writes=True, lie=lie) as run:
             return self.crash(run.crash) if run.crash else None, len(self._actions)
 
     def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
@@ -291,7 +286,7 @@ class JobRunner:
         return self._failing.among(outputs) if self._failing else next(iter(outputs), None)
 
     def _run(
-        self, subset: Subset | None, tries_writes: bool, keep: bool, emptied: int | None = None
+        self, subset: Subset | None, tries_writes: bool, keep: bool, lie: Lie | None = None
     ) -> Run:
         """Unless `tries_writes`, a write takes place only if the job looks at stored data again."""
         rows = {
@@ -316,7 +311,7 @@ class JobRunner:
         with (
             self._pivots.pinned(is_full_run=subset is None),
             intercepted(on_read, on_checkpoint),
-            self._actions.noted(self._dry, emptied),
+            self._actions.noted(self._dry, lie),
         ):
             run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)
         # The job may have caught the error of a stage that we cancelled.
@@ -331,7 +326,7 @@ class JobRunner:
         subset: Subset | None,
         tries_writes: bool,
         keep: bool = False,
-        emptied: int | None = None,
+        lie: Lie | None = None,
     ) -> Iterator[Run]:
         """Call the job. What it caches and shuffles is released on exit."""
         tuning: Mapping[str, str] = {}
@@ -345,7 +340,7 @@ class JobRunner:
             jvm.releasing(self.spark.sparkContext) as to_release,
             settings.using(self.spark, tuning),
         ):
-            run = self._run(subset, tries_writes, keep, emptied)
+            run = self._run(subset, tries_writes, keep, lie)
             given = [run.returned, *(output.data for output in run.outputs)]
             to_release += [data for data in given if isinstance(data, RDD)]
             yield run

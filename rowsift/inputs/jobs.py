@@ -63,9 +63,15 @@ def _inputs_in(root: Node) -> Iterator[tuple[Node, int]]:
             yield from _inputs_in(subquery)
 
 
-def without_limit(frame: DataFrame) -> DataFrame:
-    """A check may look at one row, to tell whether there are any."""
+def below_projections(frame: DataFrame) -> DataFrame:
+    """The rows behind a count. A check may also look at just one, to tell whether there are any."""
+    node = Node.of(frame)
+    while node.kind in ("GlobalLimit", "LocalLimit", "Project", "Sort"):
+        node = node.children[0]
+    return node.frame(frame.sparkSession)
+
+
+def unfiltered(frame: DataFrame, name: str) -> DataFrame | None:
+    """If it ends in a filter: the rows before that, with the condition as a last column."""
     root = Node.of(frame)
-    if root.kind != "GlobalLimit":
-        return frame
-    return root.children[0].children[0].frame(frame.sparkSession)
+    return root.as_column(name).frame(frame.sparkSession) if root.kind == "Filter" else None

@@ -298,6 +298,13 @@ class Node:
     def project(self, expressions: Iterable[Expression]) -> Node:
         return Node(_sql(_PLANS + "Project")(_seq(expressions), self._plan))
 
+    def as_column(self, name: str) -> Node:
+        """A filter's condition as a column of all the rows that it tests."""
+        rows = self.children[0]
+        marked = rows.project([*rows.output, alias(self._plan.condition(), name)])
+        marked._plan.copyTagsFrom(self._plan)
+        return marked
+
     def in_place_of(self, other: Node, *extra: Expression) -> Node:
         """This node's first columns under the identities of the other's."""
         pairs = zip(self.output, other.output, strict=False)

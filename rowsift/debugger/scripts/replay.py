@@ -148,7 +148,7 @@ class Replay:
         return build
 
     def _saved_as_text(self, lines: RDD[Any], path: str) -> Call | None:
-        for call, _, _ in reversed(self._journal.writes) if self._written else ():
+        for call in [write.call for write in reversed(self._journal.writes) if self._written]:
             if call.name == "saveAsTextFile" and call.began < read_at(lines):
                 folder = str(call.argument(0, "path")).rstrip("/").removeprefix("./")
                 if path.rstrip("/").removesuffix("/*").removesuffix("/part-*").endswith(folder):

@@ -65,3 +65,23 @@ def test_rows_that_are_counted_for_another_reason_are_not_blamed(debug_tables):
         return t
 
     assert culprits(debug_tables(job, {"t": ["shop,n", "a,7", "b,-1", "c,2"]})) == ["b,-1"]
+
+
+def test_two_counts_that_differ_lead_to_the_copies_of_a_key(debug_tables):
+    def job(t, shops):
+        assert t.join(shops, "shop").count() == t.count()
+        return t
+
+    shops = ["shop,town", *(f"s{n},a" for n in range(7)), "s9,a", "s9,b"]
+    report = debug_tables(job, {"t": [*ROWS, "s9,1", "s9,2"], "shops": shops}, timeout=60)
+    assert culprits(report) == ["s9,a", "s9,b"]
+
+
+def test_of_many_rows_that_a_check_counts_one_is_explained(debug_tables):
+    def job(t):
+        assert t.filter("n > 40").select("shop").count() < 10
+        return t
+
+    report = debug_tables(job, {"t": ROWS}, timeout=60)
+    assert culprits(report) and all(int(text[3:]) > 40 for text in culprits(report))
+    assert "objects to 60 rows" in " ".join(report.notes)
