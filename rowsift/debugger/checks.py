@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
-from pyspark.sql.types import DoubleType, FloatType
+from pyspark.sql.types import DoubleType, FloatType, NumericType
 
 from rowsift.core.failures import ObservedCrash
 from rowsift.debugger.own_reads import followed
@@ -21,7 +21,7 @@ from rowsift.inputs.jobs import below_projections
 from rowsift.spark.bridge import ClassicFrame
 from rowsift.spark.expressions import named
 
-_SURPLUS = "more_in_the_first"
+_DIGEST = "difference_of_hashes"
 _COUNTING, _FETCHING = ("count", "isEmpty"), ("collect", "toPandas")
 _MOST_COUNTS, _MOST_VALUES = 3, 1_000
 _CLOSE_ENOUGH = "%.5g"
@@ -124,18 +124,21 @@ def _like(name: str, failing: list[Any], table: Any) -> Column:
 
 
 def _difference(one: DataFrame, other: DataFrame) -> DataFrame:
-    def rounded(frame: DataFrame) -> DataFrame:
-        columns = (
-            F.format_string(_CLOSE_ENOUGH, named(field.name)).alias(field.name)
-            if isinstance(field.dataType, DoubleType | FloatType)
-            else named(field.name)
-            for field in frame.schema
-        )
-        return frame.select(*columns)
-
-    sides = [rounded(frame).withColumn(_SURPLUS, F.lit(n)) for frame, n in ((one, 1), (other, -1))]
-    rows = sides[0].union(sides[1]).groupBy(*map(named, one.columns))
-    return rows.agg(F.sum(_SURPLUS).alias(_SURPLUS)).filter(f"{_SURPLUS} <> 0")
+    """The groups whose rows differ. No number is in their key, since any record may change that."""
+    keys = [named(f.name) for f in one.schema if not isinstance(f.dataType, NumericType)]
+    values = [
+        F.format_string(_CLOSE_ENOUGH, named(field.name))
+        if isinstance(field.dataType, DoubleType | FloatType)
+        else named(field.name)
+        for field in one.schema
+    ]
+    digest = F.hash(*values).cast("long")
+    first, second = (
+        frame.select(*keys, (sign * digest).alias(_DIGEST))
+        for frame, sign in ((one, 1), (other, -1))
+    )
+    groups = first.union(second).groupBy(*keys)
+    return groups.agg(F.sum(_DIGEST).alias(_DIGEST)).filter(f"{_DIGEST} <> 0")
 
 
 def _in_hand(error: Exception, frame: DataFrame) -> Column | None:

@@ -148,7 +148,8 @@ class Replay:
         return build
 
     def _saved_as_text(self, lines: RDD[Any], path: str) -> Call | None:
-        for call in [write.call for write in reversed(self._journal.writes) if self._written]:
+        for write in reversed(self._journal.writes) if self._written else ():
+            call: Call = write.call
             if call.name == "saveAsTextFile" and call.began < read_at(lines):
                 folder = str(call.argument(0, "path")).rstrip("/").removeprefix("./")
                 if path.rstrip("/").removesuffix("/*").removesuffix("/part-*").endswith(folder):
