@@ -50,27 +50,41 @@ class CauseSearch:
                 self.solve(again)  # On Spark alone.
 
     def _solve(self, candidate_sets: Iterator[CandidateSet]) -> None:
-        problem, failure = self._problem, self._failure
-        guilt = Guilt(problem, self._prober, failure, self._suspect)
+        problem = self._problem
+        guilt = Guilt(problem, self._prober, self._failure, self._suspect)
         for candidates in candidate_sets:
             problem.meter.search_begins(len(candidates.records))
             if self._patterns(candidates, None).spares_search():
                 return
             units = self._failing_units(candidates)
-            # Where it takes many rows to fail, a cause is dear to find and says little.
-            is_long = units is None or len(units) > _SHORT_PREFIX
-            if is_long and candidates.most_needed and (verdict := guilt.of_unusual(candidates)):
-                self._submit(candidates, verdict, None, by_removal=True)
-                self._patterns(candidates, None).widen(verdict.culprits)
-                return
-            if units and self._patterns(candidates, None).spares_search(len(units)):
+            if self._answers_without_cause(guilt, candidates, units):
                 return
             if units is not None:
-                break
-        else:
-            self._flaky()
-            return
-        suspect = self._first_suspect(candidates, units)
+                self._blame(
+                    guilt, candidates, self._first_suspect(candidates, units), candidate_sets
+                )
+                return
+        self._flaky()
+
+    def _answers_without_cause(
+        self, guilt: Guilt, candidates: CandidateSet, units: Units | None
+    ) -> bool:
+        """Where it takes many rows to fail, a cause is dear to find and says little."""
+        is_long = units is None or len(units) > _SHORT_PREFIX
+        if is_long and candidates.most_needed and (verdict := guilt.of_unusual(candidates)):
+            self._submit(candidates, verdict, None, by_removal=True)
+            self._patterns(candidates, None).widen(verdict.culprits)
+            return True
+        return bool(units and self._patterns(candidates, None).spares_search(len(units)))
+
+    def _blame(
+        self,
+        guilt: Guilt,
+        candidates: CandidateSet,
+        suspect: Suspect | None,
+        larger_sets: Iterator[CandidateSet],
+    ) -> None:
+        problem, failure = self._problem, self._failure
         if suspect and self._confirmation.is_needed_now:
             self._confirmation.confirm(failure, suspect.records)
             problem.meter.answered(len(suspect.records))
@@ -88,16 +102,11 @@ class CauseSearch:
                 return
             verdict = None
         elif problem.options.uses("guilt"):
-            verdict = guilt.decide(suspect, chain([candidates], candidate_sets))
+            verdict = guilt.decide(suspect, chain([candidates], larger_sets))
             if verdict.is_pattern if verdict else patterns.explains():
                 return
             if verdict is None:
-                if self._prober.fast_probes and not problem.backend.has_exact_fast_probes():
-                    raise Unconfirmed
-                problem.results.note(
-                    f"No few records explain {failure.summary.splitlines()[0]}: taking out a few "
-                    "does not cure it, or taking out any others does too."
-                )
+                self._say_why_nobody(guilt)
         else:
             is_guilty = suspect and not blame.proves_nothing(suspect)
             verdict = GuiltDecision(suspect.likely) if suspect and is_guilty else None
@@ -111,6 +120,17 @@ class CauseSearch:
         patterns.widen(verdict.culprits, are_few_of_many=not verdict.is_cure)
         if problem.options.explain_all and not problem.results.is_settled:
             self._explain_each(candidates, common.others(verdict.culprits), verdict.culprits)
+
+    def _say_why_nobody(self, guilt: Guilt) -> None:
+        if self._prober.fast_probes and not self._problem.backend.has_exact_fast_probes():
+            raise Unconfirmed
+        reason = (
+            "taking out some cures it, but none stand out from the others. Is the limit too tight?"
+            if guilt.has_seen_a_cure
+            else "none were found whose removal cures it. Is a record missing, or the code wrong?"
+        )
+        summary = self._failure.summary.splitlines()[0]
+        self._problem.results.note(f"No few records explain {summary}: {reason}")
 
     def _patterns(self, candidates: CandidateSet, suspect: Suspect | None) -> PatternSearch:
         return PatternSearch(self._problem, self._prober, self._failure, candidates, suspect)

@@ -18,7 +18,7 @@ from rowsift.debugger.copies import MOST_COMPARED, unlikely_copies
 from rowsift.debugger.cure import FEW, CureSearch
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
-from rowsift.debugger.removals import Effect
+from rowsift.debugger.removals import Effect, Removals
 from rowsift.debugger.scopes import Scope, Scopes
 from rowsift.debugger.single_cures import FAR_OUT, GuiltDecision, SingleCures
 from rowsift.debugger.spoilers import FindSuspect, Spoilers
@@ -37,6 +37,11 @@ class Guilt:
     failure: ObservedFailure
     find_suspect: FindSuspect
     pattern_explains: Callable[[], bool] = field(default=lambda: False)
+    _tried: list[Removals] = field(default_factory=list)
+
+    @property
+    def has_seen_a_cure(self) -> bool:
+        return any(Effect.RIGHT in removals.seen for removals in self._tried)
 
     def decide(
         self, suspect: Suspect | None, pools: Iterable[CandidateSet]
@@ -222,6 +227,7 @@ class Guilt:
         return verdict._replace(culprits=culprits, scope=scope) if culprits else None
 
     def _search(self, scope: Scope, candidates: CandidateSet) -> CureSearch:
+        self._tried.append(scope.removals)
         return CureSearch(scope.removals, candidates, scope.is_fast, self._odd)
 
     def _odd(self, records: Subset) -> Subset:

@@ -1,7 +1,7 @@
 """What becomes of a failure of the full run when some records are taken out of the input."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
@@ -22,9 +22,12 @@ class Removals:
     failure: ObservedFailure
     outcomes: OutcomesWithout
     sees_all_outputs: bool = True
+    seen: set[Effect] = field(default_factory=set)
 
     def effects(self, removed: Sequence[Subset]) -> list[Effect]:
-        return [self._effect(outcome) for outcome in self.outcomes(removed)]
+        effects = [self._effect(outcome) for outcome in self.outcomes(removed)]
+        self.seen.update(effects)
+        return effects
 
     def effect(self, removed: Subset) -> Effect:
         return self.effects([removed])[0]
