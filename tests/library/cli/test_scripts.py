@@ -1,6 +1,7 @@
 """`rowsift run`: ordinary scripts, as a dry run and for real."""
 
 import json
+import runpy
 import shlex
 import textwrap
 from pathlib import Path
@@ -306,3 +307,21 @@ def test_a_guard_that_exits_leads_to_the_rows_that_it_counts(run):
     assert run(source).culprits == ["sales.csv:4", "sales.csv:7"]
     ran = run("assert sales().count() > 100")
     assert (ran.status, ran.culprits) == (3, []) and "without any records" in ran.notes
+
+
+def test_for_real_tests_its_outputs_and_writes_a_job_for_the_minimal_input(run, spark, tmp_path):
+    source = """
+    sales().write.parquet(f"{home}/bronze", "overwrite")
+    spark.read.parquet(f"{home}/bronze").groupBy("shop").agg(F.sum("n").alias("total")).show()
+    """
+    ran = run(source, "--for-real --faulty 'total > 100' --out case")
+    assert (ran.status, ran.culprits) == (0, ["sales.csv:7"])
+    job = runpy.run_path("case/job.py")["job"]
+    minimal = spark.read.csv(f"{tmp_path}/case/sales.csv", "shop STRING, n INT", header=True)
+    assert job(sales=minimal).collect() == [("b", 900)]
+
+
+def test_a_query_needs_no_input_for_what_it_names(command, write):
+    path = write("numbers.csv", [1, 0, 2])
+    assert command(f"--sql 'SELECT 1 / int(_c0) FROM csv.`{path}`'").culprits == ["numbers.csv:2"]
+    assert command("--sql 'SELECT 1 / 0'").status == 2
