@@ -39,7 +39,7 @@ def install(patches: Patches) -> None:
     route(ClassicFrame, ["cache", "persist", "unpersist"], _cache)
     route(ClassicFrame, ["toPandas"], _to_pandas)
     for owner in (SparkContext, SparkSession):
-        route(owner, ["stop"], lambda *_: None)
+        route(owner, ["stop"], _stop)
     for reporter, name in ((Accumulator, "value"), (Observation, "get")):
         patches.enter_context(replaced(reporter, name, _after_writes(vars(reporter)[name])))
     patches.when_imported("pandas", route_pandas)
@@ -75,6 +75,12 @@ def _cache(storage: Storage, original: Any, frame: Any, /, *args: Any, **kwargs:
         return frame  # It may be the cache of whoever owns the session.
     storage.cached += [] if is_own else [frame]
     return original(frame, *args, **kwargs)
+
+
+def _stop(storage: Storage, *_: Any) -> None:
+    """Spark stays up. A job that starts it anew finds its views and functions gone."""
+    with storage.guard.spark_calls.handling():
+        storage.guard.spark_calls.session.reset()
 
 
 def _for_each(storage: Storage, original: Any, data: Any, /, f: Any) -> None:

@@ -369,6 +369,7 @@ class DryRun:
         self.check()
 
     def _begin_script(self) -> None:
+        self._calls.session.begin()  # The gateway would take the script's handle for a new one.
         self._calls.storage = self._new_storage(self._guard.overlay, defers_writes=False)
         self._calls.storage.cached, self._calls.is_in_job = [], True
 

@@ -17,11 +17,16 @@ from pyspark.sql import SparkSession, functions as F
 from rates import inverse
 
 os.remove(sys.argv[1])  # Before there is a session.
-spark = (
+builder = (
     SparkSession.builder.master("local[1]").config("spark.sql.warehouse.dir", "house")
     .config("spark.sql.shuffle.partitions", 1).config("spark.ui.enabled", False)
-    .enableHiveSupport().getOrCreate()
+    .enableHiveSupport()
 )
+spark = builder.getOrCreate()
+spark.range(1).createTempView("once")
+spark.stop()
+spark = builder.getOrCreate()
+spark.range(1).createTempView("once")
 assert SparkSession.getActiveSession() and spark.sparkContext.master == "local[1]"
 try:
     if not spark.catalog.tableExists("sales"):

@@ -238,6 +238,9 @@ def test_a_record_that_stops_the_inference_of_a_schema(run, write):
 
 def test_a_crash_that_the_script_recovers_from_is_only_noted(run):
     source = """
+    for _ in range(2):
+        SparkSession.builder.getOrCreate().range(1).createTempView("once_in_a_session")
+        spark.stop()
     try:
         sales().selectExpr("1 / n").write.json(f"{home}/out")
     except Exception:
