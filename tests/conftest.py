@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from datagen.tpc import tables
 from rowsift.spark.session import local_session
 
 ROOT = Path(__file__).parents[1]
@@ -45,3 +46,11 @@ def spark(request):
     path = os.pathsep.join(map(str, folders))
     with local_session("local[2,2]", {"spark.executorEnv.PYTHONPATH": path}) as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def clean_tpch(tmp_path_factory):
+    """TPC-H's tables at scale 0.01."""
+    folder = tmp_path_factory.mktemp("clean")
+    tables.generate("tpch", folder, 0.01, parts=2)
+    return folder

@@ -53,12 +53,13 @@ def _subject(cause: Cause) -> list[Phrase]:
     if len(blamed) == 1:
         return _located(first)
     if len(blamed) == 2 and first.marked == blamed[1].marked:
-        return [*_located(first), Phrase(" and "), Phrase(wording.place(blamed[1]), "place")]
+        second = Phrase(wording.place(blamed[1]), "place")
+        return [*_located(first, "The records in "), Phrase(" and "), second]
     count = len(blamed) if is_all_listed else cause.size
-    return [Phrase(f"{count:,} records, such as "), *_located(first), Phrase(",")]
+    return [Phrase(f"{count:,} records, such as "), *_located(first, "the one in "), Phrase(",")]
 
 
-def _located(record: Record) -> list[Phrase]:
+def _located(record: Record, without_value: str = "The record in ") -> list[Phrase]:
     place = Phrase(wording.place(record), "place")
     if record.line is None:
         return [Phrase("The file "), place]
@@ -66,7 +67,7 @@ def _located(record: Record) -> list[Phrase]:
         f"{wording.inert(own.name)} = {clipped(own.value, _VALUE)}" for own in record.marked
     )
     if not value and record.row is not None:
-        return [Phrase("The record in "), place]
+        return [Phrase(without_value), place]
     return [Phrase(value or f"'{clipped(record.text, _VALUE)}'", "value"), Phrase(" in "), place]
 
 

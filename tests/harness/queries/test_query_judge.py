@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from datagen.tpc import parquet, tables
+from datagen.tpc import parquet
 from datagen.tpc.planting import plant
 from harness import methods
 from harness.measure import MethodVariant
@@ -13,17 +13,10 @@ from harness.queries.judge import QueryJudge
 SCALE = 0.01
 
 
-@pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clean")
-    tables.generate("tpch", folder, SCALE, parts=2)
-    return folder
-
-
 @pytest.fixture
-def judge_of(spark, clean, tmp_path):
+def judge_of(spark, clean_tpch, tmp_path):
     def judge(name):
-        workload = plant(name, clean, tmp_path, SCALE, seed=1)
+        workload = plant(name, clean_tpch, tmp_path, SCALE, seed=1)
         with plain.views(spark, tmp_path, workload.tables):
             return QueryJudge(spark, workload, tmp_path, plain.failing_outputs(spark, workload))
 
@@ -40,7 +33,7 @@ def answer(*rows, key=(), is_minimal_cause=True):
     return {"key": list(key), "is_minimal_cause": is_minimal_cause, "rows": list(rows)}
 
 
-def test_the_judge_accepts_the_planted_row_alone_and_nothing_else(judge_of, clean):
+def test_the_judge_accepts_the_planted_row_alone_and_nothing_else(judge_of, clean_tpch):
     judge = judge_of("h6")
     file, (number,) = judge.folder / judge.workload.file, judge.workload.rows
     planted, other = row(file, number), row(file, 1 if number > 1 else 2)
@@ -50,7 +43,7 @@ def test_the_judge_accepts_the_planted_row_alone_and_nothing_else(judge_of, clea
         (answer(planted, other), "can be left out"),
         (answer(other), "do not fail"),
         (answer(planted, key=["A"]), "original run does not fail"),
-        (answer(row(clean / judge.workload.file, number)), "not in the input"),
+        (answer(row(clean_tpch / judge.workload.file, number)), "not in the input"),
         (answer(planted | {"row": 10**9}), "not in the input"),
         (answer(planted | {"text": other["text"]}), "do not hold"),
         (answer(other, is_minimal_cause=False), "no planted"),

@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 import sqlglot
 
-from datagen.tpc import faults, parquet, tables
+from datagen.tpc import faults, parquet
 from datagen.tpc.faults import FAULTS
 from datagen.tpc.names import TPCDS, TPCH
 from datagen.tpc.planting import plant
@@ -12,13 +12,6 @@ from datagen.tpc.queries import tables_of, text_of
 from datagen.tpc.rehearsal import CannotPlant
 
 SCALE = 0.01
-
-
-@pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clean")
-    tables.generate("tpch", folder, SCALE, parts=2)
-    return folder
 
 
 def rejected(workload, folder):
@@ -38,9 +31,9 @@ def test_every_query_has_a_text_and_every_fault_lies_in_a_table_that_it_reads():
 
 
 @pytest.mark.parametrize("name", ["h3", "h4", "h6", "h10", "h12", "h15", "h18"])
-def test_the_oracle_notices_the_fault_and_taking_it_out_is_a_cure(clean, tmp_path, name):
-    workload = plant(name, clean, tmp_path, SCALE, seed=1)
-    assert not rejected(workload, clean)
+def test_the_oracle_notices_the_fault_and_taking_it_out_is_a_cure(clean_tpch, tmp_path, name):
+    workload = plant(name, clean_tpch, tmp_path, SCALE, seed=1)
+    assert not rejected(workload, clean_tpch)
     assert rejected(workload, tmp_path)
     file, rows = tmp_path / workload.file, workload.rows
     table = pq.read_table(file)
@@ -48,17 +41,19 @@ def test_the_oracle_notices_the_fault_and_taking_it_out_is_a_cure(clean, tmp_pat
     assert not rejected(workload, tmp_path)
 
 
-def test_one_cell_changes_and_every_other_file_is_a_link(clean, tmp_path):
-    workload = plant("h10", clean, tmp_path, SCALE, seed=1)
+def test_one_cell_changes_and_every_other_file_is_a_link(clean_tpch, tmp_path):
+    workload = plant("h10", clean_tpch, tmp_path, SCALE, seed=1)
     files = [file.relative_to(tmp_path) for file in tmp_path.glob("*/*")]
-    assert [str(f) for f in files if not (tmp_path / f).samefile(clean / f)] == [workload.file]
-    before, after = (pq.read_table(own / workload.file).to_pylist() for own in (clean, tmp_path))
+    assert [str(f) for f in files if not (tmp_path / f).samefile(clean_tpch / f)] == [workload.file]
+    before, after = (
+        pq.read_table(own / workload.file).to_pylist() for own in (clean_tpch, tmp_path)
+    )
     before[workload.rows[0] - 1]["c_acctbal"] = None
     assert before == after
 
 
-def test_the_seed_chooses_the_row(clean, tmp_path):
-    first, again, other = (plant("h4", clean, tmp_path, SCALE, seed) for seed in (1, 1, 2))
+def test_the_seed_chooses_the_row(clean_tpch, tmp_path):
+    first, again, other = (plant("h4", clean_tpch, tmp_path, SCALE, seed) for seed in (1, 1, 2))
     assert first == again != other
 
 
@@ -72,11 +67,11 @@ def test_the_seed_chooses_the_row(clean, tmp_path):
     ],
 )
 def test_a_fault_that_would_have_no_right_answer_is_refused(
-    clean, tmp_path, monkeypatch, fault, reason
+    clean_tpch, tmp_path, monkeypatch, fault, reason
 ):
     monkeypatch.setitem(FAULTS, "h6", fault)
     with pytest.raises(CannotPlant, match=f"h6 does not fit scale 0.01: .*{reason}"):
-        plant("h6", clean, tmp_path, SCALE, seed=1)
+        plant("h6", clean_tpch, tmp_path, SCALE, seed=1)
 
 
 @pytest.fixture
