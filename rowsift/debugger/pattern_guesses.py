@@ -16,6 +16,7 @@ from rowsift.debugger.problem import Problem
 from rowsift.search.patterns import AGREEMENT, MANY, MOST_SHARE, Sample
 
 _TRIED_ALONE = 24
+_UNEVEN = 3
 
 
 class Guess(NamedTuple):
@@ -42,7 +43,10 @@ class Guesses:
         if len(culprits) >= MANY and self.candidates.complete:
             # Where nothing else feeds the output, the other outputs' records are the ordinary ones.
             among = lineage + culprits if len(lineage - culprits) >= MANY else None
-            if matches := self._fitting(Labels(culprits, among)):
+            matches = self._fitting(Labels(culprits, among))
+            # Rows beyond this lineage are innocent, unless they spoil other outputs.
+            others = len(self.problem.results.failures) - 1
+            if matches and len(matches.rows) <= len(culprits) * (1 + _UNEVEN * others):
                 yield Guess(matches, True, False, must_cure_all=True)
 
     def of_input(self, suspect: Suspect | None, culprits: Subset) -> Iterator[Guess]:

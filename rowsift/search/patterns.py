@@ -31,6 +31,10 @@ class Sample:
         self._weights = np.array(weights, dtype=float)
         listed = zip(attributes, zip(*rows.values(), strict=True), strict=False)
         self._columns = [Column(place, *pair) for place, pair in enumerate(listed)]
+        self._serial = {column.place for column in self._columns if self._is_serial(column)}
+        if self._weights.max(initial=1) > 1:
+            for place in self._serial:
+                self._columns[place].ordered = 0  # A range's ends would be among unseen rows.
 
     def identifier(self) -> int | None:
         """The first attribute that differs in most rows, even if half of them are copies."""
@@ -51,7 +55,8 @@ class Sample:
             learner = Learner(columns, weights, target, lambda w, s: 2 * s / (w + total), 0.002)
             mask = learner.passing(tests := learner.best())
             least = max(recall * total, AGREEMENT * weights[mask].sum())
-            if tests and weights[mask] @ target[mask] >= least:
+            is_pure = target[mask].all() or not self._spans_a_serial(tests)
+            if tests and is_pure and weights[mask] @ target[mask] >= least:
                 return [test.condition for test in tests]
         return None
 
@@ -98,7 +103,9 @@ class Sample:
             columns = [c for c in columns if not self._is_measure(c)]
             for target in (sizes, -sizes):
                 tests, mask = self._highest(columns, target)
-                if tests and self._stands_apart(target, mask) and self._is_off(target, mask, 0):
+                if not tests or (self._spans_a_serial(tests) and not _all_above(target, mask)):
+                    continue
+                if self._stands_apart(target, mask) and self._is_off(target, mask, 0):
                     conditions = [test.condition for test in tests]
                     yield conditions, self._subset(mask), self._is_off(target, mask, _FAR)
 
@@ -147,6 +154,14 @@ class Sample:
                 unit = np.quantile(filled, 0.5) / 1000
                 yield column, np.sign(numbers) * np.log1p(np.abs(numbers) / unit)
 
+    def _is_serial(self, column: Column) -> bool:
+        """As an ID or a timestamp is. A range of it takes in whatever lies between."""
+        is_fine = column.ordered > max(len(column.codes) // MANY, 2 * MANY)
+        return is_fine and not self._attributes[column.place].is_measure
+
+    def _spans_a_serial(self, tests: Sequence[Test]) -> bool:
+        return any(not t.condition.values and t.condition.attribute in self._serial for t in tests)
+
     def _is_measure(self, column: Column) -> bool:
         """A number with few values, such as a version, is as good as a name."""
         return self._attributes[column.place].is_measure and len(column.values) > 2 * MANY
@@ -156,6 +171,11 @@ class Sample:
 
     def _subset(self, mask: Mask) -> Subset:
         return Subset(self._addresses[mask].tolist())
+
+
+def _all_above(target: Numbers, mask: Mask) -> bool:
+    """Whether none of these rows is as low as most of the others."""
+    return bool(np.nanmin(target[mask]) > np.nanquantile(target[~mask], 0.9))
 
 
 def _by_shift(weights: Numbers, target: Numbers) -> Score:

@@ -34,9 +34,16 @@ def helper() -> Any:
 
 @cache
 def _helper(jvm: Any) -> Any:
+    return compiled("Helper").loadClass("Helper").newInstance()
+
+
+def compiled(name: str, parent: Any = None) -> Any:
+    """A class loader with one file of `jvm_code`, which Spark's own Janino compiles."""
     compiler = java("org.codehaus.janino.SimpleCompiler")()
-    compiler.cook((files(__package__) / "Helper.java").read_text("utf-8"))
-    return compiler.getClassLoader().loadClass("Helper").newInstance()
+    if parent is not None:
+        compiler.setParentClassLoader(parent)
+    compiler.cook((files(__package__) / "jvm_code" / f"{name}.java").read_text("utf-8"))
+    return compiler.getClassLoader()
 
 
 def find(root: Any, class_name: str) -> list[Any]:

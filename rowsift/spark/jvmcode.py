@@ -1,12 +1,11 @@
 """Compile the classes in `jvm_code`, each when it is first needed."""
 
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from pyspark import SparkContext
 
-from rowsift.spark.bridge import java
+from rowsift.spark.bridge import compiled
 
 _BUILDS_ON = {
     "Outline": "Trees",
@@ -33,8 +32,4 @@ def _trees(jvm: Any) -> Any:
 
 @cache
 def _loader(jvm: Any, name: str) -> Any:
-    compiler = java("org.codehaus.janino.SimpleCompiler")()
-    if name in _BUILDS_ON:
-        compiler.setParentClassLoader(_loader(jvm, _BUILDS_ON[name]))
-    compiler.cook((files(__package__) / "jvm_code" / f"{name}.java").read_text("utf-8"))
-    return compiler.getClassLoader()
+    return compiled(name, _loader(jvm, _BUILDS_ON[name]) if name in _BUILDS_ON else None)

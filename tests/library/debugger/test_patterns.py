@@ -147,3 +147,14 @@ def test_a_file_of_lines_loaded_twice(spark, write, explain):
     assert found == ("file == 'day1-again'", 500)
     kept = without("pay", spark.sparkContext.textFile(str(folder))).collect()
     assert sorted(kept) == sorted(line for lines in days for line in lines)
+
+
+@pytest.mark.parametrize("count", [400, 24_000], ids=["all rows seen", "a sample"])
+def test_a_range_of_ids_takes_in_no_innocent_rows(debug_tables, count):
+    bad = range(count // 4, count // 4 + count // 10, 2)
+    lines = [f"{n},{n % 2},{(40 + n * 37 % 81) * (100 if n in bad else 1)}" for n in range(count)]
+    query = "SELECT shop, avg(amount) AS mean FROM t GROUP BY shop"
+    report = debug_tables(query, {"t": ["id,shop,amount", *lines]}, "mean > 130")
+    blamed = {r.line - 2 for cause in report.causes for r in cause.records if r.role == "culprit"}
+    assert blamed and blamed <= set(bad)
+    assert {cause.pattern.rows for cause in report.causes if cause.pattern} <= {len(bad)}
