@@ -16,17 +16,17 @@ from rowsift.antipatterns import places
 from rowsift.antipatterns.findings import CodeLine, Finding, at
 
 
-class CallSite(NamedTuple):
+class Handover(NamedTuple):
     """Where a function was handed to Spark, and what objects were called there."""
 
     place: CodeLine | None
     names: Mapping[int, str]
 
     @staticmethod
-    def here() -> "CallSite":
+    def here() -> "Handover":
         frame = places.users_frame()
         variables = {**frame.f_globals, **frame.f_locals} if frame else {}
-        return CallSite(places.here(), {id(value): name for name, value in variables.items()})
+        return Handover(places.here(), {id(value): name for name, value in variables.items()})
 
 
 class Closure(NamedTuple):
@@ -55,20 +55,20 @@ class Closure(NamedTuple):
         )
 
 
-def closures(command: Any, sites: Mapping[Any, CallSite]) -> list[Closure]:
+def closures(command: Any, sites: Mapping[Any, Handover]) -> list[Closure]:
     """One for each of the user's functions in a command. `sites` knows PySpark's wrappers."""
     found: defaultdict[CodeLine | None, dict[str, int]] = defaultdict(dict)
     weighed: set[int] = set()
-    pending: list[tuple[Any, CallSite]] = []
+    pending: list[tuple[Any, Handover]] = []
 
-    def weigh(name: str, value: Any, place: CodeLine | None, site: CallSite) -> None:
+    def weigh(name: str, value: Any, place: CodeLine | None, site: Handover) -> None:
         if id(value) not in weighed:  # A pickle holds each object once.
             weighed.add(id(value))
             size, functions = _weight(value)
             found[place][name] = max(size, found[place].get(name, 0))
             pending.extend((function, sites.get(function, site)) for function in functions)
 
-    now = CallSite.here()
+    now = Handover.here()
     for part in command if isinstance(command, tuple) else (command,):
         weigh(_name(part, now), part, now.place, now)
     while pending:
@@ -82,7 +82,7 @@ def closures(command: Any, sites: Mapping[Any, CallSite]) -> list[Closure]:
     return [Closure(*entry) for entry in found.items()]
 
 
-def _name(value: Any, site: CallSite) -> str:
+def _name(value: Any, site: Handover) -> str:
     """For a bound method, a partial or a callable object, that of the data behind it."""
     if isinstance(value, partial):
         parts = [value.func, *value.args, *value.keywords.values()]

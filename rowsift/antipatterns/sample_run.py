@@ -12,7 +12,7 @@ from pyspark import RDD, SparkContext, cloudpickle
 from pyspark.sql import DataFrameReader, SparkSession
 
 from rowsift.antipatterns import places
-from rowsift.antipatterns.closures import CallSite, Closure, closures
+from rowsift.antipatterns.closures import Closure, Handover, closures
 from rowsift.antipatterns.findings import CodeLine
 from rowsift.antipatterns.plans import Plans, leaf_columns
 from rowsift.antipatterns.sampling import Sampler, whole
@@ -97,7 +97,7 @@ class SampleRun:
         self.shipments: defaultdict[ActionCall, Shipment] = defaultdict(Shipment)
         self.closures: dict[CodeLine | None, Closure] = {}
         self.saw_cut_result = self.saw_udf = self.used_spark = False
-        self._sites: dict[Any, CallSite] = {}
+        self._sites: dict[Any, Handover] = {}
         self._calls: Counter[ActionCall] = Counter()
         self._is_busy = False
 
@@ -217,7 +217,7 @@ class SampleRun:
         self._examine((data if isinstance(data, RDD) else data.rdd).mapPartitions(f))
 
     def _map(self, _: str, original: Any, rdd: RDD[Any], /, f: Any, *args: Any, **kw: Any) -> Any:
-        self._sites[f] = CallSite.here()
+        self._sites[f] = Handover.here()
         return original(rdd, f, *args, **kw)
 
     def _pickle(self, _: str, original: Any, context: SparkContext, command: Any) -> Any:

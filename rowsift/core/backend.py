@@ -15,10 +15,10 @@ from rowsift.core.options import Options
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import StepValues
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Survey
+from rowsift.core.survey import InputSurvey
 
 
-class Case(NamedTuple):
+class ConfirmedCause(NamedTuple):
     """A confirmed cause, for a backend to say more about."""
 
     failure: ObservedFailure
@@ -135,14 +135,14 @@ class Backend(ABC):
         return self.runner.probe(subset, known, survey)
 
     @abstractmethod
-    def steps(self, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+    def steps(self, case: ConfirmedCause, fields: Mapping[int, Sequence[Field]]) -> Way:
         """From the inputs on. `fields` are those of the culprits, by address."""
 
-    def fields(self, case: Case) -> dict[int, list[Field]]:
+    def fields(self, case: ConfirmedCause) -> dict[int, list[Field]]:
         """By address, the fields of the culprits that the failure depends on."""
         return {}
 
-    def survey(self, origin: int) -> Survey | None:
+    def survey(self, origin: int) -> InputSurvey | None:
         """The means to look for a pattern in one input."""
         return None
 

@@ -49,7 +49,7 @@ class Labels(NamedTuple):
     """Whether each fails in the full run, whatever the others hold."""
 
 
-class Survey(ABC):
+class InputSurvey(ABC):
     """Each method takes one pass over the input at most."""
 
     attributes: list[Attribute]

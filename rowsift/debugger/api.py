@@ -8,7 +8,7 @@ from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.meter import Progress
 from rowsift.core.oracle import Test
 from rowsift.core.report import Report
-from rowsift.debugger.request import Request
+from rowsift.debugger.request import DebugRequest
 from rowsift.dryrun.run import Allow, dry_run
 from rowsift.inputs.opening import JobLike, check_before_spark, session_of
 from rowsift.inputs.spec import Input
@@ -47,7 +47,7 @@ def debug(
     steps: also report what each operator makes of a cause's records.
     allow: kinds of effect to let happen, which the dry run would refuse: see docs/dry-run.md.
     """
-    request = Request.checked(
+    request = DebugRequest.checked(
         faulty,
         key=key,
         method=method,

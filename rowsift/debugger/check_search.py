@@ -9,7 +9,7 @@ from rowsift.core.code import Code, in_file
 from rowsift.core.failures import ObservedCrash
 from rowsift.core.report import Cause, Failure, Report
 from rowsift.core.subset import Subset
-from rowsift.debugger.checks import FailedCheck, Guess
+from rowsift.debugger.checks import FailedCheck, Objection
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation, Results
 from rowsift.dryrun.refusal import is_engine
@@ -24,7 +24,7 @@ class CheckSearch:
     problem: Problem
     """That of the job itself."""
     check: FailedCheck
-    guess: Guess
+    guess: Objection
 
     @staticmethod
     def of(problem: Problem, check: FailedCheck) -> "CheckSearch | None":

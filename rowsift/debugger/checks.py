@@ -59,7 +59,7 @@ class Actions(list[Action]):
             yield
 
 
-class Guess(NamedTuple):
+class Objection(NamedTuple):
     rows: DataFrame
     passes_with: Lie | None = None
     """For a check on a count: what that would be without these rows."""
@@ -68,29 +68,29 @@ class Guess(NamedTuple):
 
 
 class FailedCheck(Exception):
-    def __init__(self, crash: ObservedCrash, guesses: list[Guess], actions: int) -> None:
+    def __init__(self, crash: ObservedCrash, guesses: list[Objection], actions: int) -> None:
         super().__init__(crash.summary)
         self.crash, self.guesses, self.actions = crash, guesses, actions
 
 
-def guesses_at(error: Exception, actions: Sequence[Action]) -> Iterator[Guess]:
+def guesses_at(error: Exception, actions: Sequence[Action]) -> Iterator[Objection]:
     """The likeliest first."""
     if actions and actions[-1].name in _FETCHING:
         *earlier, last = (action.frame for action in actions if action.name == actions[-1].name)
         if (condition := _named_by_pandera(error, last)) is not None:
-            yield Guess(last.filter(condition))
+            yield Objection(last.filter(condition))
         elif earlier and earlier[-1] is not last and earlier[-1].dtypes == last.dtypes:
-            yield Guess(_difference(earlier[-1], last))
+            yield Objection(_difference(earlier[-1], last))
         elif (condition := _in_hand(error, last)) is not None:
-            yield Guess(last.filter(condition), is_all=False)
+            yield Objection(last.filter(condition), is_all=False)
     counts = [n for n, action in enumerate(actions) if action.name in _COUNTING]
     for number in [n for n in reversed(counts) if actions[n].rows][:_MOST_COUNTS]:
-        yield Guess(below_projections(actions[number].frame), Lie(number, 0))
+        yield Objection(below_projections(actions[number].frame), Lie(number, 0))
     if len(counts) > 1 and (one := actions[counts[-2]]).rows != (other := actions[counts[-1]]).rows:
         shared = [named(n) for n, kind in one.frame.dtypes if (n, kind) in other.frame.dtypes]
         if shared:
             rows = _difference(one.frame.select(shared), other.frame.select(shared))
-            yield Guess(rows, Lie(counts[-1], one.rows))
+            yield Objection(rows, Lie(counts[-1], one.rows))
 
 
 def _named_by_pandera(error: Exception, frame: DataFrame) -> Column | None:

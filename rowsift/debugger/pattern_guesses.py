@@ -8,9 +8,9 @@ from typing import NamedTuple
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Labels, Matches, Survey
+from rowsift.core.survey import InputSurvey, Labels, Matches
 from rowsift.debugger.blame import Blame, Suspect
-from rowsift.debugger.pattern_samples import SAMPLED, SPECIAL, Sampler
+from rowsift.debugger.pattern_samples import SAMPLED, SPECIAL, PatternSampler
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.search.patterns import AGREEMENT, MANY, MOST_SHARE, Sample
@@ -34,7 +34,7 @@ class Guesses:
     prober: Prober
     failure: ObservedFailure
     candidates: CandidateSet
-    survey: Survey
+    survey: InputSurvey
     origin: int
 
     def of_culprits(self, culprits: Subset) -> Iterator[Guess]:
@@ -153,8 +153,8 @@ class Guesses:
         return matches if is_close else None
 
     @cached_property
-    def _sampler(self) -> Sampler:
-        return Sampler(self.survey)
+    def _sampler(self) -> PatternSampler:
+        return PatternSampler(self.survey)
 
     @cached_property
     def _everything(self) -> Subset:

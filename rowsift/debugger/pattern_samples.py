@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Survey, Values
+from rowsift.core.survey import InputSurvey, Values
 from rowsift.search.patterns import Sample
 
 SAMPLED, SPECIAL = 10_000, 2_000
 
 
 @dataclass
-class Sampler:
-    survey: Survey
+class PatternSampler:
+    survey: InputSurvey
     _read: dict[int, Values] = field(default_factory=dict)
 
     def sample(self, special: Subset, among: Subset, wanted: Subset | None = None) -> Sample | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from rowsift.core.addresses import origin_of
-from rowsift.core.backend import Case, Way
+from rowsift.core.backend import ConfirmedCause, Way
 from rowsift.core.code import Code, in_file, is_installed
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.fields import Field, names_in
@@ -252,14 +252,14 @@ def _cause(
     )
 
 
-def _case(found: Explanation, suspects: Subset) -> Case:
+def _case(found: Explanation, suspects: Subset) -> ConfirmedCause:
     if not found.by_removal:
-        return Case(found.failure, found.records, found.culprits, found.records, suspects)
+        return ConfirmedCause(found.failure, found.records, found.culprits, found.records, suspects)
     context = found.context
     beside = context if context is not None and len(context) <= _FEW_BESIDE else Subset()
     shown = found.example or found.records[:STEP_VALUES] + beside
     failing = None if context is None else found.records + context
-    return Case(found.failure, shown, found.culprits, failing, suspects)
+    return ConfirmedCause(found.failure, shown, found.culprits, failing, suspects)
 
 
 def _with_fields(cause: Cause, addresses: Subset, fields: Mapping[int, Sequence[Field]]) -> Cause:
@@ -268,11 +268,11 @@ def _with_fields(cause: Cause, addresses: Subset, fields: Mapping[int, Sequence[
     return replace(cause, records=records)
 
 
-def _fields(problem: Problem, case: Case) -> dict[int, list[Field]]:
+def _fields(problem: Problem, case: ConfirmedCause) -> dict[int, list[Field]]:
     return _if_possible(lambda: problem.backend.fields(case), {}) if case.culprits else {}
 
 
-def _steps(problem: Problem, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+def _steps(problem: Problem, case: ConfirmedCause, fields: Mapping[int, Sequence[Field]]) -> Way:
     return _if_possible(lambda: problem.backend.steps(case, fields), Way([], None))
 
 

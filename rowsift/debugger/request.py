@@ -21,7 +21,7 @@ from rowsift.inputs.spec import Input
 
 
 @dataclass(frozen=True)
-class Request:
+class DebugRequest:
     faulty: Test | BuiltinOracle | str | None
     key: Test | str | None
     method_name: str
@@ -48,7 +48,7 @@ class Request:
         seed: int = 0,
         steps: bool = True,
         progress: Callable[[Progress], None] | None = None,
-    ) -> "Request":
+    ) -> "DebugRequest":
         """From the arguments of `rowsift.debug`. The time-out counts from now."""
         chosen = check_method(method, without, until_clean, budget, faulty)
         if explain_all and chosen.samples:
@@ -60,7 +60,7 @@ class Request:
             # Its outputs are keys with their counts, so no other key applies to them.
             faulty, key = replace(faulty, value=faulty.value or key), None
         now = perf_counter()
-        return Request(
+        return DebugRequest(
             faulty, key, method, chosen, options, until_clean, steps, timeout, now, progress
         )
 

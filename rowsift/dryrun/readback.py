@@ -40,7 +40,7 @@ class WrittenFile(NamedTuple):
     """Of the folders that the write made."""
 
 
-class Traced(NamedTuple):
+class ReadBack(NamedTuple):
     frame: DataFrame
     is_complete: bool
     """False if it still reads files that the job wrote, or has rows that the job did not read."""
@@ -63,7 +63,7 @@ class Written(ABC):
     def scan_of(self, scan: FileScan, like: DataFrame, files: list[str]) -> DataFrame | None:
         """The same scan of only these of its files."""
 
-    def traced(self, frame: DataFrame, in_stages: bool = False) -> Traced:
+    def traced(self, frame: DataFrame, in_stages: bool = False) -> ReadBack:
         """The frame over what was written, in place of the files.
 
         This is lineage, and only a hint: a file format may change a value on the way. With
@@ -72,14 +72,14 @@ class Written(ABC):
         with under(thread.guard, is_trusted=True):
             return self._traced(frame, in_stages, len(self.outputs), _MOST_STAGES)
 
-    def _traced(self, frame: DataFrame, in_stages: bool, before: int, depth: int) -> Traced:
+    def _traced(self, frame: DataFrame, in_stages: bool, before: int, depth: int) -> ReadBack:
         pairs, is_complete = [], True
         for scan in file_scans(frame) if self.outputs else ():
             if written := self.written_in(scan):
                 rows = depth and self._rows_of(scan, frame, written, in_stages, before, depth)
                 pairs += [(scan, rows.frame)] if rows else []
                 is_complete &= bool(rows and rows.is_complete)
-        return Traced(with_scans_replaced(frame, pairs), is_complete)
+        return ReadBack(with_scans_replaced(frame, pairs), is_complete)
 
     def _rows_of(
         self,
@@ -89,7 +89,7 @@ class Written(ABC):
         in_stages: bool,
         before: int,
         depth: int,
-    ) -> Traced | None:
+    ) -> ReadBack | None:
         by_write = defaultdict(list)
         for file, (write, _) in written.items():
             if write < before:  # Spark adds a table's later files to the scans that it has.
@@ -110,7 +110,7 @@ class Written(ABC):
         known = [part for part in parts if part is not None]
         if not known or len(known) < len(parts):
             return None
-        return Traced(reduce(lambda one, other: one.union(other), known), is_complete)
+        return ReadBack(reduce(lambda one, other: one.union(other), known), is_complete)
 
 
 def partition_of(folder: str) -> Partition:

@@ -9,7 +9,7 @@ from typing import Any
 from pyspark import RDD
 
 from rowsift.core.addresses import origin_of
-from rowsift.core.backend import Backend, Case, Granularity, Way
+from rowsift.core.backend import Backend, ConfirmedCause, Granularity, Way
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedDeath, ObservedFailure, Outcome
 from rowsift.core.fields import Field
@@ -78,7 +78,7 @@ class RddBackend(Backend):
             with self._or_untraced():
                 yield from self._tracer.candidate_sets(failure)
 
-    def steps(self, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+    def steps(self, case: ConfirmedCause, fields: Mapping[int, Sequence[Field]]) -> Way:
         if self._plan is None:
             return Way([], None)
         return plan_way(self._sandbox(self._plan), self._log.calls, self._sources, case)

@@ -12,7 +12,7 @@ _MOST_PARTS = 40
 _MOST_LINES = 0.8
 
 
-class Layout(NamedTuple):
+class LineFormat(NamedTuple):
     """Lines are split at the separator, or without one, read as JSON objects."""
 
     separator: str | None
@@ -34,16 +34,18 @@ class Layout(NamedTuple):
         return f"line.split({self.separator!r})[{part}]"
 
 
-def layout_of(lines: Sequence[str]) -> Layout:
+def layout_of(lines: Sequence[str]) -> LineFormat:
     objects = [whole for line in lines if (whole := _object(line))]
     if len(objects) >= _MOST_LINES * len(lines):
         keys = Counter(key for whole in objects for key in whole)
-        return Layout(None, [key for key, _ in keys.most_common(_MOST_PARTS)])
+        return LineFormat(None, [key for key, _ in keys.most_common(_MOST_PARTS)])
     for separator in _SEPARATORS:
         counts = sorted(line.count(separator) for line in lines)
         if counts[int(len(counts) * (1 - _MOST_LINES))]:
-            return Layout(separator, list(range(min(counts[len(counts) // 2] + 1, _MOST_PARTS))))
-    return Layout(_SEPARATORS[0], [0])
+            return LineFormat(
+                separator, list(range(min(counts[len(counts) // 2] + 1, _MOST_PARTS)))
+            )
+    return LineFormat(_SEPARATORS[0], [0])
 
 
 def passes(condition: Condition, value: str | None) -> bool:

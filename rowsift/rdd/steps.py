@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pyspark.resultiterable import ResultIterable
 
 from rowsift.core.addresses import origin_of
-from rowsift.core.backend import Case, Way
+from rowsift.core.backend import ConfirmedCause, Way
 from rowsift.core.code import Code, in_file
 from rowsift.core.report import STEP_VALUES, StepValues
 from rowsift.core.subset import Subset
@@ -37,7 +37,10 @@ class _Prefix(NamedTuple):
 
 
 def plan_way(
-    sandbox: Sandbox, calls: Mapping[int, Call], sources: Sequence[RecordSource], case: Case
+    sandbox: Sandbox,
+    calls: Mapping[int, Call],
+    sources: Sequence[RecordSource],
+    case: ConfirmedCause,
 ) -> Way:
     """The steps end at an operator that crashes."""
     records, prefixes = records_of(sources, case.records), list(_prefixes(sandbox.plan, calls))
@@ -64,7 +67,7 @@ def plan_way(
 
 
 def _reading_code(
-    sandbox: Sandbox, prefixes: list[_Prefix], sources: Sequence[RecordSource], case: Case
+    sandbox: Sandbox, prefixes: list[_Prefix], sources: Sequence[RecordSource], case: ConfirmedCause
 ) -> Code | None:
     """The first step that makes an odd number of the culprit, or else the first that reads it."""
     culprit = case.culprits[:1]

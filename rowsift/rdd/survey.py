@@ -10,12 +10,12 @@ from rowsift.core.addresses import block_address, position_of
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import Identity, ObservedFailure
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Attribute, Condition, Labels, Matches, Survey, Values
+from rowsift.core.survey import Attribute, Condition, InputSurvey, Labels, Matches, Values
 from rowsift.inputs.records import Block, RecordSource
 from rowsift.rdd import local
 from rowsift.rdd.oracle import RddOracle
 from rowsift.rdd.plan import Plan
-from rowsift.rdd.predicates import Layout, as_python, layout_of, passes
+from rowsift.rdd.predicates import LineFormat, as_python, layout_of, passes
 from rowsift.rdd.sandbox import NoResult, Sandbox
 from rowsift.search.predicates import as_number
 
@@ -27,7 +27,7 @@ _NEIGHBOURS = 2_000
 _OFTEN = 3
 
 
-class LineSurvey(Survey):
+class LineSurvey(InputSurvey):
     def __init__(
         self,
         source: RecordSource,
@@ -37,7 +37,7 @@ class LineSurvey(Survey):
     ) -> None:
         self._source, self._others = source, others
         self._sandbox, self._excluded = sandbox, excluded
-        self._layout: Layout | None = None
+        self._layout: LineFormat | None = None
         self.attributes = []
 
     def values(self, records: Subset) -> dict[int, Values]:
@@ -158,7 +158,7 @@ def _fail_alone(
 
 
 def _matching(
-    layout: Layout,
+    layout: LineFormat,
     conditions: list[Condition],
     partitions: set[int] | None,
     blocks: Iterable[Block],

@@ -14,7 +14,7 @@ _CELL, _MARKED_CELL = 28, 60
 _GAP = 2
 
 
-class Cell(NamedTuple):
+class ShownCell(NamedTuple):
     text: str
     remark: str | None = None
     """For a marked cell: what is ordinary there, or what was there before."""
@@ -22,7 +22,7 @@ class Cell(NamedTuple):
 
 class RecordRow(NamedTuple):
     record: Record
-    cells: list[Cell]
+    cells: list[ShownCell]
 
 
 class RecordTable(NamedTuple):
@@ -47,7 +47,7 @@ def tables(cause: Cause, most_records: int, width: int) -> Iterator[RecordTable]
         if all(record.row for record in own):
             yield _table(own, width, "before" if cause.movement else "ordinary")
         else:
-            yield RecordTable([], [RecordRow(r, [Cell(clipped(r.text))]) for r in own])
+            yield RecordTable([], [RecordRow(r, [ShownCell(clipped(r.text))]) for r in own])
 
 
 def hides_text(record: Record) -> bool:
@@ -81,17 +81,17 @@ def _table(records: Sequence[Record], width: int, usual: str) -> RecordTable:
     return RecordTable([names[path] for path in shown], listed, len(columns) - len(shown))
 
 
-def _cell(row: Any, path: Path, marked: Sequence[Field], usual: str) -> Cell:
+def _cell(row: Any, path: Path, marked: Sequence[Field], usual: str) -> ShownCell:
     if own := next((own for own in marked if own.path == path), None):
         remark = f"{usual}: {clipped(own.ordinary, 2 * _MARKED_CELL)}"
-        return Cell(clipped(own.value, _MARKED_CELL), remark)
+        return ShownCell(clipped(own.value, _MARKED_CELL), remark)
     for step in path:
         key = step if isinstance(step, str | int) else step.text.strip("'\"")
         try:
             row = row[key]
         except (LookupError, TypeError):
-            return Cell("")
-    return Cell(clipped(_text(row), _CELL))
+            return ShownCell("")
+    return ShownCell(clipped(_text(row), _CELL))
 
 
 def _text(value: Any) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from pyspark.sql import DataFrame, SparkSession
 
-from rowsift.core.backend import Backend, Case, Granularity, Way
+from rowsift.core.backend import Backend, ConfirmedCause, Granularity, Way
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import (
     Identity,
@@ -130,10 +130,10 @@ class SqlBackend(Backend):
         if found := CrashSite(job.query, self.runner, job.tracer, crash, result_on).candidates():
             yield found
 
-    def steps(self, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+    def steps(self, case: ConfirmedCause, fields: Mapping[int, Sequence[Field]]) -> Way:
         return query_way(self.runner, case, fields)
 
-    def fields(self, case: Case) -> dict[int, list[Field]]:
+    def fields(self, case: ConfirmedCause) -> dict[int, list[Field]]:
         if isinstance(case.failure, ObservedDeath) or (job := self._job) is None:
             return {}
         if job.fields is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rowsift.core.addresses import origin_of
-from rowsift.core.backend import Case
+from rowsift.core.backend import ConfirmedCause
 from rowsift.core.failures import Outcome
 from rowsift.core.fields import Field
 from rowsift.core.subset import Subset
@@ -38,7 +38,7 @@ class FieldSearch:
     probes: LocalProbes
     _first: dict[tuple[int, int], Subset] = field(default_factory=dict)
 
-    def fields(self, case: Case, twins: Subset) -> dict[int, list[Field]]:
+    def fields(self, case: ConfirmedCause, twins: Subset) -> dict[int, list[Field]]:
         """`twins` are rows that share a join key which is otherwise unique."""
         found: dict[int, list[Field]] = {}
         for origin, leaf in self.query.leaves.items():
@@ -56,7 +56,7 @@ class FieldSearch:
         return found
 
     def _of_one(
-        self, case: Case, row: Compared, rows: list[Compared], is_twin: bool
+        self, case: ConfirmedCause, row: Compared, rows: list[Compared], is_twin: bool
     ) -> list[Field]:
         values, choosing, joining = self._tiers(case, row)
         if (failing := case.failing) is None or not self._shows(case, failing):
@@ -83,14 +83,14 @@ class FieldSearch:
             case, values
         )
 
-    def _lineage(self, case: Case, failing: Subset, row: Compared) -> Subset | None:
+    def _lineage(self, case: ConfirmedCause, failing: Subset, row: Compared) -> Subset | None:
         """All that feed the output. Among fewer, as in a ratio, an ordinary value may fail too."""
         wider = self.query.held - case.suspects + failing
         if case.failure.is_crash or len(wider) > _PARTNERS or not self._shows(case, wider):
             return None
         return None if self._shows(case, wider - Subset([row.address])) else wider
 
-    def _of_many(self, case: Case, rows: list[Compared]) -> dict[int, list[Field]]:
+    def _of_many(self, case: ConfirmedCause, rows: list[Compared]) -> dict[int, list[Field]]:
         """Columns, mended in all of the rows at once."""
         values = self._tiers(case, rows[0])[0]
         if (failing := case.failing) is None or not self._shows(case, failing):
@@ -99,7 +99,7 @@ class FieldSearch:
         places = [rows[0].parts.index(column) for column in needed]
         return {row.address: [row.parts[n].as_field() for n in places] for row in rows}
 
-    def _tiers(self, case: Case, row: Compared) -> tuple[list[Compared], ...]:
+    def _tiers(self, case: ConfirmedCause, row: Compared) -> tuple[list[Compared], ...]:
         """The columns that give values, that only choose or group rows, and that join them."""
         query, origin = self.query, origin_of(row.address)
         joining = query.positions_among(origin, self._read_by("Join"))
@@ -117,7 +117,7 @@ class FieldSearch:
         root = self.query.root
         return root.behind(c for each in root.walk() if each.kind == kind for c in each.reads)
 
-    def _cures(self, case: Case, failing: Subset, rows: Sequence[Compared]) -> Cures:
+    def _cures(self, case: ConfirmedCause, failing: Subset, rows: Sequence[Compared]) -> Cures:
         """A cell of the first row stands for its column in the others."""
         failure = case.failure
         before = Outcome() if failure.is_crash else self._outcome(case, failing)
@@ -142,14 +142,14 @@ class FieldSearch:
 
         return cures
 
-    def _shows(self, case: Case, records: Subset) -> bool:
+    def _shows(self, case: ConfirmedCause, records: Subset) -> bool:
         is_few = len(records) <= self.probes.limit
         return is_few and case.failure.is_shown_by(self._outcome(case, records))
 
-    def _outcome(self, case: Case, records: Subset) -> Outcome:
+    def _outcome(self, case: ConfirmedCause, records: Subset) -> Outcome:
         return self.probes.outcome(records, frozenset([case.failure.identity]))
 
-    def _ordinary(self, origin: int, case: Case) -> list[int]:
+    def _ordinary(self, origin: int, case: ConfirmedCause) -> list[int]:
         """Rows of the lineage, unless they are few, or were kept for a crash or for their size."""
         held = self.query.held.of_origin(origin)
         near = held - case.suspects
@@ -227,7 +227,7 @@ def _mostly(cures: Cures, cells: Sequence[Compared]) -> bool:
     return votes.count(True) > DONORS // 2
 
 
-def _far_out(case: Case, values: Sequence[Compared]) -> list[Field]:
+def _far_out(case: ConfirmedCause, values: Sequence[Compared]) -> list[Field]:
     """Where no few rows show the failure: the one absurd number that reaches the oracle."""
     odd = [each for each in values if each.unusualness == FAR_OUT and each.cell.kind == "number"]
     return [odd[0].as_field()] if len(odd) == 1 and not case.failure.is_crash else []

@@ -9,7 +9,7 @@ from typing import Any
 from pyspark.sql import DataFrame, Row
 
 from rowsift.core.addresses import origin_of
-from rowsift.core.backend import Case, Runner, Way
+from rowsift.core.backend import ConfirmedCause, Runner, Way
 from rowsift.core.code import Code, mentions
 from rowsift.core.fields import Field
 from rowsift.core.report import STEP_VALUES, StepValues
@@ -29,7 +29,7 @@ _MOST_HELD = 1_000
 _UNCHANGING = WRAPPERS | {"LocalLimit", "Sort"}
 
 
-def query_way(runner: Runner, case: Case, fields: Mapping[int, Sequence[Field]]) -> Way:
+def query_way(runner: Runner, case: ConfirmedCause, fields: Mapping[int, Sequence[Field]]) -> Way:
     result, oracle = runner.traceable(case.records).result, runner.oracle
     if not isinstance(result, DataFrame):
         return Way([], None)
@@ -46,7 +46,9 @@ def query_way(runner: Runner, case: Case, fields: Mapping[int, Sequence[Field]])
 
 
 class _Walk:
-    def __init__(self, result: DataFrame, case: Case, flow: Dataflow, keys: set[int]) -> None:
+    def __init__(
+        self, result: DataFrame, case: ConfirmedCause, flow: Dataflow, keys: set[int]
+    ) -> None:
         self._spark, self._failure = result.sparkSession, case.failure
         self._flow, self._keys = flow, keys
         self._held: dict[Node, Node] = {}

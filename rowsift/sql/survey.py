@@ -10,7 +10,7 @@ from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedFailure, Outcome
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Condition, Labels, Matches, Survey, Values
+from rowsift.core.survey import Condition, InputSurvey, Labels, Matches, Values
 from rowsift.inputs.table import ADDRESS, TableSource
 from rowsift.search.patterns import MANY
 from rowsift.spark.expressions import as_json_of, named
@@ -26,7 +26,7 @@ _KEYS_NAMED = 200
 _LOTS = 1_000_000
 
 
-class TableSurvey(Survey):
+class TableSurvey(InputSurvey):
     labels_by_lineage = True
 
     def __init__(

@@ -17,7 +17,7 @@ from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
 from rowsift.debugger.methods import discover, malformed
-from rowsift.debugger.request import Request
+from rowsift.debugger.request import DebugRequest
 from rowsift.dryrun.run import current
 from rowsift.inputs.opening import check_before_spark
 from rowsift.render import files, terminal
@@ -101,9 +101,9 @@ def run(options: argparse.Namespace) -> int:
     return deliver(report, options, job)
 
 
-def request_of(options: argparse.Namespace) -> Request:
+def request_of(options: argparse.Namespace) -> DebugRequest:
     """Its time-out counts from now, so starting Spark and loading the job's file count too."""
-    return Request.checked(
+    return DebugRequest.checked(
         _oracle(options),
         key=options.key,
         method=options.method,

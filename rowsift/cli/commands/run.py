@@ -20,7 +20,7 @@ from rowsift.cli.spark import callers_session, prints_dropped
 from rowsift.cli.targets import check_targets
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.core.report import Report
-from rowsift.debugger.request import Request
+from rowsift.debugger.request import DebugRequest
 from rowsift.debugger.scripts.diagnosis import Searched, verdict
 from rowsift.debugger.scripts.runs import DryScriptRun, RealScriptRun
 from rowsift.dryrun.refusal import CANNOT, is_engine
@@ -69,7 +69,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _run_dry(
-    options: argparse.Namespace, script: ScriptFile, settings: dict[str, str], request: Request
+    options: argparse.Namespace, script: ScriptFile, settings: dict[str, str], request: DebugRequest
 ) -> tuple[Report, Searched]:
     home = settings.get(SCRATCH_SETTING) or startup.submitted_setting(SCRATCH_SETTING)
     with ExitStack() as stopping, DryRun(callers_session(), options.allow, home) as dry:
@@ -98,7 +98,7 @@ def _run_dry(
 
 
 def _run_for_real(
-    options: argparse.Namespace, script: ScriptFile, settings: dict[str, str], request: Request
+    options: argparse.Namespace, script: ScriptFile, settings: dict[str, str], request: DebugRequest
 ) -> int:
     """Whatever becomes of the debugging, the status is the script's."""
     real, folder = RealScriptRun(script), Path.cwd()
@@ -134,7 +134,7 @@ def _after_real_run(
     real: RealScriptRun,
     spark: SparkSession,
     host: hosting.RealHost,
-    request: Request,
+    request: DebugRequest,
 ) -> Report:
     """Spark has stopped on return, so that nothing follows the report in the log."""
     try:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from rowsift.core.fields import Path
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Survey, Values
-from rowsift.debugger.pattern_samples import Sampler
+from rowsift.core.survey import InputSurvey, Values
+from rowsift.debugger.pattern_samples import PatternSampler
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Source
 from rowsift.inputs.table import TableSource
@@ -43,7 +43,9 @@ class Versions:
     def __init__(self, before: Source, after: Source, in_use: set[int] | None) -> None:
         """`in_use` are the positions of the columns that the job reads, if they are known."""
         self.before, self.after, self._in_use = before, after, in_use
-        self.samplers = {source.origin: Sampler(_survey(source)) for source in (before, after)}
+        self.samplers = {
+            source.origin: PatternSampler(_survey(source)) for source in (before, after)
+        }
         self._values: dict[int, dict[str, str | None]] = {}
 
     @cached_property
@@ -127,7 +129,7 @@ class Versions:
         return None
 
     @property
-    def _survey(self) -> Survey:
+    def _survey(self) -> InputSurvey:
         return self.samplers[self.after.origin].survey
 
     def _read(self, source: Source) -> Subset:
@@ -147,7 +149,7 @@ def _is_same(old: str | None, new: str | None) -> bool:
     return old == new or as_number(old) == as_number(new)
 
 
-def _survey(source: Source) -> Survey:
+def _survey(source: Source) -> InputSurvey:
     if isinstance(source, TableSource):
         return TableSurvey(source, None, False, Subset())
     assert isinstance(source, RecordSource)

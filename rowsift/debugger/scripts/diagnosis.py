@@ -19,12 +19,12 @@ from rowsift.core.text import counted, short_path
 from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label
 from rowsift.debugger.reporting import Reporter
-from rowsift.debugger.request import Request
+from rowsift.debugger.request import DebugRequest
 from rowsift.debugger.scripts.actions import FailedAction, place_of
 from rowsift.debugger.scripts.driver_values import DriverValues
 from rowsift.debugger.scripts.inputs import ScriptInputs
 from rowsift.debugger.scripts.journal import Journal
-from rowsift.debugger.scripts.replay import Replay
+from rowsift.debugger.scripts.replay import PlanReplay
 from rowsift.debugger.scripts.rerun import Rerun, inputs_of, outputs_of
 from rowsift.debugger.scripts.script import Script, as_crash
 from rowsift.debugger.seen import NotRepeated, Seen, SeenCrash, SeenOutputs
@@ -75,7 +75,7 @@ class Searched:
 class Diagnosis:
     spark: SparkSession
     dry: DryRun
-    request: Request
+    request: DebugRequest
     journal: Journal
     written: Written
     script: Script | None = None
@@ -105,32 +105,32 @@ class Diagnosis:
         by_script = cache(partial(self._by_script, seen))
         if data is None:
             return by_script()
-        replay = Replay(data, self.journal, self.written, in_stages=True)
+        replay = PlanReplay(data, self.journal, self.written, in_stages=True)
         if not replay.inputs.given:
             return self.verdict("unexplained", seen.crash, _WITHOUT_RECORDS)
         returned = len(self.journal.returned)
         if not replay.is_complete or self._hides_records(replay, returned, in_literals=False):
             if _blames(by_script()):
                 return by_script()
-            replay = replay if replay.is_complete else Replay(data, self.journal, None)
+            replay = replay if replay.is_complete else PlanReplay(data, self.journal, None)
         attempts = (self._search(*each, seen) for each in self._attempts(action, replay))
         report = next(filter(None, attempts), None)
         if report is None or (not _blames(report) and self._hides_records(replay, returned)):
             report = by_script() if _blames(by_script()) or report is None else report
         if report is None and replay.is_traced:
-            plain = Replay(data, self.journal, None)
+            plain = PlanReplay(data, self.journal, None)
             report = self._search(plain.job, plain, seen)
         return report
 
     def _attempts(
-        self, action: FailedAction, replay: Replay
-    ) -> Iterator[tuple[Callable[..., Any], Replay]]:
+        self, action: FailedAction, replay: PlanReplay
+    ) -> Iterator[tuple[Callable[..., Any], PlanReplay]]:
         """An action computes all of a cached frame, and of its own only what it needs."""
         yield replay.job, replay
         if action.name == "count" and isinstance(replay.parts[0], DataFrame):
             yield lambda **inputs: replay.job(**inputs).groupBy().count(), replay
         for frame in reversed(self.journal.cached):
-            own = Replay(frame, self.journal, self.written, in_stages=True)
+            own = PlanReplay(frame, self.journal, self.written, in_stages=True)
             if own.is_complete:
                 yield own.job, own
         if repeat := action.repeat:
@@ -225,21 +225,21 @@ class Diagnosis:
 
     def _search_output(self, output: Output, seen: Seen, returned: int) -> Report | None:
         name = OutputName.of(output, outputs_of(self.journal, self.written))
-        replay = Replay(output.data, self.journal, self.written)
+        replay = PlanReplay(output.data, self.journal, self.written)
         if self._hides_records(replay, returned):
             # The plan would blame the row that merely shows the wrong value.
             return self._by_script(seen, name)
         report = self._search(replay.job, replay, seen) if replay.is_complete else None
         if report is None and replay.is_complete and replay.is_traced:
-            staged = Replay(output.data, self.journal, self.written, in_stages=True)
+            staged = PlanReplay(output.data, self.journal, self.written, in_stages=True)
             report = self._search(staged.job, staged, seen)
         report = report or self._by_script(seen, name)
         if report is None and (replay.is_traced or not replay.is_complete):
-            plain = Replay(output.data, self.journal, None)
+            plain = PlanReplay(output.data, self.journal, None)
             report = self._search(plain.job, plain, seen)
         return report
 
-    def _hides_records(self, replay: Replay, returned: int, in_literals: bool = True) -> bool:
+    def _hides_records(self, replay: PlanReplay, returned: int, in_literals: bool = True) -> bool:
         """Whether the plan may hold what the first so many actions have made of other records."""
 
         def values(count: int) -> DriverValues:
@@ -266,7 +266,7 @@ class Diagnosis:
         rerun = Rerun(self.script, self.dry, self._all_inputs, output)
         return self._search(rerun.job, rerun, seen)
 
-    def _search(self, job: Callable[..., Any], of: Replay | Rerun, seen: Seen) -> Report | None:
+    def _search(self, job: Callable[..., Any], of: PlanReplay | Rerun, seen: Seen) -> Report | None:
         """None if the job does not fail as the script did."""
         if not of.inputs.given:
             return None
@@ -301,7 +301,7 @@ class Diagnosis:
 
 
 def verdict(
-    request: Request, status: Status, failure: ObservedFailure | None, *notes: str
+    request: DebugRequest, status: Status, failure: ObservedFailure | None, *notes: str
 ) -> Report:
     """A report for which nothing was searched."""
     failures = [Failure(failure.kind, failure.summary, failure.key)] if failure else []

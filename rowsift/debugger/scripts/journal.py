@@ -48,7 +48,7 @@ _RECIPE, _READ_AT = "rowsift_recipe", "rowsift_read_at"
 _FEW, _MANY = 32, 1_000
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
     """One of the script's own calls on PySpark."""
 
     owner: Any
@@ -73,7 +73,7 @@ class Call(NamedTuple):
 
 
 class Write(NamedTuple):
-    call: Call
+    call: ScriptCall
     result: Any
     ended: float
 
@@ -86,7 +86,7 @@ class Shown(NamedTuple):
     returned_before: int
 
 
-def recipe_of(rdd: RDD[Any]) -> Call | None:
+def recipe_of(rdd: RDD[Any]) -> ScriptCall | None:
     """The call that made it."""
     return getattr(rdd, _RECIPE, None)
 
@@ -111,7 +111,7 @@ class Journal:
         self.returned: list[Returned] = []
         """What actions have brought to the driver."""
         self.returned_before_last_write = 0
-        self.created: deque[tuple[DataFrame, Call, int]] = deque(maxlen=_MANY)
+        self.created: deque[tuple[DataFrame, ScriptCall, int]] = deque(maxlen=_MANY)
         """By `createDataFrame`, each with how many actions had returned by then."""
         self.checkpoints: deque[tuple[DataFrame, DataFrame]] = deque(maxlen=_FEW)
         self.cached: deque[DataFrame] = deque(maxlen=_FEW)
@@ -142,7 +142,7 @@ class Journal:
             patches.enter_context(replaced(ClassicFrame, "rdd", property(as_rdd)))
             yield
 
-    def _methods(self) -> Iterator[tuple[type, str, Callable[[Call, Any], None]]]:
+    def _methods(self) -> Iterator[tuple[type, str, Callable[[ScriptCall, Any], None]]]:
         for table, note in ((READS, self._read), (_WRITING, self._wrote)):
             yield from ((owner, name, note) for owner, names in table.items() for name in names)
         yield from ((ClassicFrame, name, self._computed) for name in (*_SHOWING, *_SUMMING_UP))
@@ -156,7 +156,7 @@ class Journal:
         yield SparkContext, "textFile", self._read
         yield SparkSession, "createDataFrame", self._created
 
-    def _watched(self, original: Any, name: str, note: Callable[[Call, Any], None]) -> Any:
+    def _watched(self, original: Any, name: str, note: Callable[[ScriptCall, Any], None]) -> Any:
         nesting = self._nesting
 
         def watched(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -165,7 +165,7 @@ class Journal:
             caller = sys._getframe(1)
             place = caller.f_code.co_filename, caller.f_lineno
             call, nesting.is_within_call = (
-                Call(owner, name, args, kwargs, time.time(), *place),
+                ScriptCall(owner, name, args, kwargs, time.time(), *place),
                 True,
             )
             try:
@@ -183,7 +183,7 @@ class Journal:
 
         return watched
 
-    def _failed(self, call: Call, error: Exception, can_repeat: bool) -> None:
+    def _failed(self, call: ScriptCall, error: Exception, can_repeat: bool) -> None:
         if not is_crash(error):
             return
         action = action_behind(error) or FailedAction(call.name, "", error, lambda: None)
@@ -199,7 +199,7 @@ class Journal:
         self.failed.append(action)
         self._since_failure.clear()
 
-    def _read(self, call: Call, result: Any) -> None:
+    def _read(self, call: ScriptCall, result: Any) -> None:
         if call.name == "sql" and _WRITING_SQL.search(call.argument(0, "sqlQuery")):
             self._wrote(call, result)
         else:
@@ -207,12 +207,12 @@ class Journal:
         if isinstance(result, RDD):
             setattr(result, _READ_AT, call.began)
 
-    def _wrote(self, call: Call, result: Any) -> None:
+    def _wrote(self, call: ScriptCall, result: Any) -> None:
         self.writes.append(Write(call, result, time.time()))
         self.returned_before_last_write = len(self.returned)
         self._since_failure.add("write")
 
-    def _computed(self, call: Call, result: Any) -> None:
+    def _computed(self, call: ScriptCall, result: Any) -> None:
         if call.name in _SHOWING:
             place = jobs_line()
             earlier = sum(shown.place == place for shown in self.shown)
@@ -225,13 +225,13 @@ class Journal:
             self.returned.append(Returned.of(result, is_count=call.name in ("count", "isEmpty")))
             self._since_failure.add("value")
 
-    def _stored(self, call: Call, result: DataFrame) -> None:
+    def _stored(self, call: ScriptCall, result: DataFrame) -> None:
         if result is call.owner:
             self.cached.append(result)
         else:
             self.checkpoints.append((result, self._pinned(call.owner)))
 
-    def _of_rdds(self, call: Call, result: Any) -> None:
+    def _of_rdds(self, call: ScriptCall, result: Any) -> None:
         if isinstance(result, RDD):
             if result is not call.owner and recipe_of(result) is None:
                 setattr(result, _RECIPE, call)
@@ -240,14 +240,14 @@ class Journal:
         elif isinstance(call.owner, RDD) and call.name != "randomSplit":
             self._computed(call, result)
 
-    def _created(self, call: Call, result: DataFrame) -> None:
+    def _created(self, call: ScriptCall, result: DataFrame) -> None:
         self.created.append((result, call, len(self.returned)))
 
     def _pinned(self, data: Any) -> Any:
         return self._dry.writes.pinned(data) if self._dry else data
 
 
-def _has_effect(call: Call) -> bool:
+def _has_effect(call: ScriptCall) -> bool:
     return call.name.startswith(("foreach", "saveAs"))
 
 

@@ -7,7 +7,7 @@ from pyspark.sql import SparkSession
 
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
-from rowsift.debugger.request import Request
+from rowsift.debugger.request import DebugRequest
 from rowsift.debugger.scripts.actions import action_behind, chain_of
 from rowsift.debugger.scripts.diagnosis import UNCHANGED, Diagnosis
 from rowsift.debugger.scripts.journal import Journal
@@ -22,7 +22,7 @@ def post_mortem(error: BaseException | None = None, *, allow: Allow = (), **opti
     error: by default the one being handled, or else the last one that nothing caught.
     allow, options: as for `rowsift.debug`, such as `timeout` and `until_clean`.
     """
-    request = Request.checked(**options)
+    request = DebugRequest.checked(**options)
     error = error or sys.exception() or getattr(sys, "last_value", None)
     if error is None:
         raise UsageError("nothing has failed yet: to find a wrong output, use rowsift.debug")

@@ -10,7 +10,7 @@ from pyspark.sql.types import DataType
 
 from rowsift.core.scratch import is_in_scratch, real_file
 from rowsift.debugger.scripts.inputs import ScriptInputs
-from rowsift.debugger.scripts.journal import Call, Journal, read_at, recipe_of
+from rowsift.debugger.scripts.journal import Journal, ScriptCall, read_at, recipe_of
 from rowsift.dryrun.readback import Data, Written
 from rowsift.inputs.own_tables import before_checkpoints
 from rowsift.spark import calls
@@ -23,7 +23,7 @@ Build = Callable[[Mapping[str, Any], dict[int, Any]], Any]
 _MOST_ROUNDS = 4
 
 
-class Replay:
+class PlanReplay:
     def __init__(
         self, data: Data, journal: Journal, written: Written | None, in_stages: bool = False
     ) -> None:
@@ -87,7 +87,7 @@ class Replay:
         return frame
 
     @cached_property
-    def _created(self) -> list[tuple[Node, DataFrame, Call, int]]:
+    def _created(self) -> list[tuple[Node, DataFrame, ScriptCall, int]]:
         return [
             (leaf, frame, call, returned)
             for frame, call, returned in self._journal.created
@@ -107,7 +107,7 @@ class Replay:
         name = self.inputs.add_table(leaf, like.sparkSession)
         return lambda inputs, _: inputs[name]
 
-    def _of_conversion(self, frame: DataFrame, call: Call, rdd: RDD[Any]) -> Build:
+    def _of_conversion(self, frame: DataFrame, call: ScriptCall, rdd: RDD[Any]) -> Build:
         """A schema that was inferred stays that of the full run."""
         rows, create = self._of(rdd), frame.sparkSession.createDataFrame
         self.parts.append(rdd)
@@ -131,7 +131,7 @@ class Replay:
         self.reads_own_files |= path is not None and isinstance(self.inputs.given[name], RDD)
         return lambda inputs, _: inputs[name]
 
-    def _of_call(self, call: Call) -> Build:
+    def _of_call(self, call: ScriptCall) -> Build:
         owner, args = self._of(call.owner), [self._of(arg) for arg in call.args]
         kwargs = {name: self._of(value) for name, value in call.kwargs.items()}
 
@@ -147,9 +147,9 @@ class Replay:
 
         return build
 
-    def _saved_as_text(self, lines: RDD[Any], path: str) -> Call | None:
+    def _saved_as_text(self, lines: RDD[Any], path: str) -> ScriptCall | None:
         for write in reversed(self._journal.writes) if self._written else ():
-            call: Call = write.call
+            call: ScriptCall = write.call
             if call.name == "saveAsTextFile" and call.began < read_at(lines):
                 folder = str(call.argument(0, "path")).rstrip("/").removeprefix("./")
                 if path.rstrip("/").removesuffix("/*").removesuffix("/part-*").endswith(folder):

@@ -10,7 +10,7 @@ from rowsift.core.errors import UsageError
 from rowsift.core.failures import ObservedCrash, ObservedHang
 from rowsift.core.patience import Patience
 from rowsift.core.report import Report
-from rowsift.debugger.request import Request
+from rowsift.debugger.request import DebugRequest
 from rowsift.debugger.scripts.actions import FailedAction, chain_of
 from rowsift.debugger.scripts.diagnosis import UNCHANGED, Diagnosis, Searched, before_any_record
 from rowsift.debugger.scripts.journal import Journal
@@ -34,7 +34,7 @@ class DryScriptRun:
 
     script: Script
     dry: DryRun
-    request: Request
+    request: DebugRequest
     searched: Searched = field(default_factory=Searched)
 
     def run(self) -> None:
@@ -114,7 +114,7 @@ class RealScriptRun:
         return next(filter(None, frames), None)
 
     def report(
-        self, spark: SparkSession, dry: DryRun, request: Request, output: str | None
+        self, spark: SparkSession, dry: DryRun, request: DebugRequest, output: str | None
     ) -> Report:
         """Within `dry.confined`. Only where no plan is enough is the script run again, dry."""
         journal, text = self._journal, self.script.own_text()
@@ -129,7 +129,7 @@ class RealScriptRun:
         return replace(report, capture_seconds=report.capture_seconds + self._seconds)
 
     def _by_dry_run(
-        self, dry: DryRun, request: Request, output: str | None, so_far: Report
+        self, dry: DryRun, request: DebugRequest, output: str | None, so_far: Report
     ) -> Report:
         again = DryScriptRun(self.script, dry, request)
         dry.notes.clear()

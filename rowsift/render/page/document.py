@@ -9,7 +9,7 @@ from rowsift.render.headline import headline
 from rowsift.render.page.chart import chart
 from rowsift.render.page.markup import Markup, element
 from rowsift.render.page.way import way
-from rowsift.render.tables import Cell, RecordTable, hides_text, tables
+from rowsift.render.tables import RecordTable, ShownCell, hides_text, tables
 
 SIGNATURE = '<!doctype html>\n<meta name="generator" content="rowsift">\n'
 """How a page begins, so that an earlier one can be told from a file of the user's."""
@@ -114,7 +114,7 @@ def _table(table: RecordTable) -> Markup:
     return element("div", element("table", *rows), class_="columns" if table.columns else "lines")
 
 
-def _cell(cell: Cell, column: str) -> Markup:
+def _cell(cell: ShownCell, column: str) -> Markup:
     """A narrow page has no row of names, and shows each beside its value."""
     if cell.remark is None:
         return element("td", element("code", cell.text), data_column=column)

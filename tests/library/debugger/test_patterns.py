@@ -150,11 +150,14 @@ def test_a_file_of_lines_loaded_twice(spark, write, explain):
 
 
 @pytest.mark.parametrize("count", [400, 24_000], ids=["all rows seen", "a sample"])
-def test_a_range_of_ids_takes_in_no_innocent_rows(debug_tables, count):
+def test_a_range_of_ids_takes_in_no_innocent_rows(spark, debug_tables, count):
     bad = range(count // 4, count // 4 + count // 10, 2)
     lines = [f"{n},{n % 2},{(40 + n * 37 % 81) * (100 if n in bad else 1)}" for n in range(count)]
     query = "SELECT shop, avg(amount) AS mean FROM t GROUP BY shop"
     report = debug_tables(query, {"t": ["id,shop,amount", *lines]}, "mean > 130")
     blamed = {r.line - 2 for cause in report.causes for r in cause.records if r.role == "culprit"}
     assert blamed and blamed <= set(bad)
-    assert {cause.pattern.rows for cause in report.causes if cause.pattern} <= {len(bad)}
+    rows = spark.createDataFrame(
+        [[*map(int, n.split(","))] for n in lines], ["id", "shop", "amount"]
+    )
+    assert {row.id for row in rows.where(report.causes[0].pattern.where).collect()} <= {*bad}
