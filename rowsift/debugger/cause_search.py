@@ -54,9 +54,10 @@ class CauseSearch:
         guilt = Guilt(problem, self._prober, self._failure, self._suspect)
         for candidates in candidate_sets:
             problem.meter.search_begins(len(candidates.records))
-            if self._patterns(candidates, None).spares_search():
+            units = self._failing_prefix(candidates)
+            if units is None and self._patterns(candidates, None).spares_search():
                 return
-            units = self._failing_units(candidates)
+            units = units or self._failing_units(candidates)
             if self._answers_without_cause(guilt, candidates, units):
                 return
             if units is not None:
@@ -178,15 +179,16 @@ class CauseSearch:
     def _shows(self, subset: Subset) -> bool:
         return self._show([subset])[0]
 
-    def _failing_units(self, candidates: CandidateSet) -> Units | None:
-        """A failing part, as small as the ranking allows. No units stand for all the records."""
+    def _failing_prefix(self, candidates: CandidateSet) -> Units | None:
+        """A failing part, as small as the ranking allows."""
         ranked = list(candidates.ranked)
-        if len(prefix := focus(ranked, lambda trial: self._shows(Subset.united(trial)))) < len(
-            ranked
-        ):
-            return prefix
+        prefix = focus(ranked, lambda trial: self._shows(Subset.united(trial)))
+        return prefix if len(prefix) < len(ranked) else None
+
+    def _failing_units(self, candidates: CandidateSet) -> Units | None:
+        """All of them, if they fail. No units stand for all the records."""
         if candidates.records and self._shows(candidates.records):
-            return ranked if candidates.most_needed else []
+            return list(candidates.ranked) if candidates.most_needed else []
         is_whole = candidates.stands_for_input or self._problem.backend.has_lineage()
         is_fast = candidates.records and self._prober.is_fast_for(candidates.records)
         if candidates.complete and is_whole and is_fast:

@@ -38,7 +38,7 @@ class PatternSearch:
     def spares_search(self, needed: int = 0) -> bool:
         """Before a cause is looked for, where that would be dear. `needed` rows fail at best."""
         prober, records = self.prober, self.candidates.records
-        is_dear = needed > _LONG_CAUSE or not prober.is_fast_for(records)
+        is_dear = needed > _LONG_CAUSE if needed else not prober.is_fast_for(records)
         return (
             bool(prober.fast_probes) and is_dear and not self.failure.is_crash and self.explains()
         )
