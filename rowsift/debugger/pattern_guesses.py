@@ -73,7 +73,9 @@ class Guesses:
                 yield Guess(self.survey.matching(conditions), True, True)
             else:
                 near.append(conditions)
-        yield from self._of_copies(sample)
+        # Finding copies shuffles the input. Records that fail alone do not fail for being copies.
+        if not labels or len(labels.bad) < MANY:
+            yield from self._of_copies(sample)
         yield from (Guess(self.survey.matching(conditions), False, True) for conditions in near)
 
     def _lack_values(self, labels: Labels) -> bool:
