@@ -10,10 +10,11 @@ from functools import partial, reduce
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from pyspark import Broadcast, cloudpickle
+from pyspark import cloudpickle
 
 from rowsift.antipatterns import places
 from rowsift.antipatterns.findings import CodeLine, Finding, at
+from rowsift.spark.classic import Broadcast
 
 
 class Handover(NamedTuple):

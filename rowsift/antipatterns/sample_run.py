@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pyspark import RDD, SparkContext, cloudpickle
+from pyspark import cloudpickle
 from pyspark.sql import DataFrameReader, SparkSession
 
 from rowsift.antipatterns import places
@@ -20,7 +20,8 @@ from rowsift.dryrun.patching import replaced
 from rowsift.dryrun.run import current
 from rowsift.spark import callsites, hooks
 from rowsift.spark.catalyst import Node
-from rowsift.spark.hooks import ClassicDataFrame as DataFrame
+from rowsift.spark.classic import RDD, SparkContext
+from rowsift.spark.classic import ClassicFrame as DataFrame
 
 FEW_ROWS = 1000
 """Bringing at most this many to the driver is harmless, if no input can make them more."""
@@ -129,7 +130,9 @@ class SampleRun:
             patches.enter_context(callsites.noting())
             for targets, handler in handlers:
                 for owner, names in targets.items():
-                    for name in names:
+                    for name in (
+                        name for name in names if hasattr(owner, name)
+                    ):  # Versions differ.
                         watched = _watched(name, getattr(owner, name), handler)
                         patches.enter_context(replaced(owner, name, watched))
             to_rdd = hooks.rdd_conversion()

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pyspark import RDD, SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.spark.catalyst import Node
+from rowsift.spark.classic import RDD, SparkContext
 
 _CUT = "rowsift-sample"
 _IN_MEMORY = {"CTERelationRef", "LocalRelation", "LogicalRDD"}
 # A sample is not a round trip, so it is made with the method as it was before any watching.
-_PARALLELIZE = SparkContext.parallelize
+_PARALLELIZE: Any = vars(SparkContext).get("parallelize")
 
 
 def nodes(root: Node) -> Iterator[Node]:

@@ -7,7 +7,6 @@ from math import ceil
 from time import perf_counter
 from typing import Any
 
-from pyspark import RDD
 from pyspark.sql import SparkSession
 
 from rowsift.approx import waves
@@ -26,6 +25,7 @@ from rowsift.inputs.opening import as_function, opened_records, session_of
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.spec import Input
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 from rowsift.spark.crashes import crashes_explained
 
 JobFunction = Callable[..., Any]

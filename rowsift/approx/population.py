@@ -5,8 +5,6 @@ from math import ceil
 from random import Random
 from typing import Any, Literal
 
-from pyspark import RDD
-
 from rowsift.approx.mapper import SampledBlock
 from rowsift.core.addresses import origin_of, position_of
 from rowsift.core.iterables import chunked
@@ -14,6 +12,7 @@ from rowsift.inputs.direct import DirectSource
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.textblocks import BLOCK_BYTES
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 
 _CHUNK_RECORDS = 4096
 _BLOCKS_PER_TASK = 512

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from pyspark import SparkContext
 from pyspark.resultiterable import ResultIterable
 
 from rowsift.core.errors import UsageError
 from rowsift.rdd.plan import Branch, Combiner, NotUnderstood, Shuffle, record
+from rowsift.spark.classic import SparkContext
 
 
 @dataclass(frozen=True)

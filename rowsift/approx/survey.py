@@ -6,11 +6,10 @@ from functools import reduce
 from itertools import islice
 from typing import Any, NamedTuple
 
-from pyspark import RDD
-
 from rowsift.approx.mapper import WRONG_AGGREGATE, Mapper, SampledBlock
 from rowsift.approx.population import Population
 from rowsift.core.errors import UsageError
+from rowsift.spark.classic import RDD
 
 _FLAT_PARTITIONS = 32
 

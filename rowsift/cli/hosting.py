@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from rowsift.cli.script import ScriptFile
@@ -19,6 +19,7 @@ from rowsift.dryrun.patching import replaced
 from rowsift.dryrun.run import DryRun
 from rowsift.spark import session, startup
 from rowsift.spark.bridge import running_context
+from rowsift.spark.classic import SparkContext
 from rowsift.spark.java import select_java
 
 Settings = Mapping[str, str]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pyspark import RDD
 from pyspark.sql import DataFrame
 
 from rowsift.core.backend import Backend
@@ -11,6 +10,7 @@ from rowsift.core.options import Options
 from rowsift.debugger.runner import JobRunner
 from rowsift.inputs.spec import Input, Table
 from rowsift.rdd.backend import RddBackend
+from rowsift.spark.classic import RDD
 from rowsift.sql.backend import SqlBackend
 
 

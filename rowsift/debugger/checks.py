@@ -18,7 +18,7 @@ from rowsift.core.failures import ObservedCrash
 from rowsift.debugger.own_reads import followed
 from rowsift.dryrun.run import DryRun
 from rowsift.inputs.jobs import below_projections
-from rowsift.spark.bridge import ClassicFrame
+from rowsift.spark.classic import ClassicFrame
 from rowsift.spark.expressions import named
 
 _DIGEST = "difference_of_hashes"

@@ -6,7 +6,6 @@ may give an RDD or a list. A job from RDDs to an RDD runs no code of `sql`.
 
 from typing import Any
 
-from pyspark import RDD
 from pyspark.sql import DataFrame
 
 from rowsift.core.builtin_oracles import BuiltinOracle, FrozenOracle
@@ -15,6 +14,7 @@ from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
 from rowsift.rdd import builtin_oracles as rdd_oracles
 from rowsift.rdd.oracle import RddOracle
+from rowsift.spark.classic import RDD
 from rowsift.sql import builtin_oracles as sql_oracles
 from rowsift.sql.oracle import FrameOracle
 

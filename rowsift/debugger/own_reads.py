@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 
 from rowsift.dryrun.patching import replaced
 from rowsift.dryrun.state import thread, under
-from rowsift.spark.bridge import ClassicFrame
+from rowsift.spark.classic import ClassicFrame
 
 READS: dict[type, tuple[str, ...]] = {
     DataFrameReader: ("csv", "jdbc", "json", "load", "orc", "parquet", "table", "text", "xml"),
@@ -35,9 +35,8 @@ def intercepted(on_read: Handler, on_checkpoint: Handler) -> AbstractContextMana
 def followed(methods: Iterable[tuple[type, str, Handler]]) -> Iterator[None]:
     with ExitStack() as patches:
         for owner, name, handler in methods:
-            patches.enter_context(
-                replaced(owner, name, _followed_by(handler, getattr(owner, name)))
-            )
+            if original := getattr(owner, name, None):  # Some are new in a later PySpark.
+                patches.enter_context(replaced(owner, name, _followed_by(handler, original)))
         yield
 
 

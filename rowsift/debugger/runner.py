@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from typing import Any
 
-from pyspark import RDD
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -31,6 +30,7 @@ from rowsift.inputs.source import SMALL, Source
 from rowsift.inputs.table import TableSource
 from rowsift.inputs.unreadable import UnreadableFiles
 from rowsift.spark import jvm, settings
+from rowsift.spark.classic import RDD
 from rowsift.spark.crashes import crash_of, is_from_jvm, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
 

@@ -10,14 +10,13 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pyspark import SparkContext
-
 from rowsift.core.failures import ObservedDeath, ObservedHang
 from rowsift.core.patience import Patience
 from rowsift.core.tracebacks import death_in, hang_in
 from rowsift.dryrun import vitals
 from rowsift.dryrun.run import DryRun
 from rowsift.spark import jvm, plans
+from rowsift.spark.classic import SparkContext
 from rowsift.spark.crashes import dead_workers_task
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.local_executor import LocalExecutor

@@ -7,14 +7,14 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from pyspark import RDD, Accumulator, SparkContext, StorageLevel
+from pyspark import Accumulator, StorageLevel
 from pyspark.sql import Observation, SparkSession
 
 from rowsift.dryrun.patching import Patches, replaced
 from rowsift.dryrun.state import Guard, thread, under
 from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.writers import for_new_files
-from rowsift.spark.bridge import ClassicFrame
+from rowsift.spark.classic import RDD, ClassicFrame, SparkContext
 
 PANDAS = "pandas"
 """The target of whatever pandas writes."""

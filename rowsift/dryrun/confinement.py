@@ -14,14 +14,13 @@ from types import ModuleType
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from pyspark import SparkContext
-
 from rowsift.dryrun import kernel, stopping
 from rowsift.dryrun.outside import Outside
 from rowsift.dryrun.patching import Patches
 from rowsift.dryrun.state import Guard, directly, is_called_by_library, thread, under
 from rowsift.dryrun.stopping import Stop, Stopped
 from rowsift.spark.bridge import connection_lent, running_context
+from rowsift.spark.classic import SparkContext
 from rowsift.spark.errors import SPARK_ERRORS
 
 T = TypeVar("T")

@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from py4j.java_gateway import JavaObject
-
 from rowsift.dryrun.filecalls import move
 from rowsift.dryrun.places import shown
 from rowsift.dryrun.storage import Storage
 from rowsift.spark import hadoop
 from rowsift.spark.bridge import class_of
+from rowsift.spark.classic import JavaObject
 
 _READING = {
     *("exists", "getContentSummary", "getFileBlockLocations", "getFileChecksum", "getFileStatus"),

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from py4j.java_gateway import JavaClass, JavaMember, JavaObject
-from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
@@ -25,6 +23,7 @@ from rowsift.dryrun.statements import Statements
 from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.writers import TableWriter, Writer
 from rowsift.spark import bridge, functions, metastore
+from rowsift.spark.classic import JavaClass, JavaMember, JavaObject, Py4JJavaError
 
 _OWN = ("rowsift.", __name__.partition(".")[0] + ".")
 _HOLDERS = re.compile(r"Dataset|Column$|RDD|UserDefinedPython")

@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from pyspark import SparkContext
-
 from rowsift.core.patterns import without_braces
 from rowsift.dryrun.overlay import REMOTE, Overlay, is_below
 from rowsift.dryrun.state import Guard
 from rowsift.spark import hadoop
+from rowsift.spark.classic import SparkContext
 
 _URI = re.compile(r"([a-zA-Z][\w+.-]*):(?://([^/]*))?(.*)", re.DOTALL)
 _GLOB = re.compile(r"(?<!\\)[*?[{]")

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 from uuid import uuid4
 
-from pyspark import RDD
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from rowsift.dryrun.state import thread, under
+from rowsift.spark.classic import RDD
 from rowsift.spark.expressions import named
 from rowsift.spark.filescans import FileScan, file_scans, with_scans_replaced
 

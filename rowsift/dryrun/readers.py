@@ -3,14 +3,13 @@
 import re
 from typing import Any, Self
 
-from py4j.java_gateway import JavaObject
-
 from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.untried import TABLE, Target
 from rowsift.dryrun.writers import StandIn, trusted
 from rowsift.spark import metastore
 from rowsift.spark.bridge import class_of, dataset_of, frame_of
 from rowsift.spark.catalyst import _seq, listed
+from rowsift.spark.classic import JavaObject
 
 # A JDBC reader sends these to the database as they are.
 _STATEMENTS = ("dbtable", "preparequery", "query", "sessioninitstatement")

@@ -13,8 +13,6 @@ from itertools import count
 from threading import RLock
 from typing import Any, NamedTuple, Self, TypeVar
 
-from py4j.protocol import Py4JError
-from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -41,6 +39,7 @@ from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.worker import CURRENT
 from rowsift.dryrun.writes import Writes
 from rowsift.spark import bridge
+from rowsift.spark.classic import Py4JError, SparkContext
 from rowsift.spark.metastore import MARK
 
 T = TypeVar("T")

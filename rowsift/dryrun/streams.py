@@ -11,8 +11,9 @@ from rowsift.core.errors import UsageError
 from rowsift.dryrun.patching import Patches, replaced
 from rowsift.dryrun.state import Guard, thread, under
 from rowsift.dryrun.storage import Storage
-from rowsift.spark.bridge import ClassicFrame, dataset_of, find
+from rowsift.spark.bridge import dataset_of, find
 from rowsift.spark.catalyst import Node
+from rowsift.spark.classic import ClassicFrame
 from rowsift.spark.metastore import FILE_FORMATS
 
 AS_BATCH = "A stream was run as one batch over all its files, whatever its checkpoint has seen."

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pyspark import RDD
 from pyspark.sql import DataFrame
 
 from rowsift.dryrun.overlay import is_below, logical
 from rowsift.dryrun.places import Places
 from rowsift.dryrun.readback import Data, Output, Partition, Written, WrittenFile, partition_of
 from rowsift.spark import catalyst
+from rowsift.spark.classic import RDD
 from rowsift.spark.filescans import FileScan, file_scans, with_scans_replaced
 
 

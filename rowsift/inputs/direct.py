@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from pyspark import RDD
-
 from rowsift.core.addresses import block_address, position_of
 from rowsift.inputs.records import Block, RecordSource
 from rowsift.inputs.source import file_name
 from rowsift.inputs.textblocks import BLOCK_BYTES, read_lines
 from rowsift.search import even_spans
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 
 _Span = tuple[int, str, int, int]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pyspark import RDD, cloudpickle
+from pyspark import cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.errors import UsageError
@@ -19,6 +19,7 @@ from rowsift.inputs.options import check_options
 from rowsift.inputs.records import RecordSource
 from rowsift.inputs.source import Source
 from rowsift.inputs.spec import Input, Lines, Opener, Table
+from rowsift.spark.classic import RDD
 from rowsift.spark.metering import meter_for
 from rowsift.spark.session import local_session
 

@@ -10,7 +10,6 @@ from math import ceil
 from typing import Any
 
 from pyroaring import BitMap64
-from pyspark import RDD
 
 from rowsift.core.addresses import MAX_PARTITIONS, block_address, block_of, position_of
 from rowsift.core.errors import UsageError
@@ -19,6 +18,7 @@ from rowsift.core.text import summarize
 from rowsift.inputs.source import Place, Source, file_name
 from rowsift.inputs.unreadable import unreadable_text
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 from rowsift.spark.crashes import ReadFailure
 
 Block = tuple[int, list[Any]]

@@ -5,10 +5,9 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.core.addresses import BLOCK_SPAN, block_address, position_of
 from rowsift.inputs.records import Block, RecordSource
+from rowsift.spark.classic import RDD
 
 
 class SampledSource(RecordSource):

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from pyspark import RDD, StorageLevel
+from pyspark import StorageLevel
 
 from rowsift.core.addresses import block_address
 from rowsift.core.iterables import chunked
 from rowsift.inputs.records import Block, RecordSource, by_partition
+from rowsift.spark.classic import RDD
 
 _BLOCK_RECORDS = 4096
 

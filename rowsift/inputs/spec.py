@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from pyspark import RDD
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
@@ -26,6 +25,7 @@ from rowsift.inputs.table import TableSource
 from rowsift.inputs.unreadable import UnreadableFiles, named_in
 from rowsift.spark import jvm
 from rowsift.spark.catalyst import Files, Node
+from rowsift.spark.classic import RDD
 from rowsift.spark.crashes import first_line, read_failure
 from rowsift.spark.errors import SPARK_ERRORS, Py4JJavaError
 

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from pyspark import RDD
 from pyspark.sql import DataFrame
 
 from rowsift.core.errors import UsageError
 from rowsift.inputs.source import file_name
 from rowsift.inputs.streams import local_path
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 from rowsift.spark.crashes import ReadFailure, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
 

@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from pyspark import RDD
-
 from rowsift.core.errors import UsageError
 from rowsift.core.oracle import Test
 from rowsift.interactive.excerpts import pack, unpack
@@ -17,6 +15,7 @@ from rowsift.interactive.runner import SessionRunner
 from rowsift.interactive.views import SHOWN, Records, check_limit, overview
 from rowsift.rdd.plan.model import Function
 from rowsift.spark.bridge import sealed
+from rowsift.spark.classic import RDD
 
 
 class _Owner(Protocol):

@@ -17,7 +17,9 @@ from multiprocessing.connection import Connection, answer_challenge, deliver_cha
 from threading import Thread, Timer, current_thread
 from typing import Any
 
-from pyspark import SparkContext, cloudpickle
+from pyspark import cloudpickle
+
+from rowsift.spark.classic import SparkContext
 
 _HANDSHAKE_SECONDS = 30
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 
-from pyspark import SparkContext, cloudpickle
+from pyspark import cloudpickle
 
 from rowsift.core.text import counted
 from rowsift.core.tracebacks import python_crash
@@ -22,6 +22,7 @@ from rowsift.interactive.operators import Operator, OperatorGraph
 from rowsift.interactive.places import LineLocator
 from rowsift.interactive.views import more, place_name, printable
 from rowsift.spark import jvm
+from rowsift.spark.classic import SparkContext
 
 _PRINTED = 10
 

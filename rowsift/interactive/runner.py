@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.core.backend import Granularity
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
@@ -19,6 +17,7 @@ from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
 from rowsift.rdd.stages.runner import StageRunner
 from rowsift.rdd.stages.tasks import BranchReader, BranchSink, read_sorted
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 from rowsift.spark.tasks import united
 
 

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import Any, Self
 from uuid import uuid4
 
-from pyspark import RDD, InheritableThread
+from pyspark import InheritableThread
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
@@ -33,6 +33,7 @@ from rowsift.interactive.watchpoint import Watchpoint
 from rowsift.rdd.lineage.tasks import crash_lineage
 from rowsift.spark import jvm
 from rowsift.spark.bridge import sealed
+from rowsift.spark.classic import RDD
 from rowsift.spark.errors import Py4JJavaError
 
 Action = Callable[[RDD[Any]], Any]

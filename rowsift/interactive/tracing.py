@@ -8,8 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.core.addresses import origin_of
 from rowsift.core.oracle import Test
 from rowsift.core.subset import Subset
@@ -21,6 +19,7 @@ from rowsift.rdd.lineage.backward import read_table
 from rowsift.rdd.lineage.batches import Batch, ids_by_key
 from rowsift.rdd.plan import Branch, Sort
 from rowsift.rdd.plan.model import Step
+from rowsift.spark.classic import RDD
 
 MOST_KEYS = 50_000
 """With more on its way, a trace keeps them in an RDD, and joins."""

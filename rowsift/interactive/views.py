@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pyspark import RDD
-
 from rowsift.core.errors import UsageError
 from rowsift.core.oracle import Test, compile_test
 from rowsift.core.text import counted, short_path
 from rowsift.inputs.source import Place
 from rowsift.interactive.excerpts import PackedRecord, pack, shown, unpack
 from rowsift.interactive.operators import Operator
+from rowsift.spark.classic import RDD
 
 SHOWN = 10
 _PRINTED = 20

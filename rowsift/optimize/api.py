@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pyspark import RDD
 from pyspark.sql import SparkSession
 
 from rowsift.core.errors import UsageError
@@ -28,6 +27,7 @@ from rowsift.optimize.search import Decision, PlanSearch, by_rule
 from rowsift.optimize.workflow import Workflow
 from rowsift.spark import jvm
 from rowsift.spark.bridge import sealed
+from rowsift.spark.classic import RDD
 from rowsift.spark.tasks import rare_collections
 
 Strategy = Literal["cost", "rules", "none"]

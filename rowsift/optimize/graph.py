@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
-from pyspark import RDD, SparkContext
-
 from rowsift.core.errors import UsageError
 from rowsift.dryrun.run import current
 from rowsift.optimize.workflow import Fields, Job, Workflow
 from rowsift.rdd.plan import Branch, Combiner, NotUnderstood, Plan, Shuffle, Sort, record
+from rowsift.spark.classic import RDD, SparkContext
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from pyspark import RDD, StorageLevel
+from pyspark import StorageLevel
 
 from rowsift.core.errors import UsageError
 from rowsift.core.iterables import chunked
@@ -21,6 +21,7 @@ from rowsift.optimize.plans import DEFAULTS, WorkflowPlan
 from rowsift.optimize.routing import WRONG_ANNOTATION, Router
 from rowsift.optimize.sending import Grouping, PickledBatch
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 from rowsift.spark.tasks import united
 
 _Batches = Iterator[tuple[int, list[Any]]]

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Backend, ConfirmedCause, Granularity, Way
 from rowsift.core.candidates import CandidateSet
@@ -29,6 +27,7 @@ from rowsift.rdd.sandbox import NoResult, Sandbox
 from rowsift.rdd.steps import plan_way
 from rowsift.rdd.survey import LineSurvey
 from rowsift.search import bisect, ddmin
+from rowsift.spark.classic import RDD
 from rowsift.spark.errors import SPARK_ERRORS
 
 _FEW_AGGREGATES = 24

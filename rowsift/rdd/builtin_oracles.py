@@ -3,11 +3,10 @@
 from operator import add
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.core.builtin_oracles import BuiltinOracle, FrozenOracle
 from rowsift.core.oracle import compile_test
 from rowsift.core.report import OracleText
+from rowsift.spark.classic import RDD
 
 _MEDIAN_SAMPLE = 100_000
 _SECOND = "out[1] if isinstance(out, tuple) and len(out) == 2 else out"

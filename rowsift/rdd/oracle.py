@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from pyspark import RDD
 from pyspark.sql import DataFrame
 
 from rowsift.core.errors import OracleDoesNotApply, UsageError
@@ -18,6 +17,7 @@ from rowsift.core.failures import (
 )
 from rowsift.core.oracle import Oracle, Test, compile_test
 from rowsift.core.text import summarize
+from rowsift.spark.classic import RDD
 
 ORACLE_RAISED: Identity = ("oracle",)
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.core.addresses import origin_of
 from rowsift.core.subset import Subset
 from rowsift.inputs.records import RecordSource
 from rowsift.rdd.survey import addressed
+from rowsift.spark.classic import RDD
 
 
 def differing(before: RecordSource, after: RecordSource) -> Subset:

@@ -8,13 +8,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from py4j.java_gateway import JavaClass, JavaMember, JavaObject
-from pyspark import RDD, SparkContext
-from pyspark.sql import SparkSession
-from pyspark.sql.classic.dataframe import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
-ClassicFrame = DataFrame
-"""The class that has the methods. `pyspark.sql.DataFrame` only declares them."""
+from rowsift.spark.classic import RDD, JavaClass, JavaMember, JavaObject, SparkContext
 
 
 def java(name: str) -> Any:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from pyspark import RDD
-from pyspark.rdd import PipelinedRDD
 from pyspark.serializers import UTF8Deserializer
 from pyspark.sql import (
     DataFrame,
@@ -20,6 +18,7 @@ from pyspark.sql.streaming.query import StreamingQuery
 from rowsift.spark import functions
 from rowsift.spark.bridge import dataset_of, find, java
 from rowsift.spark.catalyst import Node
+from rowsift.spark.classic import RDD, PipelinedRDD
 from rowsift.spark.errors import SPARK_ERRORS
 
 

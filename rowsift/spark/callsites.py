@@ -15,10 +15,9 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
-from pyspark import SparkContext
-
 from rowsift.core.code import CallSite, is_installed
-from rowsift.spark.bridge import ClassicFrame, java
+from rowsift.spark.bridge import java
+from rowsift.spark.classic import ClassicFrame, SparkContext
 from rowsift.spark.errors import SPARK_ERRORS
 
 TAG = "rowsift_call_site"

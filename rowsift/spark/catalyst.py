@@ -11,10 +11,10 @@ from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.spark import bridge, jvmcode
+from rowsift.spark.classic import SparkContext
 
 Expression = Any
 

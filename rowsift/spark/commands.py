@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from py4j.java_gateway import JavaObject
-
 from rowsift.spark.bridge import changed, class_of, dataset_of, find, java, python_dict, scala_map
 from rowsift.spark.catalyst import _option, _seq, _sql, listed
+from rowsift.spark.classic import JavaObject
 from rowsift.spark.metastore import (
     TableDescription,
     TableName,

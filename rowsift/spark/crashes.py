@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PythonException
 from pyspark.errors.exceptions.captured import CapturedException
 
 from rowsift.core.errors import UsageError
 from rowsift.core.failures import ObservedCrash, ObservedDeath
 from rowsift.core.tracebacks import python_crash, raised_here
+from rowsift.spark.classic import Py4JJavaError
 
 _CONDITION = re.compile(r"\[([A-Z][A-Z0-9_.]+)\]")
 _DEAD_WORKER = "Python worker exited unexpectedly"

@@ -1,7 +1,8 @@
 """The errors that Spark's calls raise. Those of Py4J exist only where the driver has a JVM."""
 
-from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
+
+from rowsift.spark.classic import Py4JError, Py4JJavaError
 
 __all__ = ["SPARK_ERRORS", "Py4JJavaError"]
 

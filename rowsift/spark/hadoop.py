@@ -2,9 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from pyspark import SparkContext
-
 from rowsift.spark.bridge import java, scala_context
+from rowsift.spark.classic import SparkContext
 
 PATH = "org.apache.hadoop.fs.Path"
 

@@ -1,15 +1,14 @@
 """The private places in PySpark at which a job's calls can be watched."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
-from pyspark.core import rdd
-from pyspark.sql.classic.dataframe import DataFrame as ClassicDataFrame
 from pyspark.sql.udf import UserDefinedFunction
 
-__all__ = ["TASK_PICKLING", "UDF_PICKLE", "ClassicDataFrame", "pickle_udf", "rdd_conversion"]
+from rowsift.spark.classic import RDD, ClassicFrame
 
-TASK_PICKLING = {rdd: ["_prepare_for_python_RDD"]}
+TASK_PICKLING = {sys.modules[RDD.__module__]: ["_prepare_for_python_RDD"]}
 """The function that pickles every command for the workers, by module and name."""
 
 UDF_PICKLE = UserDefinedFunction, "_judf"
@@ -23,5 +22,6 @@ def pickle_udf(udf: Any) -> Any:
 
 def rdd_conversion() -> Callable[[Any], Any]:
     """The function behind the cached property `DataFrame.rdd`."""
-    convert: Callable[[Any], Any] = vars(ClassicDataFrame)["rdd"].func
+    cached = vars(ClassicFrame)["rdd"]
+    convert: Callable[[Any], Any] = getattr(cached, "func", None) or cached.fget
     return convert

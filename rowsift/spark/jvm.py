@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from pyspark import RDD, Accumulator, SparkContext
+from pyspark import Accumulator
 from pyspark.accumulators import _accumulatorRegistry
+
+from rowsift.spark.classic import RDD, SparkContext
 
 
 class Split(NamedTuple):

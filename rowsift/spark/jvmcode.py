@@ -3,9 +3,8 @@
 from functools import cache
 from typing import Any
 
-from pyspark import SparkContext
-
 from rowsift.spark.bridge import compiled
+from rowsift.spark.classic import SparkContext
 
 _BUILDS_ON = {
     "Outline": "Trees",

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from pyspark import SparkContext
-
 from rowsift.spark.bridge import java, scala_context
+from rowsift.spark.classic import SparkContext
 from rowsift.spark.errors import SPARK_ERRORS
 
 _FATAL_DEPTH = "org$apache$spark$executor$Executor$$killOnFatalErrorDepth"

@@ -1,17 +1,20 @@
 """PySpark's own logs."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from pyspark.logger import PySparkLogger
 
 
 @contextmanager
 def query_errors_unlogged() -> Iterator[None]:
     """Silence PySpark's log of failed queries, since probes are meant to fail often."""
-    loggers = [
-        PySparkLogger.getLogger(f"{kind}QueryContextLogger") for kind in ("SQL", "DataFrame")
-    ]
+    try:
+        from pyspark.logger import PySparkLogger
+    except ImportError:  # PySpark 3.5 has no such log.
+        get = logging.getLogger
+    else:
+        get = PySparkLogger.getLogger
+    loggers = [get(f"{kind}QueryContextLogger") for kind in ("SQL", "DataFrame")]
     were_disabled = [logger.disabled for logger in loggers]
     for logger in loggers:
         logger.disabled = True

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from uuid import uuid4
 
-from pyspark import SparkContext
-
 from rowsift.core.meter import Meter, Progress
 from rowsift.spark import jvm
+from rowsift.spark.classic import SparkContext
 
 
 def meter_for(

@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import RLock
 
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from rowsift.spark.bridge import java, scala_context
+from rowsift.spark.classic import SparkContext
 
 _METASTORE = "javax.jdo.option.ConnectionURL"
 _DEFAULT_METASTORE = "jdbc:derby:;databaseName=metastore_db;create=true"

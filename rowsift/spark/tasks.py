@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pyspark import RDD, AccumulatorParam
+from pyspark import AccumulatorParam
+
+from rowsift.spark.classic import RDD
 
 
 class Overwrite(AccumulatorParam[dict[Any, Any]]):

@@ -198,7 +198,9 @@ def shown(value: Any) -> str:
 
 
 def _is_collated(kind: DataType) -> bool:
-    return isinstance(kind, StringType) and kind.collation != "UTF8_BINARY"
+    return (
+        isinstance(kind, StringType) and getattr(kind, "collation", "UTF8_BINARY") != "UTF8_BINARY"
+    )
 
 
 def _condition(result: DataFrame, faulty: Test | str) -> Column:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import inf, isclose
 from typing import Any, NamedTuple
 
-from pyspark import RDD
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -15,6 +14,7 @@ from rowsift.core.errors import UsageError
 from rowsift.core.meter import Meter
 from rowsift.core.oracle import compile_test
 from rowsift.core.text import summarize
+from rowsift.spark.classic import RDD
 from rowsift.spark.crashes import first_line
 from rowsift.spark.expressions import named, quoted
 from rowsift.sql.oracle import FrameOracle, shown

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from pyspark import RDD
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.addresses import MAX_ORIGINS
@@ -14,6 +13,7 @@ from rowsift.inputs.source import file_name
 from rowsift.inputs.spec import Input, Lines
 from rowsift.spark import calls, hadoop, jvm
 from rowsift.spark.catalyst import Node
+from rowsift.spark.classic import RDD
 from rowsift.spark.filescans import file_scans
 
 

@@ -12,7 +12,6 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, NamedTuple
 
-from pyspark import RDD, SparkContext
 from pyspark.sql import DataFrame, DataFrameReader, DataFrameWriter, DataFrameWriterV2, SparkSession
 
 from rowsift.debugger.own_reads import READS
@@ -23,7 +22,7 @@ from rowsift.dryrun.readback import Data, Output
 from rowsift.dryrun.refusal import jobs_line
 from rowsift.dryrun.run import DryRun
 from rowsift.dryrun.state import thread, under
-from rowsift.spark.bridge import ClassicFrame
+from rowsift.spark.classic import RDD, ClassicFrame, SparkContext
 from rowsift.spark.errors import SPARK_ERRORS
 
 _SHOWING = {

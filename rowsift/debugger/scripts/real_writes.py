@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from pyspark import RDD
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 
 from rowsift.debugger.scripts.journal import Write
 from rowsift.dryrun.readback import Data, Output, Partition, Written, WrittenFile, partition_of
 from rowsift.spark import calls, hadoop, metastore
 from rowsift.spark.bridge import frame_of, java_session
+from rowsift.spark.classic import RDD
 from rowsift.spark.commands import Command
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.filescans import FileScan

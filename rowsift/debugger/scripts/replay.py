@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
-from pyspark import RDD, SparkContext
 from pyspark.sql import DataFrame
 from pyspark.sql.types import DataType
 
@@ -15,6 +14,7 @@ from rowsift.dryrun.readback import Data, Written
 from rowsift.inputs.own_tables import before_checkpoints
 from rowsift.spark import calls
 from rowsift.spark.catalyst import Node
+from rowsift.spark.classic import RDD, SparkContext
 from rowsift.spark.filescans import file_scans
 
 Build = Callable[[Mapping[str, Any], dict[int, Any]], Any]

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from pyspark import RDD, SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.scratch import is_in_scratch
@@ -23,6 +22,7 @@ from rowsift.dryrun.run import DryRun
 from rowsift.inputs.own_tables import with_leaves_replaced
 from rowsift.inputs.spec import Lines
 from rowsift.spark.catalyst import Node
+from rowsift.spark.classic import RDD, SparkContext
 from rowsift.spark.errors import SPARK_ERRORS
 
 

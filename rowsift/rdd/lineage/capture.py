@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.core.backend import Granularity
 from rowsift.core.failures import MAX_FAILURES, ObservedFailure
 from rowsift.core.subset import Subset
@@ -20,6 +18,7 @@ from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
 from rowsift.rdd.stages.runner import StageRunner
 from rowsift.rdd.stages.tasks import BranchReader, read_sorted, run_task
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 from rowsift.spark.tasks import united
 
 _AGGREGATE_BYTES = 8 << 20

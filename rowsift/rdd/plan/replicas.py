@@ -9,9 +9,10 @@ import pickle
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from pyspark import Broadcast, cloudpickle
+from pyspark import cloudpickle
 
 from rowsift.rdd.plan.model import Plan
+from rowsift.spark.classic import Broadcast
 
 T = TypeVar("T")
 

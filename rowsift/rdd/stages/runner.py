@@ -8,12 +8,11 @@ from functools import partial
 from threading import RLock
 from typing import Any
 
-from pyspark import RDD
-
 from rowsift.inputs.records import RecordSource
 from rowsift.rdd.plan import Branch, Plan, Shuffle, Sort
 from rowsift.rdd.stages.tasks import BranchReader, BranchSink, read_blocks, run_task
 from rowsift.spark import jvm
+from rowsift.spark.classic import RDD
 from rowsift.spark.tasks import Overwrite, united
 
 
