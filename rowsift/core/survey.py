@@ -47,6 +47,8 @@ class Labels(NamedTuple):
     """The records that were looked at, if not all."""
     is_evident: bool = False
     """Whether each fails in the full run, whatever the others hold."""
+    is_sampled: bool = False
+    """Whether `failing_alone` can tell the same of other records."""
 
 
 class InputSurvey(ABC):

@@ -16,6 +16,7 @@ from rowsift.core.text import short_path
 from rowsift.debugger.blame import Blame, Suspect
 from rowsift.debugger.copies import MOST_COMPARED, unlikely_copies
 from rowsift.debugger.cure import FEW, CureSearch
+from rowsift.debugger.influence import Influence
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.removals import Effect, Removals
@@ -161,21 +162,23 @@ class Guilt:
 
         if suspect.records and (self.failure.is_crash or not blame.proves_nothing(suspect)):
             spoilers = Spoilers(self.problem, self.prober, self.failure, self.find_suspect)
-            if cure := spoilers.cure(search.removals, search.candidates, suspect):
+            if spoiling := spoilers.cure(search.removals, search.candidates, suspect):
                 with suppress(TooMany):
-                    cure = search.needed(cure)
+                    cure = search.needed(spoiling)
                     is_right = search.removals.effect(cure) is Effect.RIGHT
                     is_sound = is_right or (may_vanish and is_fair(cure))
                     if is_sound and search.stands_out(cure, False):
-                        return GuiltDecision(cure)
+                        return GuiltDecision(Influence(search).widened(cure, spoiling))
             if spoilers.too_many and search.removals.changes_value(suspect.likely):
                 self.problem.results.note(
                     "Very many records spoil an output, and it is cured only without them all. The "
                     "one shown fails as they do, and changes that output in the full run."
                 )
                 return GuiltDecision(suspect.likely, is_cure=False)
-        cure = None if self.failure.is_crash and not search.is_fast else search.larger()
-        return GuiltDecision(cure) if cure and is_fair(cure) else None
+        guessed = None if self.failure.is_crash and not search.is_fast else search.larger()
+        if not guessed or not is_fair(guessed):
+            return None
+        return GuiltDecision(Influence(search).widened(guessed, Subset()))
 
     def _behind(self, culprits: Subset, search: CureSearch, suspect: Suspect) -> Subset:
         """The records whose bad fields these merely bring out.

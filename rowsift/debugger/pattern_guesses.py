@@ -8,14 +8,14 @@ from typing import NamedTuple
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
-from rowsift.core.survey import InputSurvey, Labels, Matches
+from rowsift.core.survey import Condition, InputSurvey, Labels, Matches
 from rowsift.debugger.blame import Blame, Suspect
 from rowsift.debugger.pattern_samples import SAMPLED, SPECIAL, PatternSampler
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.search.patterns import AGREEMENT, MANY, MOST_SHARE, Sample
 
-_TRIED_ALONE = 24
+_TRIED_ALONE = 64
 _UNEVEN = 3
 
 
@@ -46,8 +46,17 @@ class Guesses:
             matches = self._fitting(Labels(culprits, among))
             # Rows beyond this lineage are innocent, unless they spoil other outputs.
             others = len(self.problem.results.failures) - 1
-            if matches and len(matches.rows) <= len(culprits) * (1 + _UNEVEN * others):
+            is_few = matches and len(matches.rows) <= len(culprits) * (1 + _UNEVEN * others)
+            if matches and is_few and not self._takes_in_others(matches.rows, culprits):
                 yield Guess(matches, True, False, must_cure_all=True)
+
+    def _takes_in_others(self, rows: Subset, culprits: Subset) -> bool:
+        if not (unknown := (rows - culprits).sampled(SPECIAL)):
+            return False
+        among = self.candidates.records.of_origin(self.origin) - rows + culprits
+        among = among if len(among - culprits) >= MANY else self._everything - rows + culprits
+        sample = self._sampler.sample(culprits, among, unknown)
+        return sample is None or sample.lack_the_fault(unknown, culprits)
 
     def of_input(self, suspect: Suspect | None, culprits: Subset) -> Iterator[Guess]:
         """If `culprits` are known, a guess must hold one of them."""
@@ -70,13 +79,27 @@ class Guesses:
             if culprits and not rows.overlaps(culprits):
                 continue
             if is_far:
-                yield Guess(self.survey.matching(conditions), True, True)
+                yield from self._off_scale(conditions, may_vanish=True)
             else:
                 near.append(conditions)
         # Finding copies shuffles the input. Records that fail alone do not fail for being copies.
         if not labels or len(labels.bad) < MANY:
             yield from self._of_copies(sample)
-        yield from (Guess(self.survey.matching(conditions), False, True) for conditions in near)
+        for conditions in near:
+            yield from self._off_scale(conditions, may_vanish=False)
+
+    def _off_scale(self, conditions: list[Condition], may_vanish: bool) -> Iterator[Guess]:
+        """A closer look at a predicate's rows may show innocent ones, and a narrower predicate."""
+        for _ in range(2):
+            matches = self.survey.matching(conditions)
+            if (closer := self._sampler.sample(matches.rows, self._everything)) is None:
+                return
+            if closer.are_all_off_scale(matches.rows):
+                yield Guess(matches, may_vanish, True)
+                return
+            narrower = (own for own, rows, _ in closer.off_scale() if not rows - matches.rows)
+            if not (conditions := next(narrower, [])):
+                return
 
     def _lack_values(self, labels: Labels) -> bool:
         sample = self._sampler.sample(labels.bad, labels.among or self._everything)
@@ -128,7 +151,7 @@ class Guesses:
         # A row whose partner is not at hand gives nothing.
         told = [each for each in outcomes if each.outputs]
         failing = sum(each.failing > before.failing for each in told)
-        return failing >= AGREEMENT * len(told) and failing >= min(len(trials), MANY // 2)
+        return len(told) == failing >= min(len(trials), MANY // 2)
 
     def _crashing_columns(self, suspect: Suspect | None) -> list[str]:
         own = suspect.likely.of_origin(self.origin) if suspect else Subset()
@@ -141,18 +164,25 @@ class Guesses:
         least = MANY if labels.among is None else MANY // 2
         if not least <= len(bad) <= MOST_SHARE * len(among):
             return None
-        missed, matches = Subset(), None
-        for _ in range(2):  # A rare value may not be in the first sample.
-            sample = self._sampler.sample(bad, among, missed)
-            conditions = sample.fitting(bad, symptoms) if sample else None
-            if not conditions:
+        wrong = Subset()
+        for is_last in (False, True):  # A rare value may not be in the first sample.
+            sample = self._sampler.sample(bad, among, wrong)
+            if not (conditions := sample.fitting(bad, symptoms) if sample else None):
                 break
-            matches = self.survey.matching(conditions)
-            if not (missed := (bad - matches.rows).sampled(SPECIAL)) or len(bad) <= SPECIAL:
-                break
-        hits = len(matches.rows & bad) if matches else 0
-        is_close = matches and hits >= AGREEMENT * max(len(bad), len(matches.rows & among))
-        return matches if is_close else None
+            rows = (matches := self.survey.matching(conditions)).rows
+            if labels.is_sampled:
+                bad, among = self._labelled_too(rows, bad, among)
+            innocent, missed = (rows & among) - bad, bad - rows
+            wrong = innocent.sampled(SPECIAL) + missed.sampled(SPECIAL)
+            if not innocent and (is_last or not missed or len(bad) <= SPECIAL):
+                return matches if len(missed) <= (1 - AGREEMENT) * len(bad) else None
+        return None
+
+    def _labelled_too(self, rows: Subset, bad: Subset, among: Subset) -> tuple[Subset, Subset]:
+        """Labels from a sample say nothing of a predicate's other rows."""
+        unknown = (rows - among).sampled(SAMPLED)
+        more = unknown and self.survey.failing_alone([self.failure], self.candidates, unknown)
+        return (bad + more.bad, among + (more.among or unknown)) if more else (bad, among)
 
     @cached_property
     def _sampler(self) -> PatternSampler:

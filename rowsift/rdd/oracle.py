@@ -103,7 +103,7 @@ class RddOracle(Oracle):
     ) -> Outcome:
         """Tell which known failures the outputs show. A survey also notes those that pass."""
         shown, present = set(), set()
-        count = failing = 0
+        count, failing, value = 0, 0, ""
         faulty = self.faulty or (lambda out: False)
         for count, out in enumerate(outputs, 1):  # noqa: B007
             try:
@@ -116,7 +116,8 @@ class RddOracle(Oracle):
                 present.add(identity)
                 if fails:
                     shown.add(identity)
-        return Outcome(frozenset(shown), frozenset(present), count, failing)
+                    value = value or summarize(out)
+        return Outcome(frozenset(shown), frozenset(present), count, failing, value=value)
 
 
 def _listed(result: Any) -> list[Any]:
@@ -132,6 +133,7 @@ def _merged(outcomes: list[Outcome]) -> Outcome:
         frozenset().union(*(outcome.present for outcome in outcomes)),
         sum(outcome.outputs for outcome in outcomes),
         sum(outcome.failing for outcome in outcomes),
+        value=next((outcome.value for outcome in outcomes if outcome.value), ""),
     )
 
 

@@ -109,7 +109,7 @@ class LineSurvey(InputSurvey):
         beside = {o.origin: o.values(o.everything() - self._excluded) for o in others}
         among = sample.sampled(most)
         is_evident = candidates.crashes_alone or not self._sandbox.plan.stages
-        return Labels(self._each_failing(among, failures[0], beside), among, is_evident)
+        return Labels(self._each_failing(among, failures[0], beside), among, is_evident, True)
 
     def _each_failing(
         self, records: Subset, failure: ObservedFailure, beside: local.Given

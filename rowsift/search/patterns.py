@@ -12,13 +12,16 @@ from rowsift.search.predicates import Column, Learner, Mask, Numbers, Score, Tes
 MANY = 8
 """Fewer records than this are listed, and get no pattern."""
 AGREEMENT = 0.95
-"""The least precision, and the least recall."""
+"""The least recall. The precision must be 1, since a pattern's rows are all blamed."""
 MOST_SHARE = 0.55
 """Where more of an input is at fault, the code is."""
 
 _GAP = log(4)
 _FAR = log(20)
 _MOST_MEASURES = 6
+_COST = 0.002
+_INNOCENT = 1_000
+"""How many missed rows it is worth to keep one innocent row out."""
 
 
 class Sample:
@@ -31,10 +34,9 @@ class Sample:
         self._weights = np.array(weights, dtype=float)
         listed = zip(attributes, zip(*rows.values(), strict=True), strict=False)
         self._columns = [Column(place, *pair) for place, pair in enumerate(listed)]
-        self._serial = {column.place for column in self._columns if self._is_serial(column)}
         if self._weights.max(initial=1) > 1:
-            for place in self._serial:
-                self._columns[place].ordered = 0  # A range's ends would be among unseen rows.
+            for column in filter(self._is_serial, self._columns):
+                column.ordered = 0  # A range's ends would be among unseen rows.
 
     def identifier(self) -> int | None:
         """The first attribute that differs in most rows, even if half of them are copies."""
@@ -52,13 +54,34 @@ class Sample:
         named = {place for place, each in enumerate(self._attributes) if each.name in {*symptoms}}
         others = [c for c in self._columns if c.place not in named and not self._is_measure(c)]
         for columns in (others, self._columns):
-            learner = Learner(columns, weights, target, lambda w, s: 2 * s / (w + total), 0.002)
+            learner = Learner(columns, weights, target, _by_agreement(total, 1), _COST)
             mask = learner.passing(tests := learner.best())
-            least = max(recall * total, AGREEMENT * weights[mask].sum())
-            is_pure = target[mask].all() or not self._spans_a_serial(tests)
-            if tests and is_pure and weights[mask] @ target[mask] >= least:
+            if tests and weights[mask] @ target[mask] >= AGREEMENT * weights[mask].sum():
+                mask = learner.passing(tests := self._purified(tests, mask, target))
+            if tests and target[mask].all() and weights[mask].sum() >= recall * total:
                 return [test.condition for test in tests]
         return None
+
+    def _purified(self, tests: list[Test], mask: Mask, target: Numbers) -> list[Test]:
+        """Narrowed, at the cost of some bad rows, until no innocent row passes."""
+        if target[mask].all():
+            return tests
+        score = _by_agreement(self._weights @ target, _INNOCENT)
+        return Learner(self._columns, self._weights, target, score, _COST).improved(tests)
+
+    def lack_the_fault(self, rows: Subset, bad: Subset) -> bool:
+        """Whether one of the rows is ordinary in a measure in which no bad row is."""
+        tried, known = self._mask(rows), self._mask(bad)
+        usual = ~tried & ~known
+        for column in self._columns if known.any() and usual.any() else ():
+            codes = column.codes
+            is_ordinary = np.isin(codes, codes[usual])
+            if len(ordered := codes[usual & (codes < column.ordered)]):
+                is_ordinary |= (ordered.min() <= codes) & (codes <= ordered.max())
+            is_telling = self._attributes[column.place].is_measure and not is_ordinary[known].any()
+            if is_telling and is_ordinary[tried].any():
+                return True
+        return False
 
     def has_nulls_only_in(self, bad: Subset) -> bool:
         """Whether some measure is missing in these rows, and in few others."""
@@ -73,6 +96,14 @@ class Sample:
             if conditions := self.fitting(beyond, [name]):
                 yield conditions, beyond, is_far
         yield from self.shifted()
+
+    def are_all_off_scale(self, rows: Subset) -> bool:
+        mask = self._mask(rows)
+        return any(
+            not self._has_unshifted(target, mask) and self._stands_apart(target, mask)
+            for _, sizes in self._measures()
+            for target in (sizes, -sizes)
+        )
 
     def _beyond_gaps(self) -> Iterator[tuple[Subset, str, bool]]:
         """Rows whose measure is many times that of any other, or has the other sign.
@@ -103,7 +134,7 @@ class Sample:
             columns = [c for c in columns if not self._is_measure(c)]
             for target in (sizes, -sizes):
                 tests, mask = self._highest(columns, target)
-                if not tests or (self._spans_a_serial(tests) and not _all_above(target, mask)):
+                if not tests or self._has_unshifted(target, mask):
                     continue
                 if self._stands_apart(target, mask) and self._is_off(target, mask, 0):
                     conditions = [test.condition for test in tests]
@@ -122,6 +153,16 @@ class Sample:
             low = self._median(target, ~mask & known)
             own = np.clip(own, low, max(low, np.quantile(target[mask & known], 0.25)))
         return tests, mask
+
+    def _has_unshifted(self, target: Numbers, mask: Mask) -> bool:
+        """Whether one of these rows fits among the others as it is, and would not if set right."""
+        known = np.isfinite(target) & (target != 0)
+        if not (inside := mask & known).any() or not (outside := ~mask & known).any():
+            return True
+        shift = self._median(target, inside) - self._median(target, outside)
+        own, low, high = target[inside], target[outside].min(), target[outside].max()
+        margin = max(low - np.quantile(target[outside], 0.05), (low - high) / 8)
+        return bool(((low <= own) & (own <= high) & (own - shift < low + margin)).any())
 
     def _stands_apart(self, target: Numbers, mask: Mask) -> bool:
         """Whether one of these rows nearly always lies above one of the others."""
@@ -159,9 +200,6 @@ class Sample:
         is_fine = column.ordered > max(len(column.codes) // MANY, 2 * MANY)
         return is_fine and not self._attributes[column.place].is_measure
 
-    def _spans_a_serial(self, tests: Sequence[Test]) -> bool:
-        return any(not t.condition.values and t.condition.attribute in self._serial for t in tests)
-
     def _is_measure(self, column: Column) -> bool:
         """A number with few values, such as a version, is as good as a name."""
         return self._attributes[column.place].is_measure and len(column.values) > 2 * MANY
@@ -173,9 +211,9 @@ class Sample:
         return Subset(self._addresses[mask].tolist())
 
 
-def _all_above(target: Numbers, mask: Mask) -> bool:
-    """Whether none of these rows is as low as most of the others."""
-    return bool(np.nanmin(target[mask]) > np.nanquantile(target[~mask], 0.9))
+def _by_agreement(total: float, innocent: float) -> Score:
+    """The F-score, with this weight on each innocent row."""
+    return lambda weight, own: 2 * own / (own + innocent * (weight - own) + total)
 
 
 def _by_shift(weights: Numbers, target: Numbers) -> Score:

@@ -20,6 +20,8 @@ MOST_VALUES = 8
 _ROWS_A_VALUE = 3
 _LONGEST_VALUE = 100
 _PAIRED, _FEW_VALUES, _STARTS = 24, 200, 6
+_LEVELS = (0.1, 0.3, 0.5, 0.999)
+"""The last one gives values and ranges that hold hardly any other row."""
 
 
 class Column:
@@ -74,7 +76,7 @@ class Learner:
             for found in (singles, self._pairs())
             for start in sorted(found, key=self._worth, reverse=True)[:_STARTS]
         ]
-        best = max(map(self._improved, starts), key=self._worth, default=[])
+        best = max(map(self.improved, starts), key=self._worth, default=[])
         return sorted(best, key=lambda test: test.condition.attribute)
 
     def passing(self, tests: Iterable[Test]) -> Mask:
@@ -92,7 +94,7 @@ class Learner:
         score = self.score(np.array([weights.sum()]), np.array([weights @ self.target[mask]]))
         return float(score[0] * (1 - self.cost) ** sum(test.length for test in tests))
 
-    def _improved(self, tests: list[Test]) -> list[Test]:
+    def improved(self, tests: list[Test]) -> list[Test]:
         while True:
             best = max(self._neighbours(tests), key=self._worth, default=tests)
             if self._worth(best) <= self._worth(tests) * (1 + 1e-9):
@@ -129,7 +131,7 @@ class Learner:
         means = sums[usable] / weights[usable]
         # A lone row has a high mean by chance, so the values are taken by what they add.
         average = sums.sum() / weights.sum()
-        levels = [average + (means.max() - average) * share for share in (0.1, 0.3, 0.5)]
+        levels = [average + (means.max() - average) * share for share in _LEVELS]
         options = []
         for level in levels:
             order = usable[np.argsort(level * weights[usable] - sums[usable], kind="stable")]

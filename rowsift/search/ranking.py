@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from math import inf, isfinite
 from statistics import median_low
 from typing import Any, TypeVar
@@ -84,6 +85,16 @@ def oddness(value: float | None, others: Sequence[float | None]) -> float:
 def _outside(value: float, others: Sequence[float]) -> float:
     low, high = min(others), max(others)
     return max(low - value, value - high, 0) / (high - low or abs(high) / 2 or 1)
+
+
+def above_the_gap(values: Mapping[T, float], start: float) -> list[T]:
+    """Those above the widest gap under `start`, if it is far wider than the range of the rest."""
+    lower = [start, *sorted((value for value in values.values() if value < start), reverse=True)]
+    gaps = [high - low for high, low in pairwise(lower)]
+    rest = lower[gaps.index(max(gaps)) + 1 :] if gaps else []
+    if len(rest) < _ENOUGH // 2 or max(gaps) <= 2 * (rest[0] - rest[-1]):
+        return []
+    return [each for each, value in values.items() if value > rest[0]]
 
 
 def oddest(scores: Mapping[T, float], least: float) -> list[T]:

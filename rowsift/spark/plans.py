@@ -136,10 +136,6 @@ class PlanTable:
         rows: list[list[float | None]] = json.loads(text)
         return rows
 
-    def content(self, leaf: int, address: int) -> str:
-        """Equal for held rows with equal columns in use. Empty if that cannot be told."""
-        return str(self._rewriter.contentOf(leaf, address))
-
     def frame(self, plan: int) -> DataFrame:
         return frame_of(self._rewriter.frame(plan), self._spark)
 
@@ -163,12 +159,14 @@ class LocalPlan:
     def know(self, keys: Iterable[str]) -> None:
         self._runner.know("\n".join(keys))
 
-    def run(self, addresses: Iterable[int], as_job: bool) -> tuple[int, int, Mapping[str, bool]]:
-        """How many outputs there are, how many are wrong, and which known keys are."""
+    def run(
+        self, addresses: Iterable[int], as_job: bool
+    ) -> tuple[int, int, Mapping[str, bool], str]:
+        """The counts of all and of wrong outputs, which known keys are wrong, and one's numbers."""
         packed = array("Q", addresses).tobytes()
         counts, *keys = self._runner.outcome(packed, as_job).split("\n")
-        outputs, failing = map(int, counts.split())
-        return outputs, failing, {key[1:]: key[0] == "!" for key in sorted(keys)}
+        outputs, failing, value = counts.split(" ", 2)
+        return int(outputs), int(failing), {key[1:]: key[0] == "!" for key in sorted(keys)}, value
 
     def wrong_numbers(
         self, addresses: Iterable[int], positions: Iterable[int]

@@ -31,6 +31,7 @@ from rowsift.sql.keys import key_positions
 
 _FAILS, _KEY, _ROW = "rowsift_fails", "rowsift_key", "rowsift_row"
 _TRACED = "rowsift_traced"
+_LONGEST_VALUE = 1_000
 
 
 class FrameOracle(Oracle):
@@ -121,15 +122,18 @@ class FrameOracle(Oracle):
         key = F.when(F.col(_KEY).isin(self.keys_of(known)), F.col(_KEY))
         # The row's length is asked for so that every column is computed.
         whole = [F.max(F.length(_ROW))] if _ROW in judged.columns else []
+        whole += [F.min(F.left(F.col(_ROW), F.lit(_LONGEST_VALUE)))] if whole else []
         self._meter.acted()
         groups = sorted(
             judged.groupBy(_FAILS, key).agg(F.count(F.lit(1)), *whole).collect(), key=itemgetter(0)
         )
-        return self.outcome_of(
+        outcome = self.outcome_of(
             sum(group[2] for group in groups),
             sum(group[2] for group in groups if group[0]),
             {group[1]: group[0] for group in groups if group[1] is not None},
         )
+        shown = (group[-1] for group in groups if whole and group[0] and group[1] is not None)
+        return outcome._replace(value=min(shown, default=""))
 
     def keys_of(self, known: frozenset[Identity]) -> list[str]:
         return [str(i[1]) if i[1:] else "" for i in known if i[0] == WrongOutput.kind]

@@ -1,13 +1,12 @@
 """Name failing outputs within a query, and compute them again without some input rows."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
-from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Runner
 from rowsift.core.failures import ObservedFailure, Outcome
 from rowsift.core.subset import Subset
@@ -37,7 +36,6 @@ class OutcomesWithout:
     query: Query
     runner: Runner
     failure: ObservedFailure
-    _seen: dict[Hashable, Outcome] = field(default_factory=dict)
 
     def __call__(self, removals: Sequence[Subset]) -> list[Outcome]:
         return [self._outcome(removed) for removed in removals]
@@ -46,23 +44,13 @@ class OutcomesWithout:
         query, known = self.query, frozenset([self.failure.identity])
         if not removed and not self.failure.is_distinct and (first := query.oracle.first_outcome):
             return first
-        if (name := self._name(removed)) not in self._seen:
-            try:
-                with query.without(removed), query.for_few_outputs():
-                    outputs = query.plans.frame(self._plan)
-                    self._seen[name] = query.oracle.outcome_among(outputs, known)
-            except SPARK_ERRORS as error:
-                self._seen[name] = self.runner.crash(error).as_outcome(known)
-            query.meter.probed()
-        return self._seen[name]
-
-    def _name(self, removed: Subset) -> Hashable:
-        """Without one of two copies, the query gets the same rows as without the other."""
-        if len(removed) == 1 and (address := min(removed)) in self.query.held:
-            leaf = self.query.leaves[origin_of(address)]
-            if content := self.query.plans.content(leaf.number, address):
-                return leaf.origin, content
-        return removed.fingerprint()
+        try:
+            with query.without(removed), query.for_few_outputs():
+                outcome = query.oracle.outcome_among(query.plans.frame(self._plan), known)
+        except SPARK_ERRORS as error:
+            outcome = self.runner.crash(error).as_outcome(known)
+        query.meter.probed()
+        return outcome
 
     @cached_property
     def _plan(self) -> int:

@@ -69,10 +69,10 @@ class LocalProbes:
         if as_job:
             query.meter.acted()
         try:
-            outputs, failing, keys = self._plan.run(subset, as_job)
+            outputs, failing, keys, value = self._plan.run(subset, as_job)
         except SPARK_ERRORS as error:
             return self._runner.crash(error)
-        return query.oracle.outcome_of(outputs, failing, keys)
+        return query.oracle.outcome_of(outputs, failing, keys)._replace(value=value)
 
 
 def _is_close(seen: float | None, wanted: Any) -> bool:

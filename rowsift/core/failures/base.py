@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     failing: int = 0
     crashed: bool = False
     value: str = ""
-    """The failing output as text, where a backend computes that output alone."""
+    """The first wrong output that is shown, or its numbers, as text. A backend may not tell."""
 
 
 @dataclass(frozen=True)

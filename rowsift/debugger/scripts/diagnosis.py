@@ -21,6 +21,7 @@ from rowsift.debugger.outputs import OutputName, label
 from rowsift.debugger.reporting import Reporter
 from rowsift.debugger.request import DebugRequest
 from rowsift.debugger.scripts.actions import FailedAction, place_of
+from rowsift.debugger.scripts.branches import decide_a_branch
 from rowsift.debugger.scripts.driver_values import DriverValues
 from rowsift.debugger.scripts.inputs import ScriptInputs
 from rowsift.debugger.scripts.journal import Journal
@@ -31,6 +32,7 @@ from rowsift.debugger.seen import NotRepeated, Seen, SeenCrash, SeenOutputs
 from rowsift.debugger.whole_files import blaming_files
 from rowsift.dryrun.actions import PANDAS
 from rowsift.dryrun.readback import Data, Output, Written
+from rowsift.dryrun.refusal import is_users
 from rowsift.dryrun.run import DryRun
 from rowsift.inputs.opening import travel_by_value
 from rowsift.inputs.unreadable import UnreadableFiles, named_by
@@ -109,7 +111,8 @@ class Diagnosis:
         if not replay.inputs.given:
             return self.verdict("unexplained", seen.crash, _WITHOUT_RECORDS)
         returned = len(self.journal.returned)
-        if not replay.is_complete or self._hides_records(replay, returned, in_literals=False):
+        is_hidden = self._hides_records(replay, returned, in_literals=False)
+        if not replay.is_complete or is_hidden or self._may_branch(returned):
             if _blames(by_script()):
                 return by_script()
             replay = replay if replay.is_complete else PlanReplay(data, self.journal, None)
@@ -229,6 +232,8 @@ class Diagnosis:
         if self._hides_records(replay, returned):
             # The plan would blame the row that merely shows the wrong value.
             return self._by_script(seen, name)
+        if self._may_branch(returned) and _blames(report := self._by_script(seen, name)):
+            return report
         report = self._search(replay.job, replay, seen) if replay.is_complete else None
         if report is None and replay.is_complete and replay.is_traced:
             staged = PlanReplay(output.data, self.journal, self.written, in_stages=True)
@@ -254,6 +259,11 @@ class Diagnosis:
             or any(map(earlier.are_in_functions, replay.parts))
             or (in_literals and any(map(earlier.are_in_literals, replay.parts)))
         )
+
+    def _may_branch(self, returned: int) -> bool:
+        """Whether other records might have led the script to another plan."""
+        sites = [each.site for each in self.journal.returned[:returned]]
+        return bool(sites) and decide_a_branch(sites, filter(is_users, self.journal.files))
 
     @cached_property
     def _all_inputs(self) -> ScriptInputs:

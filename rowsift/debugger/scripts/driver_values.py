@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame
 
+from rowsift.debugger.scripts.branches import ActionSite
 from rowsift.dryrun.readback import Data
 from rowsift.spark import calls
 
@@ -29,11 +30,15 @@ Value = str | float | datetime.date
 class Returned(NamedTuple):
     values: frozenset[Value]
     """The first of them."""
-    is_count: bool
+    site: ActionSite
 
     @staticmethod
-    def of(result: Any, is_count: bool) -> "Returned":
-        return Returned(frozenset(_values_in(result)), is_count)
+    def of(result: Any, site: ActionSite) -> "Returned":
+        return Returned(frozenset(_values_in(result)), site)
+
+    @property
+    def is_count(self) -> bool:
+        return self.site.name in ("count", "isEmpty")
 
 
 def _values_in(result: Any) -> Iterator[Value]:

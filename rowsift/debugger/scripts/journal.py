@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, DataFrameReader, DataFrameWriter, DataFrameWr
 
 from rowsift.debugger.own_reads import READS
 from rowsift.debugger.scripts.actions import FailedAction, action_behind, chain_of, is_crash
+from rowsift.debugger.scripts.branches import ActionSite
 from rowsift.debugger.scripts.driver_values import Returned
 from rowsift.dryrun.patching import replaced
 from rowsift.dryrun.readback import Data, Output
@@ -110,6 +111,8 @@ class Journal:
         self.returned: list[Returned] = []
         """What actions have brought to the driver."""
         self.returned_before_last_write = 0
+        self.files: set[str] = set()
+        """Those from which the script has called PySpark."""
         self.created: deque[tuple[DataFrame, ScriptCall, int]] = deque(maxlen=_MANY)
         """By `createDataFrame`, each with how many actions had returned by then."""
         self.checkpoints: deque[tuple[DataFrame, DataFrame]] = deque(maxlen=_FEW)
@@ -163,6 +166,7 @@ class Journal:
                 return original(owner, *args, **kwargs)
             caller = sys._getframe(1)
             place = caller.f_code.co_filename, caller.f_lineno
+            self.files.add(place[0])
             call, nesting.is_within_call = (
                 ScriptCall(owner, name, args, kwargs, time.time(), *place),
                 True,
@@ -221,7 +225,7 @@ class Journal:
         # The first lines of a file are its header, which must stay the same for any records.
         is_header = call.name in ("first", "take") and any(call.owner is r for r in self.reads)
         if call.name != "show" and not is_header and len(self.returned) < _MANY:
-            self.returned.append(Returned.of(result, is_count=call.name in ("count", "isEmpty")))
+            self.returned.append(Returned.of(result, ActionSite(call.name, call.file, call.line)))
             self._since_failure.add("value")
 
     def _stored(self, call: ScriptCall, result: DataFrame) -> None:

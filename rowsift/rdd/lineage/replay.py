@@ -12,7 +12,7 @@ from rowsift.rdd.stages.copies import private_copy
 from rowsift.rdd.stages.tasks import numbered
 from rowsift.search.ranking import ranked
 
-_UNUSUAL = 32
+_UNUSUAL = 256
 
 
 class ReplayedRecord(NamedTuple):

@@ -16,6 +16,8 @@ import org.apache.spark.sql.catalyst.plans.physical.BroadcastMode;
 import org.apache.spark.sql.execution.*;
 import org.apache.spark.sql.execution.exchange.*;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.NumericType;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
@@ -73,7 +75,8 @@ public class LocalRunner extends Trees {
 
   /**
    * The plan's last two columns say whether an output is wrong, and give its key. The result has
-   * the counts of all and of wrong outputs, then each known key after "!" if wrong, or else " ".
+   * the counts of all and of wrong outputs, and the numbers of the first that is wrong and known.
+   * Each known key follows on a line of its own, after "!" if it is wrong, or else " ".
    */
   public String outcome(byte[] addresses, boolean asJob) throws Exception {
     load(addresses);
@@ -83,13 +86,25 @@ public class LocalRunner extends Trees {
     Iterator rows = (asJob ? collected(plan) : computed(plan)).iterator();
     int outputs = 0, failing = 0, width = plan.output().size();
     Set seen = new LinkedHashSet();
+    String value = null;
     for (; rows.hasNext(); outputs++) {
       InternalRow row = (InternalRow) rows.next();
       String key = row.getUTF8String(width - 1).toString();
       if (row.getBoolean(width - 2)) failing++;
-      if (known.contains(key)) seen.add("\n" + (row.getBoolean(width - 2) ? "!" : " ") + key);
+      if (!known.contains(key)) continue;
+      seen.add("\n" + (row.getBoolean(width - 2) ? "!" : " ") + key);
+      if (value == null && row.getBoolean(width - 2)) value = numbersIn(row);
     }
-    return outputs + " " + failing + String.join("", seen);
+    return outputs + " " + failing + " " + (value == null ? "" : value) + String.join("", seen);
+  }
+
+  private String numbersIn(InternalRow row) {
+    List columns = list(template.output()), numbers = new ArrayList();
+    for (int n = 0; n < columns.size(); n++) {
+      DataType type = ((Expression) columns.get(n)).dataType();
+      if (type instanceof NumericType && !row.isNullAt(n)) numbers.add(row.get(n, type));
+    }
+    return numbers.toString();
   }
 
   /** Some columns of each wrong output, as JSON numbers. */

@@ -272,19 +272,6 @@ public class Rewriter extends Trees {
     return columns;
   }
 
-  /** The codes of a held row's columns in use, or "" if one of them cannot be compared. */
-  public String contentOf(int node, long address) {
-    LogicalPlan leaf = outline.plan(node);
-    InternalRow row = (InternalRow) held.get(Long.valueOf(address));
-    List columns = output(leaf), codes = new ArrayList();
-    for (Object position : (List) used.get(outline.origin(leaf))) {
-      DataType type = ((Expression) columns.get(((Long) position).intValue())).dataType();
-      if (!RowOrdering.isOrderable(type)) return "";
-      codes.add(code(row, codes.size() + 1, type));
-    }
-    return codes.toString();
-  }
-
   /** For each of these held rows of a leaf, the values of some columns as JSON numbers. */
   public String numbersOf(int node, String addresses, String positions) {
     LogicalPlan leaf = outline.plan(node);

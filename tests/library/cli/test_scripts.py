@@ -11,6 +11,7 @@ import pytest
 
 from rowsift.cli.main import main
 from rowsift.cli.script import statements_in
+from rowsift.debugger.scripts.branches import ActionSite, decide_a_branch
 
 HEAD = """\
 import sys
@@ -213,6 +214,35 @@ def test_a_value_that_passes_through_the_driver_leads_to_its_record(run):
     ran = run(source, "--faulty 'share < 0.01'")
     assert ran.culprits == ["sales.csv:7"] and AGAIN in ran.notes
     assert ran.out.count("the script begins") == 1
+
+
+def test_a_value_that_decides_a_branch_leads_to_its_record(run):
+    source = """
+    rows = sales().filter("shop = 'a'")
+    if sales().filter("n > 100").count():
+        rows = rows.withColumn("n", -F.col("n"))
+    rows.groupBy("shop").agg(F.sum("n").alias("total")).write.json(f"{home}/totals")
+    """
+    ran = run(source, "--faulty 'total < 0'")
+    assert ran.culprits == ["sales.csv:7"] and AGAIN in ran.notes
+
+
+@pytest.mark.parametrize(
+    ("source", "decides"),
+    [
+        ("n = df.count()\nprint('many' if n > 9 else 'few')", False),
+        ("if not df.count():\n    log.error('empty')\n    sys.exit(1)", False),
+        ("if df.count():\n    out = f(df)\n    out.write.json(p)\nelse:\n    print('none')", False),
+        ("n = df.count()\nif flag:\n    df = f(df)\nsave(df)", False),
+        ("if df.count():\n    save(a)\nelse:\n    save(b)", True),
+        ("def f(): return df.count() > 9\nrate = 100 if f() else 1", True),
+        ("g(df.count())\ndef g(n):\n    if n:\n        return a\n    return b", True),
+        ("while df.count():\n    df = step(df)\nsave(df)", True),
+    ],
+)
+def test_only_a_branch_that_changes_the_plan_counts(write, source, decides):
+    file = str(write("script.py", [source]))
+    assert decide_a_branch([ActionSite("count", file, 1)], []) is decides
 
 
 def test_a_stream_is_the_batch_over_its_files(run, write):

@@ -83,3 +83,38 @@ def test_rows_that_crash_a_udf_alike_are_not_probed_one_by_one(debug_tables):
     report = debug_tables(job, {"t": ["shop,amount", *sales("n/a")]}, until_clean=True)
     assert culprit_lines(report) == [n + 2 for n in BAD]
     assert report.total.probes < len(BAD)
+
+
+FEW_BAD = range(100, 160, 2)
+
+
+def amounts(spoil):
+    honest = ((n, 40 + n * 37 % 81) for n in range(200))
+    return [f"{n % 2},{spoil(amount) if n in FEW_BAD else amount}" for n, amount in honest]
+
+
+@pytest.mark.parametrize(
+    ("value", "limit", "spoil"),
+    [
+        ("avg(int(amount IS NULL))", 0.1, lambda amount: ""),
+        ("sum(amount)", 150_000, lambda amount: amount * 100),
+        ("avg(amount)", 500, lambda amount: amount * 100),
+    ],
+    ids=["a rate", "a total", "a mean"],
+)
+def test_bad_rows_that_the_limit_would_let_through_are_named_too(debug_tables, value, limit, spoil):
+    query = f"SELECT shop, count(*), {value} AS v FROM t GROUP BY shop"
+    report = debug_tables(query, {"t": ["shop,amount", *amounts(spoil)]}, f"v > {limit}")
+    assert culprit_lines(report) == [n + 2 for n in FEW_BAD]
+
+
+def test_bad_lines_that_the_limit_would_let_through_are_named_too(debug_lines):
+    report = debug_lines(rdd_totals, "out[1] > 150_000", lines=amounts(lambda own: own * 100))
+    assert culprit_lines(report) == [n + 1 for n in FEW_BAD]
+
+
+def test_honest_rows_above_a_percentile_are_not_named(debug_tables):
+    query = "SELECT shop, percentile(amount, 0.6) AS v FROM t WHERE shop = 0 GROUP BY shop"
+    report = debug_tables(query, {"t": ["shop,amount", *amounts(lambda own: own * 100)]}, "v > 95")
+    blamed = {r.line - 2 for cause in report.causes for r in cause.records if r.role == "culprit"}
+    assert blamed <= set(FEW_BAD)

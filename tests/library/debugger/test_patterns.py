@@ -161,3 +161,18 @@ def test_a_range_of_ids_takes_in_no_innocent_rows(spark, debug_tables, count):
         [[*map(int, n.split(","))] for n in lines], ["id", "shop", "amount"]
     )
     assert {row.id for row in rows.where(report.causes[0].pattern.where).collect()} <= {*bad}
+
+
+@pytest.mark.parametrize("count", [2_000, 40_000])
+def test_a_few_honest_rows_of_the_faulty_source_are_in_no_pattern(spark, debug_tables, count):
+    bad = {n for n in range(count) if n % 20 == 0 and n % 1_900}
+    rows = [
+        (n, "web" if n % 20 == 0 else "till", (40 + n * 37 % 81) * (100 if n in bad else 1))
+        for n in range(count)
+    ]
+    lines = ["id,app,amount", *(",".join(map(str, row)) for row in rows)]
+    report = debug_tables("SELECT avg(amount) AS mean FROM t", {"t": lines}, "mean > 130")
+    matching = spark.createDataFrame(rows, lines[0].split(",")).where(
+        report.causes[0].pattern.where
+    )
+    assert {row.id for row in matching.collect()} == bad

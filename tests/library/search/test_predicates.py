@@ -59,5 +59,6 @@ def test_from_the_scale_of_a_number(name, factor):
 def test_a_source_is_not_blamed_for_a_random_part_of_it(share):
     chance = random.Random(5)
     sample, bad = table(1, lambda row: row[0] == 1 and chance.random() < share, 100)
-    assert ATTRIBUTES[sample.fitting(bad)[-1].attribute].name == "amount"
+    assert sample.fitting(bad) is None  # The least of them are as small as honest amounts.
+    assert ATTRIBUTES[sample.fitting(bad, recall=0.9)[-1].attribute].name == "amount"
     assert list(sample.shifted()) == []
