@@ -19,11 +19,15 @@ STEP_VALUES = 6
 
 Status = Literal["found", "no_fault", "unexplained", "partial", "flaky"]
 Role = Literal["culprit", "witness"]
+DropKind = Literal[
+    "filter", "join", "near key", "anti join", "null in list", "duplicate", "rank", "limit",
+    "offset", "explode", "other", "no input",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A wrong output, a crash or a change. `key` is None unless it is an output's."""
+    """A wrong or missing output, a crash or a change. `key` is None unless it is an output's."""
 
     kind: FailureKind
     summary: str
@@ -87,6 +91,7 @@ class OracleText:
 
     faulty: str | None = None
     unique_key: str | None = None
+    expect: str | None = None
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,17 @@ class Movement:
 
 
 @dataclass(frozen=True)
+class Drop:
+    """For a missing row: why the step dropped the first of a cause's records."""
+
+    kind: DropKind
+    reason: str
+    nearest_key: str | None = None
+    is_sure: bool = True
+    """False if the records lack a value that the expectation tests, such as a partner's."""
+
+
+@dataclass(frozen=True)
 class Cause:
     failure: Failure
     minimal: bool
@@ -135,6 +151,7 @@ class Cause:
     """The step that raised, or that first reads the culprits' fields on the way to the output."""
     pattern: Pattern | None = None
     movement: Movement | None = None
+    drop: Drop | None = None
 
 
 @dataclass(frozen=True)
@@ -245,6 +262,7 @@ class Report:
                     "code": cause.code and asdict(cause.code),
                     "pattern": cause.pattern and cause.pattern.to_json(),
                     **({"movement": asdict(cause.movement)} if cause.movement else {}),
+                    **({"drop": asdict(cause.drop)} if cause.drop else {}),
                 }
                 for cause in self.causes
             ],

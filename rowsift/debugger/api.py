@@ -19,6 +19,7 @@ def debug(
     inputs: Mapping[str, Input] | None = None,
     faulty: Test | BuiltinOracle | str | None = None,
     *,
+    expect: str | None = None,
     key: Test | str | None = None,
     spark: SparkSession | None = None,
     method: str = "rowsift",
@@ -37,6 +38,7 @@ def debug(
 
     job: a function with one keyword argument per input, a SQL query, or an existing DataFrame.
     faulty: true of a wrong output. A crash needs none.
+    expect: in place of `faulty`, SQL that should be true of some output: why is it of none?
     key: what makes two wrong outputs the same failure, if not the job's own key.
     without: optimisations to turn off, from `SWITCHES[method]`.
     explain_all: find a cause for every failing output, not just for one.
@@ -49,6 +51,7 @@ def debug(
     """
     request = DebugRequest.checked(
         faulty,
+        expect=expect,
         key=key,
         method=method,
         without=without,

@@ -8,11 +8,13 @@ from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import OutOfTime, UsageError
+from rowsift.core.expectation import Expectation
 from rowsift.core.meter import Progress
 from rowsift.core.options import Options
 from rowsift.core.oracle import Test
 from rowsift.core.patience import Patience
 from rowsift.core.report import Report
+from rowsift.debugger.absence import MissingRow
 from rowsift.debugger.backends import choose_backend
 from rowsift.debugger.check_search import CheckSearch, as_failed_check
 from rowsift.debugger.checks import FailedCheck
@@ -82,6 +84,12 @@ class Debugging:
             try:
                 problem = self._problem(job, inputs, key, progress)
                 problem.meter.enter("first run")
+                if isinstance(faulty, Expectation):
+                    missing, faulty = MissingRow(problem, faulty), None
+                    if missing.explain(is_known_to_be_missing=self._seen is not None):
+                        self._draft = missing.report(self._reporter.outline())
+                        self._cleanup.close()
+                        return self._report()
                 problem.runner.judge_by(faulty)
                 self._search(until_clean)
             except UnreadableFiles as error:

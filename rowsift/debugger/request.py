@@ -8,6 +8,7 @@ from pyspark.sql import SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
+from rowsift.core.expectation import expectation
 from rowsift.core.meter import Progress
 from rowsift.core.options import Options
 from rowsift.core.oracle import Test
@@ -37,6 +38,7 @@ class DebugRequest:
     def checked(
         faulty: Test | BuiltinOracle | str | None = None,
         *,
+        expect: str | None = None,
         key: Test | str | None = None,
         method: str = "rowsift",
         without: Collection[str] = (),
@@ -50,6 +52,8 @@ class DebugRequest:
         progress: Callable[[Progress], None] | None = None,
     ) -> "DebugRequest":
         """From the arguments of `rowsift.debug`. The time-out counts from now."""
+        if expect is not None:
+            faulty = expectation(expect, faulty, key, method, explain_all or until_clean)
         chosen = check_method(method, without, until_clean, budget, faulty)
         if explain_all and chosen.samples:
             raise UsageError(f"the method {method} stops at its first cause")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
+from functools import partial
 from typing import Any
 
 from pyspark.errors import AnalysisException
@@ -206,6 +207,16 @@ class JobRunner:
             result, is_complete = run.traced(result)
         is_whole_job = is_complete and result is output.data and not run.own_actions
         return Traceable(result if run.crash else self._before_test(result), is_whole_job)
+
+    def traceable_outputs(self) -> list[tuple[Output, Callable[[], Any]]]:
+        """Those of a full run, each with the way to its plan from the job's own inputs."""
+        run = self._whole_run or self._run(None, tries_writes=False, keep=True)
+        checkpoints = self._checkpoints[-_MOST_CHECKPOINTS:]
+
+        def traced(frame: Any) -> DataFrame:
+            return run.traced(before_checkpoints(frame, checkpoints))[0]
+
+        return [(output, partial(traced, output.data)) for output in outputs_of(run)]
 
     def crash(self, error: Exception) -> ObservedCrash:
         self.meter.check()

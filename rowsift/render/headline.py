@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from rowsift.core.report import Cause, Failure, Record, Report
+from rowsift.core.report import Cause, Drop, Failure, Record, Report
 from rowsift.core.text import counted
 from rowsift.render import wording
 from rowsift.render.wording import clipped
@@ -26,6 +26,8 @@ def headline(report: Report) -> list[Phrase]:
         size = cause.size + rest.size - sum(r.role == "witness" for r in cause.records)
         blamed = [record for record in cause.records if record.role == "culprit"] + rest.records
         cause = replace(cause, records=blamed, size=size)
+    if cause.drop:
+        return _dropped(cause, cause.drop, len(report.causes) - 1)
     if moved := cause.movement:
         loss = [Phrase("Removed: ")] * (moved.removed == cause.size)
         output = Phrase(clipped(cause.failure.summary, _OUTCOME), "outcome")
@@ -37,6 +39,28 @@ def headline(report: Report) -> list[Phrase]:
     others = len(wording.groups(report)) - 1
     more = f" {counted(others, 'more cause')} follow{'s' * (others == 1)}." if others else ""
     return [*sentence, Phrase("." + more)]
+
+
+def _dropped(cause: Cause, drop: Drop, others: int) -> list[Phrase]:
+    expected = Phrase(clipped(cause.failure.summary, _OUTCOME), "outcome")
+    if drop.kind == "no input":
+        return [Phrase("No input records could make a row where "), expected, Phrase(".")]
+    step = Phrase(wording.code_place(cause.code), "place") if cause.code else Phrase("a step")
+    count, subject = wording.dropped(cause), [Phrase("A row")]
+    if culprits := [record for record in cause.records if record.role == "culprit"]:
+        place = Phrase(wording.place(culprits[0]), "place")
+        many = [Phrase(f"{count:,} records, such as "), place, Phrase(",")]
+        subject = many if count > 1 else [Phrase("The record in "), place]
+    verb = Phrase(f" {'were' if count > 1 else 'was'} dropped by ")
+    more = f" {counted(others, 'more step')} dropped others." if others else ""
+    return [
+        *subject,
+        verb,
+        step,
+        Phrase(": "),
+        Phrase(clipped(drop.reason), "value"),
+        Phrase("." + more),
+    ]
 
 
 def _subject(cause: Cause) -> list[Phrase]:

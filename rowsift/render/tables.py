@@ -83,7 +83,7 @@ def _table(records: Sequence[Record], width: int, usual: str) -> RecordTable:
 
 def _cell(row: Any, path: Path, marked: Sequence[Field], usual: str) -> ShownCell:
     if own := next((own for own in marked if own.path == path), None):
-        remark = f"{usual}: {clipped(own.ordinary, 2 * _MARKED_CELL)}"
+        remark = own.ordinary and f"{usual}: {clipped(own.ordinary, 2 * _MARKED_CELL)}"
         return ShownCell(clipped(own.value, _MARKED_CELL), remark)
     for step in path:
         key = step if isinstance(step, str | int) else step.text.strip("'\"")

@@ -91,10 +91,13 @@ def _cause(cause: Cause, rest: Cause | None, width: int) -> Iterator[Text]:
     if (code := cause.code) and not wording.is_said(code, cause.failure):
         place = (wording.code_place(code), "cyan")
         yield Text.assemble(("Code: ", "bold"), place, "  ", clipped(code.text))
+    if cause.drop and cause.drop.kind != "no input":
+        yield Text.assemble(("Why: ", "bold"), wording.reason(cause.drop))
     if cause.pattern:
         yield Text.assemble(("Pattern: ", "bold"), (inert(cause.pattern.where), _STYLES["value"]))
         yield Text(f"  {wording.pattern_text(cause.pattern, cause)}")
-    yield from _records(cause, wording.heading(cause), width)
+    if cause.size or not cause.drop:
+        yield from _records(cause, wording.heading(cause), width)
     if rest:
         yield from _records(rest, wording.rest_heading(rest), width)
     if steps := wording.way(cause):
@@ -144,6 +147,6 @@ def _table(table: RecordTable) -> Iterator[Text]:
             if cell.remark is not None and (number, cell.remark) not in said:
                 said.add((number, cell.remark))
                 marks = " " * sum(widths[:number]) + "^" * cell_len(cell.text)
-                yield Text.assemble((marks, "red"), f" {cell.remark}")
+                yield Text.assemble((marks, "red"), f" {cell.remark}".rstrip())
         if hides_text(record) and len(rows) <= _WITH_TEXT:
             yield Text(f"{'as written':>{widths[0] - 2}}  {clipped(record.text)}", "dim")

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from rowsift.core.code import Code
-from rowsift.core.report import Cause, Failure, Pattern, Record, Report, StepValues
+from rowsift.core.report import Cause, Drop, Failure, Pattern, Record, Report, StepValues
 from rowsift.core.text import counted, short_path
 
 _TEXT_SHOWN = 400
@@ -21,6 +21,11 @@ _ENDINGS = {
     "unexplained": "No sure answer: no few records explain the failure.",
     "flaky": "No sure answer: the failure is flaky.",
     "partial": "No sure answer: stopped early.",
+}
+_KINDS = {"change": "Changed output", "missing": "Missing row", "output": "Wrong output"}
+_MISSING_ENDINGS = _ENDINGS | {
+    "no_fault": "The expected row is there.",
+    "unexplained": "No sure answer: the row is missing, and no step is known to have dropped it.",
 }
 _DIFF_ENDINGS = _ENDINGS | {
     "no_fault": "No output has changed.",
@@ -43,13 +48,13 @@ def failure_lines(failure: Failure) -> tuple[str, list[str]]:
         summary = failure.summary.removeprefix("Hang: ")
         kind = "Crash" if summary == failure.summary else "Hang"
         return kind, [inert(line) for line in summary.split("\n")]
-    return "Changed output" if failure.kind == "change" else "Wrong output", [
-        inert(failure.summary)
-    ]
+    return _KINDS[failure.kind], [inert(failure.summary)]
 
 
 def ending(report: Report) -> str | None:
     """What stands in the answer's place, if there is none."""
+    if report.oracle.expect is not None:
+        return _MISSING_ENDINGS.get(report.status)
     return (_DIFF_ENDINGS if report.method == "diff" else _ENDINGS).get(report.status)
 
 
@@ -57,11 +62,26 @@ def heading(cause: Cause) -> str:
     if moved := cause.movement:
         counts = ((moved.added, "added"), (moved.removed, "removed"), (moved.updated, "updated"))
         return "Moved by " + ", ".join(counted(n, f"{how} record") for n, how in counts if n)
+    if cause.drop:
+        return f"Dropped there: {counted(dropped(cause), 'record')}"
     is_file = any(record.line is None for record in cause.records)
     records = counted(cause.size, "file" if is_file else "record")
     if not cause.minimal:
         return f"Smallest failing set so far, not minimal: {records}"
     return ("Cured by taking out " if cause.by_removal else "Caused by ") + records
+
+
+def dropped(cause: Cause) -> int:
+    return cause.size - sum(record.role == "witness" for record in cause.records)
+
+
+def reason(drop: Drop) -> str:
+    doubt = (
+        ""
+        if drop.is_sure
+        else " It lacks a value that the expected row has, so it may not be that row."
+    )
+    return f"{clipped(drop.reason)}.{doubt}"
 
 
 def rest_heading(cause: Cause) -> str:
@@ -71,7 +91,11 @@ def rest_heading(cause: Cause) -> str:
 def culprits_first(cause: Cause, limit: int) -> list[Record]:
     """Beside a pattern, a few records are examples enough."""
     limit = min(limit, _EXAMPLES) if cause.pattern and cause.by_removal else limit
-    return sorted(cause.records, key=lambda record: record.role != "culprit")[:limit]
+    records = sorted(cause.records, key=lambda record: record.role != "culprit")
+    if cause.drop:  # Its witnesses are the reason, so many culprits must not hide them.
+        culprits = sum(record.role == "culprit" for record in records)
+        return records[: min(culprits, limit // 4)] + records[culprits:][:_EXAMPLES]
+    return records[:limit]
 
 
 def place(record: Record) -> str:
@@ -141,7 +165,11 @@ class Group(NamedTuple):
 def groups(report: Report) -> list[Group]:
     alike: dict[object, list[Cause]] = {}
     for number, cause in enumerate(report.causes):
-        is_told = cause.minimal and any(record.role == "culprit" for record in cause.records)
+        is_told = (
+            cause.minimal
+            and not cause.drop
+            and any(record.role == "culprit" for record in cause.records)
+        )
         failure = cause.failure
         # A crash's message has the value in it.
         same = (failure.kind == "crash" and cause.code) or (failure.summary, cause.code)

@@ -66,10 +66,10 @@ class WrittenOperator:
         self.subqueries = [WrittenOperator(each, queries, self) for each in about["subqueries"]]
 
     @staticmethod
-    def of(root: Node) -> WrittenOperator:
+    def of(root: Node, above: WrittenOperator | None = None) -> WrittenOperator:
         text = jvmcode.new("Flow", INPUT_MARK, callsites.TAG).description(root._plan)
         about, queries = json.loads(text)
-        return WrittenOperator(about, queries, None)
+        return WrittenOperator(about, queries, above)
 
     def walk(self) -> Iterator[WrittenOperator]:
         """Those below come first, subqueries too."""

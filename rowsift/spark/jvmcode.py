@@ -11,6 +11,7 @@ _BUILDS_ON = {
     "Rewriter": "Outline",
     "LocalRunner": "Rewriter",
     "Tolerant": "Outline",
+    "Editor": "Tolerant",
     "Cells": "Rewriter",
     "Flow": "Trees",
 }

@@ -42,6 +42,7 @@ def configure_search(parser: argparse.ArgumentParser) -> None:
     failure = parser.add_argument_group("the failure (a crash needs none of these)")
     add = failure.add_mutually_exclusive_group().add_argument
     add("--faulty", metavar="EXPR", help="true of a wrong output: SQL, or Python over `out`")
+    add("--expect", metavar="EXPR", help="SQL that is true of a row that is missing")
     add("--minimum", action="store_true", help="the least value is wrong")
     add("--maximum", action="store_true", help="the greatest value is wrong")
     add("--deviations", type=float, metavar="K", help="values K deviations from the median are")
@@ -103,8 +104,13 @@ def run(options: argparse.Namespace) -> int:
 
 def request_of(options: argparse.Namespace) -> DebugRequest:
     """Its time-out counts from now, so starting Spark and loading the job's file count too."""
+    if options.expect is not None and (options.out or options.quarantine):
+        raise UsageError(
+            "leaving records out brings no row back: --expect takes no --out or --quarantine"
+        )
     return DebugRequest.checked(
         _oracle(options),
+        expect=options.expect,
         key=options.key,
         method=options.method,
         until_clean=options.all,
@@ -139,7 +145,8 @@ def deliver(
         if options.quarantine:
             written += files.write_quarantine(report, options.quarantine)
     finally:
-        terminal.show(report, written, has_oracle=_oracle(options) is not None)
+        has_oracle = _oracle(options) is not None or options.expect is not None
+        terminal.show(report, written, has_oracle)
     return _EXIT_STATUS.get(report.status, _NO_SURE_ANSWER)
 
 

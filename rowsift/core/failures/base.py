@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 Identity = tuple[Hashable, ...]
 """Equal for two failures that are the same. Its first element is the failure's kind."""
 
-FailureKind = Literal["output", "crash", "change"]
+FailureKind = Literal["output", "crash", "change", "missing"]
 
 MAX_FAILURES = 10_000
 

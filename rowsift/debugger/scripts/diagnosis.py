@@ -12,10 +12,12 @@ from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
+from rowsift.core.expectation import Expectation
 from rowsift.core.failures import ObservedCrash, ObservedDeath, ObservedFailure
-from rowsift.core.report import Failure, Report, Status
+from rowsift.core.report import Failure, OracleText, Report, Status
 from rowsift.core.scratch import without_scratch
 from rowsift.core.text import counted, short_path
+from rowsift.debugger.absence import has_expected_row
 from rowsift.debugger.oracles import freeze, oracle_for
 from rowsift.debugger.outputs import OutputName, label
 from rowsift.debugger.reporting import Reporter
@@ -197,6 +199,10 @@ class Diagnosis:
     def _wrong_in(self, data: Data) -> list[ObservedFailure] | None:
         """None if it cannot be computed again, as when the script has removed its files."""
         faulty, meter = self.request.faulty, meter_for(self.spark.sparkContext)
+        if isinstance(faulty, Expectation):
+            with suppress(*SPARK_ERRORS):
+                return [] if has_expected_row(data, faulty) else None
+            raise UsageError("an output cannot be computed again, to look for the expected row")
         if isinstance(faulty, BuiltinOracle):
             try:
                 faulty, _, before_test = freeze(faulty, data)
@@ -216,7 +222,9 @@ class Diagnosis:
         seen = SeenOutputs(len(failures)) if failures else Seen()
         first = failures[0] if failures else None
         returned = shown.returned_before if shown else self.journal.returned_before_last_write
-        self.dry.notes.append(note := without_scratch(f"The wrong outputs are in {where}"))
+        is_missing = isinstance(self.request.faulty, Expectation)
+        what = "The row is missing from" if is_missing else "The wrong outputs are in"
+        self.dry.notes.append(note := without_scratch(f"{what} {where}"))
         try:
             report = self._search_output(output, seen, returned)
         except InputsChanged as changed:
@@ -321,6 +329,11 @@ def verdict(
         status=status,
         failures=failures,
         notes=list(notes),
+        oracle=OracleText(
+            expect=request.faulty
+            if isinstance(request.faulty, Expectation) and not failure
+            else None
+        ),
         has_oracle=request.faulty is not None,
     )
 

@@ -73,11 +73,15 @@ def _cause(cause: Cause, rest: Cause | None, inputs: list[str]) -> Iterator[Mark
         place = element("code", wording.code_place(cause.code), class_="place")
         yield element("h3", "Code ", place)
         yield element("pre", wording.clipped(cause.code.text))
+    if cause.drop and cause.drop.kind != "no input":
+        yield element("h3", "Why")
+        yield element("pre", wording.reason(cause.drop))
     if cause.pattern:
         yield element("h3", "Pattern")
         yield element("pre", wording.inert(cause.pattern.where))
         yield element("p", wording.pattern_text(cause.pattern, cause), class_="quiet")
-    yield from _records(cause, wording.heading(cause))
+    if cause.size or not cause.drop:
+        yield from _records(cause, wording.heading(cause))
     if rest:
         yield from _records(rest, wording.rest_heading(rest))
     if wording.way(cause):
@@ -93,6 +97,8 @@ def _records(cause: Cause, heading: str) -> Iterator[Markup]:
         yield element("p", f"and {more:,} more", class_="quiet")
     if any(record.role == "witness" for record in cause.records):
         meaning = "The failure needs a witness too, but an ordinary record can take its place."
+        if cause.drop:
+            meaning = "A witness is a dropped record's partner, or the row that took its place."
         yield element("p", meaning, class_="quiet")
 
 

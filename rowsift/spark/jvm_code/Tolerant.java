@@ -105,7 +105,7 @@ public class Tolerant extends Trees {
   }
 
   /** The same value, or null in place of an error. */
-  private Object safe(Object value) {
+  public Object safe(Object value) {
     if (value instanceof PythonUDF) return python((PythonUDF) value, false);
     if (value instanceof Alias || value instanceof NamedArgumentExpression) {
       return over(value, allSafe(children(value)));
