@@ -22,7 +22,7 @@ from rowsift.spark.flow import WrittenOperator
 from rowsift.sql.absence.joins import tidied
 from rowsift.sql.absence.reasons import NearestKey, code_of_step, drop_of, fields_read
 from rowsift.sql.absence.rewriting import QueryPart, QueryRewriter
-from rowsift.sql.absence.rows import FITS, CarryingRows, DroppingStep, Wanted
+from rowsift.sql.absence.rows import FITS, CarryingRows, DroppingStep, Requirement
 from rowsift.sql.oracle import collected, shown
 
 _MOST_ROWS = 100
@@ -78,7 +78,7 @@ class AbsenceSearch:
     def dropped(self) -> list[DroppedRecords]:
         """A misspelt key comes first, and then the step that the records got furthest to."""
         with settings.using(self._spark, self._tuning):
-            return self._dropped(self._root, [Wanted(test) for test in self._tests], None)
+            return self._dropped(self._root, [Requirement(test) for test in self._tests], None)
 
     def nearest_output(self) -> str | None:
         """One that meets a part of the expectation, or would with a text spelt otherwise."""
@@ -117,7 +117,7 @@ class AbsenceSearch:
         return tuning | settings.TINY_QUERIES if size <= _FEW_BYTES else tuning
 
     def _dropped(
-        self, part: QueryPart, wanted: list[Wanted], above: WrittenOperator | None
+        self, part: QueryPart, wanted: list[Requirement], above: WrittenOperator | None
     ) -> list[DroppedRecords]:
         """`above` is an operator that we cannot see into, and that gave no such row."""
         attempt = partial(self._attempt, part, wanted, above)
@@ -141,7 +141,11 @@ class AbsenceSearch:
         return list(self._by_step(rewriter.marks.steps, lost, rows))
 
     def _attempt(
-        self, part: QueryPart, wanted: list[Wanted], above: WrittenOperator | None, **ways: bool
+        self,
+        part: QueryPart,
+        wanted: list[Requirement],
+        above: WrittenOperator | None,
+        **ways: bool,
     ) -> tuple[QueryRewriter, DataFrame, list[LostRow]]:
         rewriter = QueryRewriter(self._edit, self.tables, self._sizes, **ways)
         rows = rewriter.rows(part, wanted)
@@ -168,7 +172,7 @@ class AbsenceSearch:
             sorted((LostRow(*row) for row in found), key=lambda r: r.suspects or []),
         )
 
-    def _behind(self, part: QueryPart, wanted: list[Wanted]) -> list[DroppedRecords]:
+    def _behind(self, part: QueryPart, wanted: list[Requirement]) -> list[DroppedRecords]:
         """What goes into an operator is taken for what comes out under the same name."""
         found: list[DroppedRecords] = []
         self.unseen.append(part.operator)
@@ -177,7 +181,7 @@ class AbsenceSearch:
             read = [column for each in wanted for column in each.test.columns]
             pairs = [(c, own[c.name]) for c in read if c.name in own and own[c.name].type == c.type]
             known = {column.id for column, _ in pairs}
-            moved = [Wanted(w.test.replacing(pairs)) for w in wanted if w.test.reads <= known]
+            moved = [Requirement(w.test.replacing(pairs)) for w in wanted if w.test.reads <= known]
             is_about_it = bool(moved) or not any(test.reads for test in self._tests)
             if is_about_it and not self._gives_any(part, wanted):
                 found = self._dropped(below, moved, part.operator)
@@ -185,7 +189,7 @@ class AbsenceSearch:
             self.unseen.remove(part.operator)
         return found
 
-    def _gives_any(self, part: QueryPart, wanted: list[Wanted]) -> bool:
+    def _gives_any(self, part: QueryPart, wanted: list[Requirement]) -> bool:
         test = self._edit.all_of([each.test.safe() for each in wanted])
         self.meter.acted()
         return not self._edit.frame(part.node, holds=test).where("holds").isEmpty()

@@ -16,7 +16,7 @@ from rowsift.sql.absence.rows import (
     DroppingStep,
     JoinSide,
     Marking,
-    Wanted,
+    Requirement,
     conditions,
     parted,
 )
@@ -41,7 +41,7 @@ class GroupRewriter:
         below: JoinSide,
         keys: Sequence[Scalar],
         results: Sequence[Scalar],
-        wanted: list[Wanted],
+        wanted: list[Requirement],
     ) -> CarryingRows:
         """Lost rows form groups of their own, by step.
 
@@ -85,7 +85,7 @@ class GroupRewriter:
         whole = marks.requiring(grouping.apart(rows), of_values)
         return marks.united([(whole, output), (lost, output)], output)
 
-    def window(self, node: Node, below: JoinSide, wanted: list[Wanted]) -> CarryingRows:
+    def window(self, node: Node, below: JoinSide, wanted: list[Requirement]) -> CarryingRows:
         marks, edit = self.marks, self.marks.edit
         keys, order = edit.parts(node, "partitionSpec"), edit.parts(node, "orderSpec")
         of_rows, of_results = parted(wanted, below.columns)
@@ -110,7 +110,11 @@ class GroupRewriter:
         return rows
 
     def deduplicate(
-        self, operator: WrittenOperator, below: JoinSide, keys: list[Scalar], wanted: list[Wanted]
+        self,
+        operator: WrittenOperator,
+        below: JoinSide,
+        keys: list[Scalar],
+        wanted: list[Requirement],
     ) -> CarryingRows:
         rows, order = self._ordered(below.rewritten(_within_groups(wanted, keys)), [])
         rows, is_kept = self.marks.computing(rows, self.marks.is_kept(rows))
@@ -123,7 +127,7 @@ class GroupRewriter:
         self,
         below: JoinSide,
         order: list[Scalar],
-        wanted: list[Wanted],
+        wanted: list[Requirement],
         dropping: Callable[[CarryingRows, Scalar], CarryingRows],
     ) -> CarryingRows:
         """For a limit or an offset. `dropping` gets the rows, and each one's place in the order."""
@@ -159,7 +163,7 @@ class GroupRewriter:
         return replace(rows, node=node), column
 
 
-def _within_groups(wanted: list[Wanted], keys: Sequence[Scalar]) -> list[Wanted]:
+def _within_groups(wanted: list[Requirement], keys: Sequence[Scalar]) -> list[Requirement]:
     """Whole groups may be left out, but no row of a group that stays."""
     of_keys, others = parted(wanted, {key.id or 0 for key in keys if key.id is not None})
     return of_keys + [each.kept() for each in others]
@@ -188,7 +192,7 @@ class _Grouping:
         self,
         rows: CarryingRows,
         steps: range,
-        wanted: list[Wanted],
+        wanted: list[Requirement],
         arguments: list[Scalar],
         is_named: bool,
     ) -> CarryingRows:

@@ -15,7 +15,7 @@ from rowsift.sql.absence.rows import (
     DroppingStep,
     JoinSide,
     Marking,
-    Wanted,
+    Requirement,
     conditions,
     parted,
 )
@@ -62,7 +62,7 @@ class JoinRewriter:
         operator: WrittenOperator,
         sides: tuple[JoinSide, JoinSide],
         tests: Sequence[Scalar],
-        wanted: list[Wanted],
+        wanted: list[Requirement],
     ) -> CarryingRows:
         """The side that the expectation is about leads: its rows go on without a partner.
 
@@ -78,7 +78,7 @@ class JoinRewriter:
         rows = own.rewritten([spelt.get(id(each), each) for each in of_own])
         partners = other.rewritten(
             [spelt.get(id(each), each).kept() for each in of_other]
-            + [Wanted(key.other, "hint") for key in keys]
+            + [Requirement(key.other, "hint") for key in keys]
         )
         if not keys and not conditions(of_own) and other.size > _FEW_PAIRS_BYTES:
             partners = marks.kept(partners)  # Each dropped row would meet every row.
@@ -127,7 +127,7 @@ class JoinRewriter:
         operator: WrittenOperator,
         sides: tuple[JoinSide, JoinSide],
         tests: Sequence[Scalar],
-        wanted: list[Wanted],
+        wanted: list[Requirement],
     ) -> CarryingRows:
         """The first side's rows all stay. The join drops them if a partner's value is expected."""
         own, other = sides
@@ -143,7 +143,7 @@ class JoinRewriter:
         operator: WrittenOperator,
         sides: tuple[JoinSide, JoinSide],
         tests: Sequence[Scalar],
-        wanted: list[Wanted],
+        wanted: list[Requirement],
     ) -> CarryingRows:
         for own, other in (sides, sides[::-1]):
             if _needs_partner(wanted, own):
@@ -173,7 +173,7 @@ class JoinRewriter:
     ) -> CarryingRows:
         """Only the rows that it drops look for a partner: a dropped one, or one spelt otherwise."""
         marks, sql, keys = self.marks, self.marks.edit.sql, _keys(tests, *sides)
-        partners = sides[1].rewritten([Wanted(key.other, "hint") for key in keys])
+        partners = sides[1].rewritten([Requirement(key.other, "hint") for key in keys])
         is_dropped = sql("_0 IS NULL AND NOT _1", rows.loss, is_found)
         test = sql("_0 AND _1", is_dropped, self._loose(tests, keys))
         rows = replace(rows, node=marks.edit.join(rows.node, partners.node, "leftouter", test))
@@ -252,7 +252,7 @@ class JoinRewriter:
     def _exact(self, keys: list[JoinKey]) -> Scalar:
         return self.safe([key.test for key in keys if key.is_text])
 
-    def _loosened(self, wanted: Wanted, keys: list[JoinKey]) -> Wanted | None:
+    def _loosened(self, wanted: Requirement, keys: list[JoinKey]) -> Requirement | None:
         """A key that the expectation spells out is looked for in other spellings too."""
         if wanted.use == "hint" or wanted.test.kind != "EqualTo":
             return None
@@ -264,8 +264,8 @@ class JoinRewriter:
         return None
 
     def _crossed(
-        self, wanted: list[Wanted], sides: tuple[JoinSide, JoinSide], tests: Sequence[Scalar]
-    ) -> list[Wanted]:
+        self, wanted: list[Requirement], sides: tuple[JoinSide, JoinSide], tests: Sequence[Scalar]
+    ) -> list[Requirement]:
         """An expected key that one side lacks altogether may be on the other."""
         for own, other in (sides, sides[::-1]):
             keys = [key for key in _keys(tests, own, other) if key.own.id is not None]
@@ -278,12 +278,12 @@ class JoinRewriter:
         return wanted
 
 
-def _claim(side: JoinSide, wanted: list[Wanted]) -> tuple[bool, bool, int]:
+def _claim(side: JoinSide, wanted: list[Requirement]) -> tuple[bool, bool, int]:
     own = parted(wanted, side.columns)[0]
     return bool(conditions(own)), bool(own), side.size
 
 
-def _needs_partner(wanted: list[Wanted], side: JoinSide) -> bool:
+def _needs_partner(wanted: list[Requirement], side: JoinSide) -> bool:
     """Not where a step above counts or ranks the other rows too."""
     own = parted(wanted, side.columns)[0]
     return any(use == "filter" and test.rejects_nulls() for test, use in own)

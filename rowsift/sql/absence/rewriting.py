@@ -21,7 +21,7 @@ from rowsift.sql.absence.rows import (
     DroppingStep,
     JoinSide,
     Marking,
-    Wanted,
+    Requirement,
     conditions,
     parted,
 )
@@ -65,10 +65,10 @@ class QueryRewriter:
         self.marks = Marking(edit)
         self.joins = JoinRewriter(self.marks, crosses_keys)
         self.groups = GroupRewriter(self.marks, loses_ties)
-        self.opaque: list[tuple[QueryPart, list[Wanted]]] = []
+        self.opaque: list[tuple[QueryPart, list[Requirement]]] = []
         """The operators that were run as they are, each with what is expected of it."""
         self.is_random = False
-        self._rules: dict[str, Callable[[QueryPart, list[Wanted]], CarryingRows | None]] = {
+        self._rules: dict[str, Callable[[QueryPart, list[Requirement]], CarryingRows | None]] = {
             "Aggregate": self._aggregate,
             "Deduplicate": self._deduplicate,
             "Distinct": self._deduplicate,
@@ -86,7 +86,7 @@ class QueryRewriter:
             **dict.fromkeys(_PLACING, self._placing),
         }
 
-    def rows(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def rows(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         part = part.unwrapped()
         operator = part.operator
         constant, wanted = parted(wanted, set())
@@ -105,7 +105,7 @@ class QueryRewriter:
     def _output(self, part: QueryPart) -> list[Scalar]:
         return self._edit.parts(part.node, "output")
 
-    def _input(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows | None:
+    def _input(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows | None:
         table = self._tables.get(part.operator.origin or 0)
         if table is None or len(table.frame.columns) != len(part.operator.output):
             return None  # The job reads the file's hidden columns too.
@@ -115,14 +115,14 @@ class QueryRewriter:
         node = self._edit.in_place_of(numbered, part.node, address.column)
         return self.marks.requiring(self.marks.starting(node, address.column), wanted)
 
-    def _placing(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def _placing(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         rows = self.rows(part.below[0], wanted)
         if not part.is_ordered:
             return rows
         return replace(rows, node=self._edit.changed(part.node, rows.node))
 
     def _project(
-        self, part: QueryPart, wanted: list[Wanted], below: JoinSide | None = None
+        self, part: QueryPart, wanted: list[Requirement], below: JoinSide | None = None
     ) -> CarryingRows:
         made = self._edit.aliases(part.node)
         fixed = {each.id or 0 for each in made if each.is_random or each.has_subquery}
@@ -140,7 +140,7 @@ class QueryRewriter:
         node = self._edit.projecting(part.node, rows.node, rows.carried)
         return self.marks.requiring(replace(rows, node=node, ranks=rows.ranks | copies), stuck)
 
-    def _filter(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def _filter(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         tests = self._edit.parts(part.node, "condition")[0].conjuncts()
         side, tests = self._product(part, tests)
         rows = side.rewritten(wanted)
@@ -222,7 +222,7 @@ class QueryRewriter:
         node, is_found = self._edit.looking_up(rows.node, other, self.joins.safe(tests))
         return self.joins.semi(operator, replace(rows, node=node), sides, tests, is_found)
 
-    def _join(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows | None:
+    def _join(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows | None:
         tests = [t for whole in self._edit.parts(part.node, "condition") for t in whole.conjuncts()]
         left, right = map(self._side, part.below)
         kind, operator, joins = self._edit.setting(part.node, "joinType"), part.operator, self.joins
@@ -234,7 +234,7 @@ class QueryRewriter:
         return rule(operator, sides, tests, wanted) if rule else None
 
     def _existence(
-        self, part: QueryPart, tests: Sequence[Scalar], wanted: list[Wanted], is_anti: bool
+        self, part: QueryPart, tests: Sequence[Scalar], wanted: list[Requirement], is_anti: bool
     ) -> CarryingRows:
         sides = self._side(part.below[0]), self._side(part.below[1])
         rows = sides[0].rewritten(wanted)
@@ -242,7 +242,7 @@ class QueryRewriter:
             return self._only(part, self.joins.anti(part.operator, rows, sides, tests))
         return self._only(part, self._semi(part.operator, rows, sides, part.below[1].node, tests))
 
-    def _set_operation(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows | None:
+    def _set_operation(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows | None:
         if self._edit.setting(part.node, "isAll") == "true":
             return None
         pairs = zip(*map(self._output, part.below), strict=True)
@@ -253,7 +253,7 @@ class QueryRewriter:
             self._side(part)._replace(rewritten=rewritten), output, output, wanted
         )
 
-    def _union(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def _union(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         output, parts = self._output(part), []
         for branch in part.below:
             own = self._output(branch)
@@ -262,24 +262,24 @@ class QueryRewriter:
             parts.append((self.rows(branch, moved), own))
         return self.marks.united(parts, output)
 
-    def _aggregate(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows | None:
+    def _aggregate(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows | None:
         keys = self._edit.parts(part.node, "groupingExpressions")
         results = self._edit.parts(part.node, "aggregateExpressions")
         return self.groups.aggregate(
             self._side(part.below[0]), [k.value for k in keys], results, wanted
         )
 
-    def _deduplicate(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def _deduplicate(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         below, output = self._side(part.below[0]), self._output(part)
         keys = output if part.operator.kind == "Distinct" else self._edit.parts(part.node, "keys")
         if {key.id for key in keys} >= below.columns:  # A copy stands for the others.
             return self.groups.aggregate(below, output, output, wanted)
         return self.groups.deduplicate(part.operator, below, keys, wanted)
 
-    def _window(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def _window(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         return self.groups.window(part.node, self._side(part.below[0]), wanted)
 
-    def _cut(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def _cut(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         is_limit = part.operator.kind == "GlobalLimit"
         count = self._edit.parts(part.node, "limitExpr" if is_limit else "offsetExpr")[0]
 
@@ -290,7 +290,7 @@ class QueryRewriter:
             is_dropped = self._edit.sql("_0 > _1" if is_limit else "_0 <= _1", place, count)
             return self.marks.dropping(rows, step, is_dropped)
 
-        def at_sort(inner: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+        def at_sort(inner: QueryPart, wanted: list[Requirement]) -> CarryingRows:
             """The sort's keys may be gone by the time of the limit."""
             inner = inner.unwrapped()
             if inner.operator.kind == "Project":
@@ -303,7 +303,7 @@ class QueryRewriter:
 
         return at_sort(part.below[0], [each.kept() for each in wanted])
 
-    def _generate(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows | None:
+    def _generate(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows | None:
         marks, edit = self.marks, self._edit
         generator = edit.parts(part.node, "generator")[0]
         of_rows, of_elements = parted(wanted, set(part.below[0].operator.output))
@@ -326,7 +326,7 @@ class QueryRewriter:
             rows = marks.setting(rows, fit=edit.sql(fit, rows.fit, is_empty, edit.all_of(tests)))
         return rows
 
-    def _expand(self, part: QueryPart, wanted: list[Wanted]) -> CarryingRows:
+    def _expand(self, part: QueryPart, wanted: list[Requirement]) -> CarryingRows:
         """A rollup or an unpivot. A row is wanted if any of the rows made of it is."""
         edit, output = self._edit, self._output(part)
         values = edit.parts(part.node, "projections")

@@ -18,25 +18,27 @@ LOSS_TYPE = "STRUCT<step: INT, records: ARRAY<BIGINT>, shown: ARRAY<STRING>>"
 MOST_SHOWN = 6
 
 
-class Wanted(NamedTuple):
+class Requirement(NamedTuple):
     """One condition of the expectation, in terms of an operator's columns."""
 
     test: Scalar
     use: Literal["filter", "mark", "hint"] = "filter"
     """Other rows are only marked if a step above needs them. A hint only names columns."""
 
-    def kept(self) -> Wanted:
+    def kept(self) -> Requirement:
         return self._replace(use="mark") if self.use == "filter" else self
 
 
-def conditions(wanted: Iterable[Wanted]) -> list[Wanted]:
+def conditions(wanted: Iterable[Requirement]) -> list[Requirement]:
     return [each for each in wanted if each.use != "hint"]
 
 
-def parted(wanted: Iterable[Wanted], columns: set[int]) -> tuple[list[Wanted], list[Wanted]]:
+def parted(
+    wanted: Iterable[Requirement], columns: set[int]
+) -> tuple[list[Requirement], list[Requirement]]:
     """Those that read only these columns, and the others."""
-    own: list[Wanted] = []
-    others: list[Wanted] = []
+    own: list[Requirement] = []
+    others: list[Requirement] = []
     for each in wanted:
         (own if each.test.reads <= columns else others).append(each)
     return own, others
@@ -82,7 +84,7 @@ class JoinSide(NamedTuple):
     columns: set[int]
     size: int
     """The bytes of the inputs below it."""
-    rewritten: Callable[[list[Wanted]], CarryingRows]
+    rewritten: Callable[[list[Requirement]], CarryingRows]
 
 
 @dataclass
@@ -122,7 +124,7 @@ class Marking:
         named = value.safe().named()
         return replace(rows, node=self.edit.adding(rows.node, [named])), named.column
 
-    def requiring(self, rows: CarryingRows, wanted: Iterable[Wanted]) -> CarryingRows:
+    def requiring(self, rows: CarryingRows, wanted: Iterable[Requirement]) -> CarryingRows:
         for test, use in conditions(wanted):
             if use == "filter":
                 rows = replace(rows, node=self.edit.where(rows.node, test.safe()))
