@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import pyspark
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -27,11 +28,17 @@ os.environ.setdefault("SPARK_DAEMON_JAVA_OPTS", QUICK_JVM)
 os.environ.setdefault(
     "SPARK_SUBMIT_OPTS", f"{QUICK_JVM} '-Dspark.executor.defaultJavaOptions={QUICK_JVM}'"
 )
+SPARK_VERSION = tuple(map(int, pyspark.__version__.split(".")[:2]))
+if SPARK_VERSION < (4, 0):  # Many tests need the crashes that have been the default since then.
+    os.environ["SPARK_SUBMIT_OPTS"] += " -Dspark.sql.ansi.enabled=true"
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(items):
     for item in items:
+        for mark in item.iter_markers("since_spark"):
+            if mark.args > SPARK_VERSION:
+                item.add_marker(pytest.mark.skip(reason="this PySpark lacks the feature"))
         if item.get_closest_marker("spark"):
             item.add_marker(pytest.mark.own_spark)
         elif "spark" in item.fixturenames:

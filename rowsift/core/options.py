@@ -14,6 +14,8 @@ class Options:
     seed: int = 0
     hang_after: float | None = None
     """The seconds after which a call that has not returned is suspected of hanging."""
+    is_black_box: bool = False
+    """Trace nothing, since this version of Spark lacks something that tracing needs."""
 
     def uses(self, optimisation: str) -> bool:
         return optimisation not in self.without

@@ -19,6 +19,7 @@ from rowsift.debugger.seen import Seen
 from rowsift.dryrun.run import DryRun
 from rowsift.inputs.opening import JobLike
 from rowsift.inputs.spec import Input
+from rowsift.spark.errors import black_box_note, is_private_failure
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,24 @@ class DebugRequest:
         seen: Seen | None = None,
     ) -> Report:
         """Within `dry.confined`."""
+        try:
+            return self._report_on(spark, dry, job, inputs, seen)
+        except Exception as error:
+            if not is_private_failure(error):
+                raise
+            dry.note(black_box_note(error))
+        without = self.options.without | {"direct_reads"}
+        plain = replace(self, options=replace(self.options, without=without, is_black_box=True))
+        return plain._report_on(spark, dry, job, inputs, seen)
+
+    def _report_on(
+        self,
+        spark: SparkSession,
+        dry: DryRun,
+        job: JobLike,
+        inputs: Mapping[str, Input] | None,
+        seen: Seen | None,
+    ) -> Report:
         debugging = Debugging(
             spark, dry, self.method_name, self.method, self.options, self.time_left, seen
         )

@@ -50,5 +50,5 @@ def write_archive(path: Path) -> None:
             archive.writestr(f"{PACKAGE}/{package}__init__.py", "")
         for name, source in _sources("dryrun.run", {}).items():
             archive.writestr(f"{PACKAGE}/{name.replace('.', '/')}.py", source)
-        helper = _ROOT.joinpath("spark", "jvm_code", "Helper.java")
-        archive.writestr(f"{PACKAGE}/spark/jvm_code/{helper.name}", helper.read_bytes())
+        for java in _ROOT.joinpath("spark", "jvm_code").iterdir():
+            archive.writestr(f"{PACKAGE}/spark/jvm_code/{java.name}", java.read_bytes())

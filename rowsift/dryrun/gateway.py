@@ -24,6 +24,7 @@ from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.writers import TableWriter, Writer
 from rowsift.spark import bridge, functions, metastore
 from rowsift.spark.classic import JavaClass, JavaMember, JavaObject, Py4JJavaError
+from rowsift.spark.errors import is_private_failure, what_is_lacking
 
 _OWN = ("rowsift.", __name__.partition(".")[0] + ".")
 _HOLDERS = re.compile(r"Dataset|Column$|RDD|UserDefinedPython")
@@ -116,13 +117,22 @@ class SparkCalls:
             before = jobs.numTotalJobs()
             try:
                 yield
-            except (Py4JJavaError, PySparkException, UsageError):
-                raise
             except Exception as error:  # Our own error must not pass for a crash of the job.
+                self._check_can_guard(error)
+                if isinstance(error, Py4JJavaError | PySparkException | UsageError):
+                    raise
                 problem = "".join(traceback.format_exception_only(error))[:300]
                 self._guard.refuse(f"makes a call that rowsift fails at ({problem})", "take it out")
             finally:
                 self.own_jobs += jobs.numTotalJobs() - before
+
+    def _check_can_guard(self, error: Exception) -> None:
+        """As a refusal, so that the job cannot catch the error and go on unguarded."""
+        if is_private_failure(error):
+            self._guard.refuse(
+                f"makes a call that cannot be guarded: {what_is_lacking(error)}",
+                "use a version of PySpark that docs/platforms.md lists",
+            )
 
     def new(self, original: Any, kind: JavaClass, *args: Any) -> Any:
         name = bridge.class_of(kind)
@@ -162,10 +172,14 @@ class SparkCalls:
             self._adopted.add(serial)
             with under(self._guard, is_trusted=True):
                 name = bridge.class_of(older)
-                if name.startswith("org.apache.spark.sql."):
-                    self.session.begin()
-                if name.startswith("org.apache.spark.") and _HOLDERS.search(name):
-                    self._shipping.adopt(older)
+                try:
+                    if name.startswith("org.apache.spark.sql."):
+                        self.session.begin()
+                    if name.startswith("org.apache.spark.") and _HOLDERS.search(name):
+                        self._shipping.adopt(older)
+                except Exception as error:
+                    self._check_can_guard(error)
+                    raise
 
     def _route(self, caller: str, real: Any, member: JavaMember, args: tuple[Any, ...]) -> Any:
         name, is_pysparks = member.name, caller.startswith("pyspark.")
@@ -202,7 +216,7 @@ class SparkCalls:
 
     def _handle(self, owner: str, member: JavaMember, real: Any, args: Any, caller: str) -> Any:
         storage, name, target = self.storage, member.name, member.container
-        kind = owner.rpartition(".")[2]
+        kind = bridge.simple_name(owner)
         if (kind, name) in _CHANGING_TABLES or (kind == "Catalog" and name not in _NAMING):
             self._check_has_twin(target)
         match kind, name:

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 
 from rowsift.dryrun.state import thread, under
 from rowsift.spark.classic import RDD
-from rowsift.spark.expressions import named
+from rowsift.spark.expressions import cast_or_null, named
 from rowsift.spark.filescans import FileScan, file_scans, with_scans_replaced
 
 Data = DataFrame | RDD[Any]
@@ -142,5 +142,5 @@ def _shaped(written: DataFrame, read: DataFrame, folders: Partition) -> DataFram
     for position, field in zip(positions, wanted, strict=True):
         part = F.col(f"c{position}")
         is_same = own.schema[position].dataType.simpleString() == field.dataType.simpleString()
-        columns.append((part if is_same else part.try_cast(field.dataType)).alias(field.name))
+        columns.append((part if is_same else cast_or_null(part, field.dataType)).alias(field.name))
     return own.select(columns)

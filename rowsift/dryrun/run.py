@@ -40,6 +40,7 @@ from rowsift.dryrun.worker import CURRENT
 from rowsift.dryrun.writes import Writes
 from rowsift.spark import bridge
 from rowsift.spark.classic import Py4JError, SparkContext
+from rowsift.spark.errors import is_private_failure, what_is_lacking
 from rowsift.spark.metastore import MARK
 
 T = TypeVar("T")
@@ -236,6 +237,8 @@ class DryRun:
                     yield
                 except Exception as error:
                     self.check(error)
+                    if is_private_failure(error):  # Not even a black box could do without it.
+                        raise UsageError(what_is_lacking(error)) from error
                     raise
                 finally:  # Still guarded: after Ctrl-C, this may take a new connection.
                     if self._context:

@@ -1,6 +1,9 @@
 """What every entry point begins with: a session, a job that fits its inputs, and open inputs."""
 
+import copyreg
+import dataclasses
 import inspect
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -69,6 +72,13 @@ def as_function(
 def travel_by_value() -> None:
     """Have our code pickled by value, so that the executors need not have it installed."""
     cloudpickle.register_pickle_by_value(sys.modules["rowsift"])
+    # PySpark 3.5 would copy the markers that tell a field from a class variable. A dataclass that
+    # came back from a task would then have broken the driver's own.
+    copyreg.pickle(type(vars(dataclasses)["_FIELD"]), _marker_by_name)
+
+
+def _marker_by_name(marker: Any) -> tuple[Any, ...]:
+    return pkgutil.resolve_name, (f"dataclasses:{marker.name}",)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from rowsift.inputs.options import delimiter, file_choice, names_encoding
 from rowsift.inputs.streams import local_path
 from rowsift.spark.catalyst import Files
+from rowsift.spark.expressions import is_utf8
 
 NOT_UTF8 = "not_utf8"
 
@@ -24,7 +25,7 @@ def signs_throughout(spark: SparkSession, files: Files) -> dict[str, str]:
     options, line = files.options, F.col("value")
     tests = {sign: line.contains('"') & line.rlike(p) for sign, p in _patterns(options).items()}
     if not names_encoding(options):
-        tests[NOT_UTF8] = ~F.is_valid_utf8(line)
+        tests[NOT_UTF8] = ~is_utf8(line)
     if not tests:
         return {}
     lines = spark.read.options(**file_choice(options)).text(files.paths)

@@ -22,7 +22,7 @@ from rowsift.inputs.scanned import ScannedSource
 from rowsift.inputs.source import Source
 from rowsift.inputs.streams import local_path
 from rowsift.inputs.table import TableSource
-from rowsift.inputs.unreadable import UnreadableFiles, named_in
+from rowsift.inputs.unreadable import UnreadableFiles, named_in, unnamed_among
 from rowsift.spark import jvm
 from rowsift.spark.catalyst import Files, Node
 from rowsift.spark.classic import RDD
@@ -131,6 +131,8 @@ class Opener:
         except SPARK_ERRORS as error:  # Inference reads the files, and may meet a broken one.
             if (failure := read_failure(error)) and (uri := named_in(failure, uris)):
                 raise UnreadableFiles(name, {local_path(uri): failure.reason}) from error
+            if failure and (reasons := unnamed_among(failure, self.spark.sparkContext, uris)):
+                raise UnreadableFiles(name, reasons) from error
             raise
 
     def _read(

@@ -23,7 +23,7 @@ from rowsift.inputs.linecheck import checked_lines
 from rowsift.inputs.linefinder import has_lines
 from rowsift.inputs.source import SMALL, Place, Source
 from rowsift.inputs.streams import local_path
-from rowsift.inputs.unreadable import drifted, named_in
+from rowsift.inputs.unreadable import drifted, named_in, unnamed_among
 from rowsift.spark import catalyst, scans
 from rowsift.spark.catalyst import Files, HeldRows, Node
 from rowsift.spark.crashes import ReadFailure, read_failure
@@ -196,8 +196,11 @@ class TableSource(Source):
 
     def unreadable(self, failure: ReadFailure) -> dict[str, str]:
         uri = named_in(failure, self.frame.inputFiles())
-        uris = [uri] if uri else []
-        if uri and self.files and self.is_inferred and failure.mistyped_column:
+        if uri is None:
+            context = self.frame.sparkSession.sparkContext
+            return unnamed_among(failure, context, self.frame.inputFiles())
+        uris = [uri]
+        if self.files and self.is_inferred and failure.mistyped_column:
             uris = drifted(self.frame, self.files.format, uri)
         return {local_path(uri): failure.reason for uri in uris}
 

@@ -13,7 +13,7 @@ from rowsift.core.errors import UsageError
 from rowsift.inputs.source import file_name
 from rowsift.inputs.streams import local_path
 from rowsift.spark import jvm
-from rowsift.spark.classic import RDD
+from rowsift.spark.classic import RDD, SparkContext
 from rowsift.spark.crashes import ReadFailure, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
 
@@ -44,6 +44,15 @@ def named_by(failure: ReadFailure | None) -> dict[str, str]:
     """The file with its reason, for a failure from before there was a list of files."""
     found = failure and re.search(r"file:? (\w+:/\S+?)\.?(\s|;|$)", failure.text)
     return {local_path(found[1]): failure.reason} if failure and found else {}
+
+
+def unnamed_among(failure: ReadFailure, context: SparkContext, uris: list[str]) -> dict[str, str]:
+    """For a failure that names no file, as Spark 3.5's do for one that breaks off midway."""
+    if named_by(failure) or not uris:
+        return {}
+    paths = (re.sub(r"[][{}*?]", r"\\\g<0>", unquote(uri)).replace(",", r"{\,}") for uri in uris)
+    text = context.textFile(",".join(paths))
+    return unreadable_text(text, jvm.splits(text))
 
 
 def drifted(table: DataFrame, kind: str, named: str) -> list[str]:

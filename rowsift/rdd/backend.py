@@ -178,6 +178,8 @@ class RddBackend(Backend):
     def _plan(self) -> Plan | None:
         """The job's recorded operators. None if it is a black box."""
         sources = self._sources
+        if self.options.is_black_box:
+            return None
         try:
             return record(self.runner.job, [s.name for s in sources], sources[0].context, self._log)
         except NotUnderstood as reason:

@@ -10,36 +10,107 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from rowsift.spark.classic import RDD, JavaClass, JavaMember, JavaObject, SparkContext
+from rowsift.spark.classic import (
+    RDD,
+    JavaClass,
+    JavaMember,
+    JavaObject,
+    JavaPackage,
+    Py4JJavaError,
+    SparkContext,
+)
+from rowsift.spark.errors import PrivateCallFailed
+
+# By a class that an older Spark or its Scala lacks: a name as we write it, and as it was then.
+_EARLIER_NAMES = {
+    "org.apache.spark.sql.classic.Dataset": ("spark.sql.classic.", "spark.sql."),
+    "scala.collection.IterableOnce": ("scala.collection.immutable.Seq", "scala.collection.Seq"),
+}
+_COLUMNS = "org.apache.spark.sql.classic.ExpressionUtils"
+_BUILDS_ON = {
+    "Catalogs": "Helper",
+    "Trees": "Helper",
+    "Flow": "Trees",
+    "Outline": "Trees",
+    "Tolerant": "Outline",
+    "Rewriter": "Outline",
+    "Cells": "Rewriter",
+    "Editor": "Tolerant",
+    "LocalRunner": "Rewriter",
+}
 
 
 def java(name: str) -> Any:
-    """A class, by its full name."""
-    return _java(SparkContext._jvm, name)
+    """A class, by its full name in the latest Spark."""
+    if (found := _java(SparkContext._jvm, _as_named_here(name))) is None:
+        raise PrivateCallFailed(f"this Spark has no class {name}")
+    return found
+
+
+def has_class(name: str) -> bool:
+    return _java(SparkContext._jvm, name) is not None
 
 
 @cache
 def _java(jvm: Any, name: str) -> Any:
-    return getattr(jvm, name)
+    found = getattr(jvm, name)
+    return None if isinstance(found, JavaPackage) else found
+
+
+def _as_named_here(text: str) -> str:
+    for newer_class, (name, earlier) in _EARLIER_NAMES.items():
+        if name in text and not has_class(newer_class):
+            text = text.replace(name, earlier)
+    return text
 
 
 def helper() -> Any:
-    """An instance of Helper.java."""
-    return _helper(SparkContext._jvm)
+    return instance("Helper")
+
+
+def instance(name: str) -> Any:
+    """The one instance of a class in `jvm_code`."""
+    return _instance(SparkContext._jvm, name)
 
 
 @cache
-def _helper(jvm: Any) -> Any:
-    return compiled("Helper").loadClass("Helper").newInstance()
+def _instance(jvm: Any, name: str) -> Any:
+    return loader(name).loadClass(name).newInstance()
 
 
-def compiled(name: str, parent: Any = None) -> Any:
-    """A class loader with one file of `jvm_code`, which Spark's own Janino compiles."""
+def loader(name: str) -> Any:
+    """A class loader with one file of `jvm_code`. Spark's own Janino compiles it on first use."""
+    if isinstance(compiled := _compiled(SparkContext._jvm, name), str):
+        raise PrivateCallFailed(f"{name}.java does not compile on this Spark: {compiled}")
+    return compiled
+
+
+@cache
+def _compiled(jvm: Any, name: str) -> Any:
+    """The class loader, or the compiler's complaint."""
     compiler = java("org.codehaus.janino.SimpleCompiler")()
-    if parent is not None:
-        compiler.setParentClassLoader(parent)
-    compiler.cook((files(__package__) / "jvm_code" / f"{name}.java").read_text("utf-8"))
+    if name in _BUILDS_ON:
+        compiler.setParentClassLoader(loader(_BUILDS_ON[name]))
+    try:
+        compiler.cook(_as_named_here(java_source(name)))
+    except Py4JJavaError as error:
+        return str(error.java_exception.getMessage())
     return compiler.getClassLoader()
+
+
+def java_source(name: str) -> str:
+    return (files(__package__) / "jvm_code" / f"{name}.java").read_text("utf-8")
+
+
+def made(class_name: str, *leading: Any) -> Any:
+    """A new instance. The parameters that later versions have added get their defaults."""
+    return helper().made(java(class_name)._java_lang_class, list(leading))
+
+
+def fields_of(case: Any) -> dict[str, Any]:
+    """Those of an instance of a Scala case class."""
+    names = helper().fieldNames(case)
+    return {names.get(n): case.productElement(n) for n in range(names.size())}
 
 
 def find(root: Any, class_name: str) -> list[Any]:
@@ -52,7 +123,7 @@ def find(root: Any, class_name: str) -> list[Any]:
 def changed(case: Any, **fields: Any) -> Any:
     """A copy of an instance of a Scala case class."""
     for name, value in fields.items():
-        case = getattr(helper(), "with")(case, name, value)
+        case = helper().changed(case, name, value)
     return case
 
 
@@ -61,7 +132,7 @@ def scala_map(entries: dict[str, str]) -> Any:
 
 
 def python_dict(scala: Any) -> dict[str, Any]:
-    return dict(java("scala.jdk.javaapi.CollectionConverters").asJava(scala))
+    return dict(java("scala.collection.JavaConverters").mapAsJavaMap(scala))
 
 
 def class_of(target: JavaObject | JavaClass | JavaMember) -> str:
@@ -72,6 +143,11 @@ def class_of(target: JavaObject | JavaClass | JavaMember) -> str:
         is_static = target.container is None
         return str(target.target_id).removeprefix("z:") if is_static else class_of(target.container)
     return str(target.getClass().getName())
+
+
+def simple_name(class_name: str) -> str:
+    """As in the latest Spark, whose `Catalog` was `CatalogImpl`."""
+    return class_name.rpartition(".")[2].removesuffix("Impl")
 
 
 def serial_of(target: JavaObject) -> int:
@@ -92,13 +168,23 @@ def dataset_of(frame: Any) -> Any:
     return frame._jdf
 
 
+def expression_of(column: Any) -> Any:
+    """Of a column in the JVM. Before Spark 4.0, a column was only a wrapper of one."""
+    return java(_COLUMNS).expression(column) if has_class(_COLUMNS) else column.expr()
+
+
+def column_of(expression: Any) -> Any:
+    make = java(_COLUMNS).column if has_class(_COLUMNS) else java("org.apache.spark.sql.Column")
+    return make(expression)
+
+
 def java_session(spark: SparkSession) -> Any:
     return spark._jsparkSession
 
 
 def shares_catalog(owner: Any, spark: SparkSession) -> bool:
     """Whether a JVM session, or that of a Dataset or a catalog, has this session's tables."""
-    kind = class_of(owner).rpartition(".")[2]
+    kind = simple_name(class_of(owner))
     if kind == "Catalog":
         owner = owner.listCatalogs()  # It has no public way to its session, but its results do.
     session = owner if kind == "SparkSession" else owner.sparkSession()

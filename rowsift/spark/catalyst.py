@@ -15,21 +15,18 @@ from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.spark import bridge, jvmcode
 from rowsift.spark.classic import SparkContext
+from rowsift.spark.errors import PrivateCallFailed
 
 Expression = Any
 
 INPUT_MARK = "rowsift_input_"
+_STORED = "Logical.*|HiveTable.*|DataSourceV2.*"
 _PLANS = "catalyst.plans.logical."
 _EXPRESSIONS = "catalyst.expressions."
 
 
-@cache
-def _class(jvm: Any, name: str) -> Any:
-    return getattr(jvm, f"org.apache.spark.{name}")
-
-
 def _sql(name: str) -> Any:
-    return _class(SparkContext._jvm, f"sql.{name}")
+    return bridge.java(f"org.apache.spark.sql.{name}")
 
 
 @cache
@@ -39,11 +36,11 @@ def _static(owner: Any, name: str) -> Any:
 
 
 def _python_utils() -> Any:
-    return _class(SparkContext._jvm, "api.python.PythonUtils")
+    return bridge.java("org.apache.spark.api.python.PythonUtils")
 
 
 def _seq(items: Iterable[Any]) -> Any:
-    return _static(_python_utils(), "toSeq")(list(items))
+    return _static(_python_utils(), "toList")(list(items))
 
 
 def _option(value: Any) -> Any:
@@ -53,6 +50,12 @@ def _option(value: Any) -> Any:
 @cache
 def _empties(jvm: Any) -> tuple[Any, Any]:
     return _seq([]), _option(None)
+
+
+@cache
+def _inlining(jvm: Any) -> Any:
+    """The rule that puts each common table expression in the place of its name."""
+    return bridge.made("org.apache.spark.sql.catalyst.optimizer.InlineCTE", True)
 
 
 def listed(seq: Any) -> list[Any]:
@@ -110,7 +113,7 @@ class Node:
     @staticmethod
     def of(frame: DataFrame) -> Node:
         plan = frame._jdf.queryExecution().analyzed()
-        return Node(_sql("catalyst.optimizer.InlineCTE")(True, False, False).apply(plan))
+        return Node(_inlining(SparkContext._jvm).apply(plan))
 
     def frame(self, spark: SparkSession) -> DataFrame:
         return DataFrame(_sql("classic.Dataset").ofRows(spark._jsparkSession, self._plan), spark)
@@ -167,7 +170,11 @@ class Node:
 
     def stored_leaves(self) -> list[Node]:
         """The leaves that read something, apart from the inputs. It takes few calls to the JVM."""
-        return [Node(leaf) for leaf in jvmcode.trees().leavesOutside(self._plan, INPUT_MARK)]
+        try:
+            found = jvmcode.trees().leavesOutside(self._plan, INPUT_MARK, _STORED)
+        except PrivateCallFailed:  # A black box needs them too.
+            return [leaf for leaf in self.leaves() if re.fullmatch(_STORED, leaf.kind)]
+        return [Node(leaf) for leaf in found]
 
     def data_leaves(self) -> list[Node]:
         """Those, and the leaves that hold their rows themselves."""
@@ -210,7 +217,13 @@ class Node:
 
     def changeable_positions(self) -> set[int]:
         """Those of the columns that are made from the time or from chance."""
-        return set(json.loads(jvmcode.trees().changeablePositions(self._plan)))
+        try:
+            return set(json.loads(jvmcode.trees().changeablePositions(self._plan)))
+        except PrivateCallFailed:  # A black box needs them too, and most queries have none.
+            has_time = self._plan.containsPattern(_sql("catalyst.trees.TreePattern").CURRENT_LIKE())
+            if has_time or not self.is_deterministic():
+                raise
+        return set()
 
     def calls_python(self) -> bool:
         return bool(self._plan.containsPattern(_sql("catalyst.trees.TreePattern").PYTHON_UDF()))

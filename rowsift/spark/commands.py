@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from rowsift.spark.bridge import changed, class_of, dataset_of, find, java, python_dict, scala_map
+from rowsift.spark.bridge import (
+    changed,
+    class_of,
+    dataset_of,
+    expression_of,
+    fields_of,
+    find,
+    has_class,
+    java,
+    python_dict,
+    scala_map,
+)
 from rowsift.spark.catalyst import _option, _seq, _sql, listed
 from rowsift.spark.classic import JavaObject
 from rowsift.spark.metastore import (
@@ -30,19 +41,40 @@ def _is_command(plan: Any) -> bool:
     return any(kind.isInstance(plan) for kind in kinds)
 
 
+def _values(session: Any, parameters: Any) -> Any:
+    """A Scala map or sequence of their expressions."""
+    is_converted = has_class("org.apache.spark.sql.classic.SparkSession")
+    literal = session.expression if is_converted else expression_of
+    if hasattr(parameters, "items"):
+        return scala_map({name: literal(column) for name, column in parameters.items()})
+    return _seq(map(literal, parameters))
+
+
+def _with_parameters(session: Any, parsed: Any, parameters: Any) -> Any:
+    """The operator that binds them takes a map, two sequences, one or an array, by version."""
+    is_named, values = hasattr(parameters, "items"), _values(session, parameters)
+    kind = _sql(f"catalyst.analysis.{'Name' if is_named else 'Pos'}ParameterizedQuery")
+    _, taken, *more = kind._java_lang_class.getConstructors()[0].getParameterTypes()
+    if more:
+        return kind(parsed, values.keysIterator().toList(), values.valuesIterator().toList())
+    if taken.isArray():
+        values = values.toArray(java("scala.reflect.ClassTag").apply(taken.getComponentType()))
+    return kind(parsed, values)
+
+
 class Statement:
     def __init__(self, session: Any, text: str, parameters: Any = None) -> None:
         self._session, parser = session, session.sessionState().sqlParser()
+        self._unbound: Any = None
+        """The parameters, where Spark binds them as it analyses and not as it parses."""
         if parameters is None or not len(parameters):
             self._plan = parser.parsePlan(text)
-        elif hasattr(parameters, "items"):
-            named = {name: session.expression(column) for name, column in parameters.items()}
-            context = _sql("catalyst.parser.NamedParameterContext")(scala_map(named))
+        elif has_class("org.apache.spark.sql.catalyst.parser.NamedParameterContext"):
+            how = "Named" if hasattr(parameters, "items") else "Positional"
+            context = _sql(f"catalyst.parser.{how}ParameterContext")(_values(session, parameters))
             self._plan = parser.parsePlanWithParameters(text, context)
         else:
-            values = _seq(map(session.expression, parameters))
-            context = _sql("catalyst.parser.PositionalParameterContext")(values)
-            self._plan = parser.parsePlanWithParameters(text, context)
+            self._plan, self._unbound = parser.parsePlan(text), parameters
         self.kind = str(self._plan.nodeName())
         self._kinds = {self.kind, *_NODE.findall(self._plan.treeString())}
 
@@ -79,6 +111,8 @@ class Statement:
         return self._analysed(changed(self._plan, query=rows))
 
     def _analysed(self, parsed: Any) -> "Command":
+        if self._unbound is not None:
+            parsed = _with_parameters(self._session, parsed, self._unbound)
         skipping = _sql("execution.CommandExecutionMode").SKIP()
         plan = self._session.sessionState().executePlan(parsed, skipping).analyzed()
         return Command(self._session, plan)
@@ -104,10 +138,7 @@ class Command:
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
-        plan = self.plan
-        return {
-            plan.productElementName(n): plan.productElement(n) for n in range(plan.productArity())
-        }
+        return fields_of(self.plan)
 
     def _of_class(self, name: str) -> Iterator[Any]:
         for value in self._fields.values():
@@ -245,7 +276,7 @@ class Command:
     def as_temporary_view(self) -> None:
         """What `CACHE TABLE name AS SELECT` does besides caching."""
         frame = _sql("classic.Dataset").ofRows(self._session, self._fields["plan"])
-        frame.createTempView(self.plan.tempViewNameString())
+        frame.createTempView(str(self._fields["tempViewName"]))
 
     def run(self) -> Any:
         return _sql("classic.Dataset").ofRows(self._session, self.plan)

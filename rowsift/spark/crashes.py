@@ -13,12 +13,24 @@ from rowsift.core.errors import UsageError
 from rowsift.core.failures import ObservedCrash, ObservedDeath
 from rowsift.core.tracebacks import python_crash, raised_here
 from rowsift.spark.classic import Py4JJavaError
+from rowsift.spark.errors import is_private_failure
 
 _CONDITION = re.compile(r"\[([A-Z][A-Z0-9_.]+)\]")
 _DEAD_WORKER = "Python worker exited unexpectedly"
 _WRAPPERS = ("FAILED_READ_FILE", "TASK_WRITE_FAILED")
 _OF_A_FILE = re.compile(
     r"FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|Checksum(Error|Exception)|(EOF|IO|Zip)Exception"
+    r"|Encountered error while reading file|Parquet column cannot be converted"
+)
+_MISMATCH = re.compile(
+    r"(?:Data type mismatches when reading|cannot be converted in file \S+)"
+    r" (.*?\[(.*?)[],].*?)\.?(?: SQLSTATE|$)",
+    re.MULTILINE,
+)
+# Errors that records cause, and that have no condition in their message on some version.
+_OF_A_VALUE = re.compile(
+    r".*\.(Spark)?(Arithmetic|ArrayIndexOutOfBounds|DateTime\w*|NumberFormat|PatternSyntax|Python"
+    r"|Runtime|Upgrade)Exception|.*\.StackOverflowError"
 )
 _OF_A_RECORD = re.compile(r"\[MALFORMED|TextParsingException")
 # The part of the query that raised: a span of SQL, or the line that made a DataFrame's column.
@@ -27,6 +39,8 @@ _CONTEXT = re.compile(r"== (?:SQL.*?|DataFrame) ==\n.*\n.*")
 
 def crash_of(error: Exception) -> ObservedCrash:
     """The crash behind an error. For one raised in a Python worker, `lineage` is the traceback."""
+    if is_private_failure(error):
+        raise error
     if isinstance(error, AnalysisException):
         raise UsageError(f"the job is not valid: {first_line(error)}") from error
     origin = _origin(error)
@@ -39,6 +53,17 @@ def crash_of(error: Exception) -> ObservedCrash:
     if chain[-1][0].endswith(".StackOverflowError"):
         return ObservedDeath(("crash", "StackOverflowError"), _overflow(origin))
     return _jvm_crash(chain)
+
+
+def is_about_values(error: Exception) -> bool:
+    """Whether it is one of the errors that Spark raises for a value that it cannot compute with."""
+    chain = list(_causes(_origin(error)))
+    conditions = (found[1] for _, message in chain if (found := _CONDITION.match(message)))
+    return (
+        isinstance(error, PythonException)
+        or any(not name.startswith("INTERNAL_ERROR") for name in conditions)
+        or any(_OF_A_VALUE.fullmatch(kind) for kind, _ in chain)
+    )
 
 
 def is_from_jvm(error: BaseException) -> bool:
@@ -68,9 +93,7 @@ def read_failure(error: Exception) -> ReadFailure | None:
     text = "\n".join(f"{kind}: {message}" for kind, message in chain)
     if not _OF_A_FILE.search(text) or _OF_A_RECORD.search(text):
         return None
-    if mismatch := re.search(
-        r"Data type mismatches when reading (.*?\[(.*?)[],].*?)\.? SQLSTATE", text
-    ):
+    if mismatch := _MISMATCH.search(text):
         return ReadFailure(f"another type in {mismatch[1]}", text, mismatch[2])
     kind, message = chain[-1]
     reason = f"{kind.rpartition('.')[2]}: {first_line(Exception(message))}"

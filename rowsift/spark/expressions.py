@@ -8,7 +8,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, StructType
 
-from rowsift.spark.bridge import java
+from rowsift.spark.bridge import column_of, expression_of, java
 
 EXACT_JSON = {
     "ignoreNullFields": "false",
@@ -36,9 +36,26 @@ def as_json_of(names: Iterable[str]) -> Column:
 
 def collation_key(column: Column) -> Column:
     """Bytes that are equal for texts that their collation takes for equal."""
-    columns = java("org.apache.spark.sql.classic.ExpressionUtils")
     key = java("org.apache.spark.sql.catalyst.expressions.CollationKey")
-    return Column(columns.column(key(columns.expression(column._jc))))
+    return Column(column_of(key(expression_of(column._jc))))
+
+
+def is_utf8(text: Column) -> Column:
+    if hasattr(F, "is_valid_utf8"):
+        return F.is_valid_utf8(text)
+    # Before Spark 4.0, decoding replaces what is not valid.
+    return F.decode(text.cast("binary"), "UTF-8") == text
+
+
+def cast_or_null(column: Column, data_type: DataType) -> Column:
+    if hasattr(Column, "try_cast"):
+        return column.try_cast(data_type)
+    catalyst = "org.apache.spark.sql.catalyst.expressions."
+    kind = java("org.apache.spark.sql.types.DataType").fromJson(data_type.json())
+    no_zone, mode = java("scala.Option").empty(), java(catalyst + "EvalMode").TRY()
+    return Column(
+        column_of(java(catalyst + "Cast")(expression_of(column._jc), kind, no_zone, mode))
+    )
 
 
 def parsed(text: Column, kind: str, schema: StructType, options: Mapping[str, str]) -> Column:

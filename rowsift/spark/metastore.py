@@ -1,4 +1,4 @@
-"""A twin of Spark's catalog of tables, laid over the real one. See `Overlaid` in Helper.java."""
+"""A twin of Spark's catalog of tables, laid over the real one. See `Overlaid` in Catalogs.java."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from rowsift.spark.bridge import (
     changed,
     has_pinned_threads,
     helper,
+    instance,
     java,
     java_session,
     python_dict,
@@ -176,7 +177,9 @@ class TwinCatalog:
         )
         self._hidden = java("java.util.HashSet")()
         mark = MARK if has_pinned_threads(spark.sparkContext) else None
-        self._overlaid = helper().overlaid(self._real, self._twin, self._hidden, context, mark)
+        self._overlaid = instance("Catalogs").overlaid(
+            self._real, self._twin, self._hidden, context, mark
+        )
         self.is_open = False
 
     def open(self) -> None:
@@ -230,7 +233,7 @@ class TwinCatalog:
         partitions = []
         if table.is_partitioned:
             found = self._seen.listPartitions(*table.name, _option(None))
-            partitions, elsewhere = helper().moved(
+            partitions, elsewhere = instance("Catalogs").moved(
                 found, (table.location or "").rstrip("/"), location
             )
             for partition in elsewhere:

@@ -4,15 +4,14 @@ from typing import Any
 
 from pyspark.sql import GroupedData
 
-from rowsift.spark.bridge import java
+from rowsift.spark.bridge import column_of
 from rowsift.spark.catalyst import _seq, listed
 
 
 def values_of(pivoted: GroupedData) -> list[Any]:
     """As the JVM's own columns, so that they keep their types."""
     plan = pivoted._jgd.count().queryExecution().logical()
-    column = java("org.apache.spark.sql.classic.ExpressionUtils").column
-    return [column(value) for value in listed(plan.pivotValues())]
+    return [column_of(value) for value in listed(plan.pivotValues())]
 
 
 def pivoted(grouped: GroupedData, column: str, values: list[Any]) -> GroupedData:

@@ -19,7 +19,8 @@ class SessionSnapshot:
         self._shared = java_session(spark).sharedState().globalTempViewManager()
         self._shared_views = {name: self._shared.get(name).get() for name in self._shared_names()}
         self._place = self._manager.currentCatalog().name(), self._manager.currentNamespace()
-        self._had_variables = not self._manager.tempVariableManager().isEmpty()
+        has_any = "tempVariableManager" in dir(self._manager)  # Since Spark 4.0.
+        self._clears_variables = has_any and self._manager.tempVariableManager().isEmpty()
         self._registries = [
             (state.functionRegistry(), _sql("catalyst.analysis.FunctionRegistry")),
             (state.tableFunctionRegistry(), _sql("catalyst.analysis.TableFunctionRegistry")),
@@ -45,7 +46,7 @@ class SessionSnapshot:
     def restore_names(self) -> None:
         views = self._catalog.tempViews()
         views.clear()
-        views.addAll(self._views)
+        getattr(views, "$plus$plus$eq")(self._views)
         for name in self._shared_names():
             self._shared.remove(name)
         for name, view in self._shared_views.items():
@@ -55,7 +56,7 @@ class SessionSnapshot:
                 registry.dropFunction(name)
             for entry in entries:
                 registry.registerFunction(*entry)
-        if not self._had_variables:
+        if self._clears_variables:
             self._manager.tempVariableManager().clear()
         catalog, namespace = self._place
         self._manager.setCurrentCatalog(catalog)

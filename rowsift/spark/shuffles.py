@@ -76,7 +76,9 @@ def _keys(rows: Node, keys: list[Expression]) -> tuple[Node, list[str]]:
 def _name(key: Any) -> str:
     if key.nodeName() == "Cast":
         return _name(key.child())
-    return str(java(_CATALYST + "util.package").toPrettySQL(key, False))
+    util = java(_CATALYST + "util.package")
+    defaults = [False] * ("toPrettySQL$default$2" in dir(util))  # Py4J knows no default values.
+    return str(util.toPrettySQL(key, *defaults))
 
 
 def _with_filters_pushed(root: Node) -> Node:

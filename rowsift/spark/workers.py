@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -41,6 +42,16 @@ def after_each_task(function: Callable[[], None]) -> None:
 
     if report_error:
         worker["handle_worker_exception"] = handle_error
+    elif write := worker.get("write_with_length"):  # PySpark 3.5 uses it for the error alone.
+
+        def write_error(text: bytes, stream: Any) -> None:
+            try:
+                function()
+            except BaseException:
+                text = traceback.format_exc().encode()
+            write(text, stream)
+
+        worker["write_with_length"] = write_error
     original = vars(TaskContext)["_setTaskContext"].__func__
 
     def set_context(cls: type, context: Any) -> None:
@@ -55,7 +66,7 @@ def wrap_planned_reads(wrap: Callable[[bytes], bytes]) -> None:
     """The worker that plans a Python data source pickles the function that is to read it."""
     for name in ("pyspark.sql.worker.plan_data_source_read", "__main__"):
         names = vars(sys.modules.get(name, sys))
-        if "write_read_func_and_partitions" in names:
+        if "records_to_arrow_batches" in names:
             names["pickleSer"] = _Wrapping(wrap)
 
 

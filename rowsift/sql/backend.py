@@ -1,7 +1,7 @@
 """The backend for jobs that read tables. After a plain first run, it rewrites the query's plan."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 from pyspark.sql import DataFrame, SparkSession
@@ -23,7 +23,7 @@ from rowsift.inputs.source import SMALL
 from rowsift.inputs.table import TableSource
 from rowsift.spark import callsites, plans, settings
 from rowsift.spark.catalyst import Node
-from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.spark.errors import SPARK_ERRORS, black_box_note, is_private_failure
 from rowsift.sql.candidates import candidate_set, twins_in
 from rowsift.sql.crashsite import CrashSite
 from rowsift.sql.fields import FieldSearch
@@ -232,13 +232,15 @@ class SqlBackend(Backend):
         return self._opened[0]
 
     def _open(self) -> _Traceable | None:
+        if self.options.is_black_box:
+            return None
         sources, oracle = self.runner.sources, self.runner.oracle
         tables = {source.origin: source for source in sources if isinstance(source, TableSource)}
         is_plain = len(tables) == len(sources) and not any(
             t.shows_metadata for t in tables.values()
         )
         if isinstance(oracle, FrameOracle) and is_plain:
-            with suppress(*SPARK_ERRORS):
+            try:
                 result, is_whole_job = self.runner.traceable(None)
                 if isinstance(result, DataFrame) and Node.of(result).reads_an_input():
                     query = Query(result, tables, oracle, self.meter, self.note, self._excluded)
@@ -248,5 +250,9 @@ class SqlBackend(Backend):
                     is_replayable = is_whole_job and plan.is_deterministic()
                     tracer, reach = LineageTracer(query), Reach(query)
                     return _Traceable(query, tracer, reach, is_replayable, plan.may_be_random())
+            except SPARK_ERRORS as error:
+                if is_private_failure(error):
+                    self.note(black_box_note(error))
+                    return None
         self.note("The job is not one query over its tables, so it was searched as a black box.")
         return None

@@ -9,7 +9,8 @@ from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Runner
 from rowsift.core.failures import Identity, ObservedCrash, Outcome, WrongOutput
 from rowsift.core.subset import Subset
-from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.spark.crashes import is_about_values
+from rowsift.spark.errors import SPARK_ERRORS, PrivateCallFailed
 from rowsift.sql.query import Query
 
 
@@ -71,7 +72,11 @@ class LocalProbes:
         try:
             outputs, failing, keys, value = self._plan.run(subset, as_job)
         except SPARK_ERRORS as error:
-            return self._runner.crash(error)
+            crash = self._runner.crash(error)
+            # Taken for the job's crash, an error of our own would make every subset look sound.
+            if crash.identity not in known and not is_about_values(error):
+                raise PrivateCallFailed(f"a probe in process raised {crash.summary}") from error
+            return crash
         return query.oracle.outcome_of(outputs, failing, keys)._replace(value=value)
 
 

@@ -14,7 +14,7 @@ from rowsift.inputs.table import TableSource
 from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import first_line
-from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.spark.errors import SPARK_ERRORS, is_private_failure
 from rowsift.spark.plans import PlanTable
 from rowsift.sql.operators import SqlOperator
 from rowsift.sql.oracle import FrameOracle
@@ -159,4 +159,6 @@ class Query:
             yield
         except SPARK_ERRORS as error:
             self.meter.check()
+            if is_private_failure(error):  # The other rewritten plans are then in doubt too.
+                raise
             self.note(f"The query could not be traced ({first_line(error)[:200]}).")

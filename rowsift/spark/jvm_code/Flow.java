@@ -152,9 +152,10 @@ public class Flow extends Trees {
     return new Object[] {Integer.valueOf(queries.indexOf(text)), start, origin.stopIndex().get()};
   }
 
-  /** The method and the line that PySpark has noted for a column. */
+  /** The method and the line that PySpark has noted for a column, as it does since 4.0. */
   private static Object call(Object node) {
-    scala.Tuple2 noted = (scala.Tuple2) orNull(((TreeNode) node).origin().pysparkErrorContext());
+    Option context = (Option) field(((TreeNode) node).origin(), "pysparkErrorContext");
+    scala.Tuple2 noted = context == null ? null : (scala.Tuple2) orNull(context);
     return noted == null ? null : new Object[] {noted._1(), noted._2()};
   }
 

@@ -1,11 +1,14 @@
 import java.lang.reflect.*;
 import java.util.*;
-import org.apache.spark.SparkContext;
-import org.apache.spark.sql.catalyst.catalog.*;
 import scala.Product;
 
-/** What would take thousands of calls from Python. Janino compiles it, so it has no generics. */
+/**
+ * What would take thousands of calls from Python. Janino compiles it, so it has no generics.
+ * The guard needs it on every version, so it names only public classes of Spark.
+ */
 public class Helper {
+  private static final Map FIELD_NAMES = new java.util.concurrent.ConcurrentHashMap();
+
   /** The instances of a class within a plan, a DataFrame, a column, an RDD or a closure. */
   public List find(Object root, String className) throws Exception {
     Class wanted = Class.forName(className);
@@ -59,17 +62,64 @@ public class Helper {
   }
 
   /** A copy of a case class with one field changed. Its other fields differ between versions. */
-  public Object with(Product original, String name, Object value) throws Exception {
-    Object[] values = new Object[original.productArity()];
-    for (int n = 0; n < values.length; n++) {
-      values[n] = original.productElementName(n).equals(name) ? value : original.productElement(n);
-    }
+  public Object changed(Product original, String name, Object value) throws Exception {
+    Object[] values = valuesWith(original, name, value);
     for (Method method : original.getClass().getMethods()) {
       if (method.getName().equals("copy") && method.getParameterCount() == values.length) {
         return method.invoke(original, values);
       }
     }
     throw new NoSuchMethodException("copy");
+  }
+
+  public static Object[] valuesWith(Product original, String name, Object value) {
+    int place = fieldNames(original).indexOf(name);
+    if (place < 0) throw new NoSuchFieldError(original.productPrefix() + "." + name);
+    Object[] values = new Object[original.productArity()];
+    for (int n = 0; n < values.length; n++) values[n] = original.productElement(n);
+    values[place] = value;
+    return values;
+  }
+
+  /** A case class's, in order. They come from its constructor, as Scala 2.12 has no other way. */
+  public static List fieldNames(Product product) {
+    List names = (List) FIELD_NAMES.get(product.getClass());
+    if (names != null) return names;
+    names = new ArrayList();
+    if (product.productArity() > 0) {
+      for (Parameter parameter : primaryConstructor(product.getClass()).getParameters()) {
+        if (names.size() < product.productArity()) names.add(parameter.getName());
+      }
+    }
+    FIELD_NAMES.put(product.getClass(), names);
+    return names;
+  }
+
+  /** A new instance. The parameters that later versions have added get their defaults. */
+  public static Object made(Class kind, List leading) {
+    Constructor constructor = primaryConstructor(kind);
+    List all = new ArrayList(leading);
+    try {
+      while (all.size() < constructor.getParameterCount()) {
+        if (constructor.getParameterTypes()[all.size()] == scala.Option.class) {
+          all.add(scala.Option.empty());
+        } else {
+          String name = "$lessinit$greater$default$" + (all.size() + 1);
+          all.add(kind.getMethod(name, new Class[0]).invoke(null, new Object[0]));
+        }
+      }
+      return constructor.newInstance(all.toArray());
+    } catch (Exception error) {
+      throw new LinkageError(kind.getName() + " has another constructor", error);
+    }
+  }
+
+  private static Constructor primaryConstructor(Class kind) {
+    Constructor longest = null;
+    for (Constructor each : kind.getDeclaredConstructors()) {
+      if (longest == null || each.getParameterCount() > longest.getParameterCount()) longest = each;
+    }
+    return longest;
   }
 
   /** Sets a private field, and gives its earlier value. */
@@ -79,139 +129,5 @@ public class Helper {
     Object earlier = field.get(owner);
     field.set(owner, value);
     return earlier;
-  }
-
-  /** Two lists: the partitions below the folder `from`, moved to `to`, and the others. */
-  public List[] moved(scala.collection.Seq partitions, String from, String to) throws Exception {
-    List[] sorted = {new ArrayList(), new ArrayList()};
-    for (scala.collection.Iterator each = partitions.iterator(); each.hasNext(); ) {
-      CatalogTablePartition partition = (CatalogTablePartition) each.next();
-      String place = CatalogUtils.URIToString(partition.location());
-      if (place.startsWith(from + "/")) {
-        Object uri = CatalogUtils.stringToURI(to + place.substring(from.length()));
-        Object storage = with(partition.storage(), "locationUri", scala.Option.apply(uri));
-        sorted[0].add(with(partition, "storage", storage));
-      } else {
-        sorted[1].add(partition);
-      }
-    }
-    return sorted;
-  }
-
-  public Object overlaid(
-      ExternalCatalog real, ExternalCatalog twin, Set hidden, SparkContext context, String mark)
-      throws Exception {
-    if (forwarder == null) forwarder = compileForwarder();
-    Object[] arguments = {new Overlaid(real, twin, hidden, context, mark), methods};
-    return forwarder.getConstructors()[0].newInstance(arguments);
-  }
-
-  private final Method[] methods = ExternalCatalog.class.getMethods();
-  private Class forwarder;
-
-  /** In place of Java's Proxy, which would wrap the exceptions that Spark catches by class. */
-  private Class compileForwarder() throws Exception {
-    String code = "import java.lang.reflect.*; public class Forwarder implements "
-        + ExternalCatalog.class.getName() + " { InvocationHandler handler; Method[] methods;"
-        + " public Forwarder(InvocationHandler h, Method[] m) { handler = h; methods = m; }"
-        + " Object go(int n, Object[] a) { try { return handler.invoke(this, methods[n], a); }"
-        + " catch (Throwable e) { org.apache.spark.unsafe.Platform.throwException(e); }"
-        + " return null; }";
-    for (int n = 0; n < methods.length; n++) {
-      if (!Modifier.isAbstract(methods[n].getModifiers())) continue;
-      Class[] types = methods[n].getParameterTypes();
-      List parameters = new ArrayList();
-      List names = new ArrayList();
-      for (int p = 0; p < types.length; p++) {
-        parameters.add(types[p].getCanonicalName() + " a" + p);
-        names.add("a" + p);
-      }
-      String result = methods[n].getReturnType().getCanonicalName();
-      String cast = result.equals("boolean") ? "Boolean" : result;
-      code += " public " + result + " " + methods[n].getName() + "("
-          + String.join(", ", parameters) + ") { "
-          + (result.equals("void") ? "" : "return (" + cast + ") ")
-          + "go(" + n + ", new Object[] {" + String.join(", ", names) + "}); }";
-    }
-    org.codehaus.janino.SimpleCompiler compiler = new org.codehaus.janino.SimpleCompiler();
-    compiler.cook(code + " }");
-    return compiler.getClassLoader().loadClass("Forwarder");
-  }
-
-  /**
-   * For threads with the local property `mark`, the real catalog is only ever read, and all else
-   * goes to the twin. `hidden` names what the twin has taken over: "db", "db.table" or "db.f()".
-   */
-  static class Overlaid implements InvocationHandler {
-    final ExternalCatalog real;
-    final ExternalCatalog twin;
-    final Set hidden;
-    final SparkContext context;
-    final String mark;
-
-    Overlaid(
-        ExternalCatalog real, ExternalCatalog twin, Set hidden, SparkContext context, String mark) {
-      this.real = real;
-      this.twin = twin;
-      this.hidden = hidden;
-      this.context = context;
-      this.mark = mark;
-    }
-
-    public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
-      try {
-        boolean isGuarded = mark == null || context.getLocalProperty(mark) != null;
-        return isGuarded ? guarded(method, arguments) : method.invoke(real, arguments);
-      } catch (InvocationTargetException error) {
-        throw error.getCause();
-      }
-    }
-
-    Object guarded(Method method, Object[] arguments) throws Exception {
-      String name = method.getName();
-      if (!name.matches("(get|list|require).*|.*Exists")) return method.invoke(twin, arguments);
-      if (name.equals("listDatabases")) return merged(method, arguments, true, "", "");
-      String db = (String) arguments[0];
-      boolean inTwin = twin.databaseExists(db);
-      if (!inTwin) return method.invoke(hidden.contains(db) ? twin : real, arguments);
-      String suffix = name.contains("Function") || name.startsWith("function") ? "()" : "";
-      if (name.matches("list(Tables|Views|Functions)")) {
-        return merged(method, arguments, real.databaseExists(db), db + ".", suffix);
-      }
-      if (name.equals("getTablesByName")) return tables(db, (scala.collection.Seq) arguments[1]);
-      boolean isTwins = arguments.length == 1 || isTwins(db, (String) arguments[1], suffix);
-      return method.invoke(isTwins ? twin : real, arguments);
-    }
-
-    boolean isTwins(String db, String name, String suffix) {
-      if (hidden.contains(db + "." + name + suffix) || !real.databaseExists(db)) return true;
-      return suffix.isEmpty() ? twin.tableExists(db, name) : twin.functionExists(db, name);
-    }
-
-    Object tables(String db, scala.collection.Seq names) {
-      List tables = new ArrayList();
-      for (scala.collection.Iterator each = names.iterator(); each.hasNext(); ) {
-        String name = (String) each.next();
-        ExternalCatalog home = isTwins(db, name, "") ? twin : real;
-        if (home.tableExists(db, name)) tables.add(home.getTable(db, name));
-      }
-      return org.apache.spark.api.python.PythonUtils.toSeq(tables);
-    }
-
-    Object merged(Method method, Object[] arguments, boolean inReal, String db, String suffix)
-        throws Exception {
-      Set names = new TreeSet();
-      scala.collection.Iterator each;
-      if (inReal) {
-        each = ((scala.collection.Seq) method.invoke(real, arguments)).iterator();
-        while (each.hasNext()) {
-          Object name = each.next();
-          if (!hidden.contains(db + name + suffix)) names.add(name);
-        }
-      }
-      each = ((scala.collection.Seq) method.invoke(twin, arguments)).iterator();
-      while (each.hasNext()) names.add(each.next());
-      return org.apache.spark.api.python.PythonUtils.toSeq(new ArrayList(names));
-    }
   }
 }

@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.logical.ReturnAnswer;
 import org.apache.spark.sql.catalyst.plans.physical.BroadcastMode;
 import org.apache.spark.sql.execution.*;
 import org.apache.spark.sql.execution.exchange.*;
@@ -37,7 +38,7 @@ public class LocalRunner extends Trees {
   private final Map altered = new HashMap();
   private final int originShift;
   private final SparkPlan template;
-  private SparkPlan reusable;
+  private RDD reusable;
   private boolean holdsResults;
   private boolean isForJob;
   private Set known = new HashSet();
@@ -62,7 +63,7 @@ public class LocalRunner extends Trees {
     return (SparkPlan) SQLConf.withExistingConf(conf, new scala.runtime.AbstractFunction0() {
       public Object apply() {
         SparkPlanner planner = own.session.sessionState().planner();
-        SparkPlan physical = QueryExecution.createSparkPlan(planner, own.plan(plan));
+        SparkPlan physical = (SparkPlan) planner.plan(new ReturnAnswer(own.plan(plan))).next();
         return QueryExecution.prepareExecutedPlan(own.session, physical);
       }
     });
@@ -82,9 +83,8 @@ public class LocalRunner extends Trees {
     load(addresses);
     // An operator that has run here has state that cannot be sent to a task.
     isForJob = asJob;
-    SparkPlan plan = asJob ? bound(template) : ready();
-    Iterator rows = (asJob ? collected(plan) : computed(plan)).iterator();
-    int outputs = 0, failing = 0, width = plan.output().size();
+    Iterator rows = (asJob ? collected(bound(template)) : computed(ready())).iterator();
+    int outputs = 0, failing = 0, width = template.output().size();
     Set seen = new LinkedHashSet();
     String value = null;
     for (; rows.hasNext(); outputs++) {
@@ -189,11 +189,11 @@ public class LocalRunner extends Trees {
   }
 
   /** A plan that holds no result of a subquery or a broadcast serves every probe. */
-  private SparkPlan ready() throws Exception {
+  private RDD ready() throws Exception {
     if (reusable != null) return reusable;
-    SparkPlan plan = bound(template);
-    if (!holdsResults) reusable = plan;
-    return plan;
+    RDD rows = bound(template).execute();
+    if (!holdsResults) reusable = rows;
+    return rows;
   }
 
   private SparkPlan bound(SparkPlan node) throws Exception {
@@ -213,11 +213,11 @@ public class LocalRunner extends Trees {
       holdsResults = true;
       SparkPlan child = (SparkPlan) below.get(0);
       BroadcastMode mode = ((BroadcastExchangeExec) node).mode();
-      InternalRow[] rows = (InternalRow[]) computed(child).toArray(new InternalRow[0]);
-      if (!isForJob) return new Held(mode, child, context().broadcast(mode.transform(rows)));
-      Seq listed = seq(Arrays.asList(rows));
-      return (SparkPlan) with(
-          node, "child", new LocalTableScanExec(child.output(), listed, Option.empty(), false));
+      InternalRow[] rows = (InternalRow[]) computed(child.execute()).toArray(new InternalRow[0]);
+      Object[] table = {child.output(), isForJob ? seq(Arrays.asList(rows)) : none()};
+      SparkPlan scan = (SparkPlan) made(LocalTableScanExec.class, table);
+      if (isForJob) return (SparkPlan) with(node, "child", scan);
+      return new Held(mode, scan, context().broadcast(mode.transform(rows)));
     }
     SparkPlan changed = (SparkPlan) (below.isEmpty() ? node : over(node, below));
     if (!node.subqueries().isEmpty()) changed = withSubqueryResults(changed);
@@ -238,12 +238,8 @@ public class LocalRunner extends Trees {
 
   public Object valueOf(ScalarSubquery subquery) {
     try {
-      List rows = computed(bound((SparkPlan) children(subquery.plan()).get(0)));
-      if (rows.size() > 1) {
-        QueryContext[] places = subquery.origin().getQueryContext();
-        throw org.apache.spark.sql.errors.QueryExecutionErrors.multipleRowScalarSubqueryError(
-            places.length == 0 ? null : places[0]);
-      }
+      List rows = computed(bound((SparkPlan) children(subquery.plan()).get(0)).execute());
+      if (rows.size() > 1) throw tooManyRows(subquery.origin().getQueryContext());
       InternalRow only = rows.isEmpty() ? null : (InternalRow) rows.get(0);
       Object value = only == null ? null : only.get(0, subquery.dataType());
       return new Literal(value, subquery.dataType());
@@ -251,6 +247,18 @@ public class LocalRunner extends Trees {
       org.apache.spark.unsafe.Platform.throwException(error);
       return null;
     }
+  }
+
+  /** Spark's own error. The name of the method that makes it differs between versions. */
+  private static Throwable tooManyRows(Object[] places) throws Exception {
+    Object[] place = {places.length == 0 ? null : places[0]};
+    Class errors = org.apache.spark.sql.errors.QueryExecutionErrors.class;
+    for (java.lang.reflect.Method method : errors.getMethods()) {
+      if (method.getName().matches("multipleRow(Scalar)?SubqueryError")) {
+        return (Throwable) method.invoke(null, place);
+      }
+    }
+    throw new NoSuchMethodError("multipleRowScalarSubqueryError");
   }
 
   private List collected(SparkPlan plan) {
@@ -267,8 +275,7 @@ public class LocalRunner extends Trees {
     }
   }
 
-  private List computed(SparkPlan plan) throws Exception {
-    RDD rdd = plan.execute();
+  private List computed(RDD rdd) throws Exception {
     TaskContextImpl task = TaskContext$.MODULE$.empty();
     long id = TASK_IDS.incrementAndGet();
     TaskMemoryManager pages = new TaskMemoryManager(memory(), id);

@@ -211,7 +211,7 @@ public class Rewriter extends Trees {
     if (bySize && !sizes.isEmpty()) {
       Expression size = (Expression) (sizes.size() == 1 ? sizes.get(0) : new Greatest(seq(sizes)));
       Object order = new SortOrder(size, Descending$.MODULE$, NullsLast$.MODULE$, none());
-      rows = new Sort(seq(listOf(order)), true, rows, Option.empty());
+      rows = (LogicalPlan) made(Sort.class, new Object[] {seq(listOf(order)), Boolean.TRUE, rows});
     }
     StructField[] fields = rows.schema().fields();
     List all = new ArrayList();

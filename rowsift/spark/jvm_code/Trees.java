@@ -19,13 +19,13 @@ public class Trees {
 
   public static List list(Object scalaCollection) {
     List items = new ArrayList();
-    scala.collection.Iterator each = ((scala.collection.IterableOnce) scalaCollection).iterator();
+    scala.collection.Iterator each = ((scala.collection.Iterable) scalaCollection).iterator();
     while (each.hasNext()) items.add(each.next());
     return items;
   }
 
   public static Seq seq(List items) {
-    return org.apache.spark.api.python.PythonUtils.toSeq(items);
+    return org.apache.spark.api.python.PythonUtils.toList(items);
   }
 
   public static Seq none() {
@@ -46,19 +46,16 @@ public class Trees {
   /** A case class's field. Reading and writing by name spares us each version's constructors. */
   public static Object field(Object node, String name) {
     scala.Product product = (scala.Product) node;
-    for (int n = 0; n < product.productArity(); n++) {
-      if (product.productElementName(n).equals(name)) return product.productElement(n);
-    }
-    return null;
+    int place = Helper.fieldNames(product).indexOf(name);
+    return place < 0 ? null : product.productElement(place);
   }
 
   public static Object with(Object node, String name, Object value) {
-    scala.Product product = (scala.Product) node;
-    Object[] values = new Object[product.productArity()];
-    for (int n = 0; n < values.length; n++) {
-      values[n] = product.productElementName(n).equals(name) ? value : product.productElement(n);
-    }
-    return ((TreeNode) node).makeCopy(values);
+    return ((TreeNode) node).makeCopy(Helper.valuesWith((scala.Product) node, name, value));
+  }
+
+  public static Object made(Class kind, Object[] leading) {
+    return Helper.made(kind, Arrays.asList(leading));
   }
 
   public static List children(Object node) {
@@ -138,15 +135,13 @@ public class Trees {
     return marked(plan, mark) != null;
   }
 
-  /** The leaves that are within no input and have no rows of their own, in subqueries too. */
-  public List leavesOutside(LogicalPlan plan, String mark) {
+  /** The leaves that are within no input and are of these kinds, in subqueries too. */
+  public List leavesOutside(LogicalPlan plan, String mark, String kinds) {
     List found = new ArrayList(), below = children(plan);
     if (marked(plan, mark) != null) return found;
-    if (below.isEmpty() && plan.nodeName().matches("Logical.*|HiveTable.*|DataSourceV2.*")) {
-      found.add(plan);
-    }
+    if (below.isEmpty() && plan.nodeName().matches(kinds)) found.add(plan);
     below.addAll(list(plan.subqueries()));
-    for (Object each : below) found.addAll(leavesOutside((LogicalPlan) each, mark));
+    for (Object each : below) found.addAll(leavesOutside((LogicalPlan) each, mark, kinds));
     return found;
   }
 
@@ -195,12 +190,11 @@ public class Trees {
     public abstract Object rewritten(Object node);
 
     public Object apply(Object node) {
-      Object changed = rewritten(node);
-      return changed == null ? node : changed;
+      return Option.apply(rewritten(node));
     }
 
     public scala.PartialFunction partial() {
-      return scala.PartialFunction$.MODULE$.fromFunction(this);
+      return scala.Function$.MODULE$.unlift(this);
     }
   }
 }

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import pytest
 from pyspark.sql import SparkSession
 
+from rowsift.spark.bridge import java
+
 SETUP = """
 CREATE DATABASE shop
 CREATE TABLE shop.sales USING parquet PARTITIONED BY (p) AS \
@@ -75,7 +77,8 @@ def untouched_world(spark, tmp_path_factory):
     with closing(derby(spark, home)) as connection:
         connection.createStatement().execute("CREATE TABLE t (n INT)")
         connection.createStatement().execute("INSERT INTO t VALUES (1)")
-    builder = getattr(spark._jvm, "org.apache.spark.sql.classic.SparkSession").builder()
+    sessions = java("org.apache.spark.sql.classic.SparkSession")
+    builder = sessions.builder()
     for key, value in {
         "spark.sql.catalogImplementation": "hive",
         "spark.sql.warehouse.dir": str(home / "warehouse"),
@@ -83,7 +86,11 @@ def untouched_world(spark, tmp_path_factory):
         "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
     }.items():
         builder.config(key, value)
-    hive = SparkSession(spark.sparkContext, builder.create())
+    sessions.clearActiveSession()
+    sessions.clearDefaultSession()
+    hive = SparkSession(spark.sparkContext, builder.getOrCreate())
+    sessions.setActiveSession(spark._jsparkSession)
+    sessions.setDefaultSession(spark._jsparkSession)
     SparkSession(spark.sparkContext, spark._jsparkSession)  # The other tests' stays the active one.
     for statement in SETUP.strip().splitlines():
         hive.sql(statement)

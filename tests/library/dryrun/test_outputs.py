@@ -80,7 +80,10 @@ def test_a_crash_in_an_earlier_write_is_found(debug, world, blamed):
     ("column", "setting", "bad", "error"),
     [
         ("VARCHAR(10)", None, "much too long", "EXCEED_LIMIT_LENGTH"),
-        ("STRING NOT NULL", "fileSource.insert.enforceNotNull", "", "NOT_NULL"),
+        pytest.param(
+            *("STRING NOT NULL", "fileSource.insert.enforceNotNull", "", "NOT_NULL"),
+            marks=pytest.mark.since_spark(4, 2),
+        ),
         ("TIMESTAMP", "parquet.int96RebaseModeInWrite", "1200-01-01", "WRITE_ANCIENT_DATETIME"),
     ],
 )

@@ -1,7 +1,7 @@
 """Each way to change something is kept in the overlay or refused, on the driver and in tasks."""
 
 import pytest
-from ways import IMPORTS, NATIVE, PYTHON_KEPT, PYTHON_REFUSED, SPARK_KEPT, SPARK_REFUSED
+from ways import IMPORTS, NATIVE, PYTHON_KEPT, PYTHON_REFUSED, SINCE, SPARK_KEPT, SPARK_REFUSED
 
 import rowsift
 from rowsift.dryrun import kernel
@@ -9,6 +9,10 @@ from rowsift.dryrun.run import dry_run
 
 needs_kernel = pytest.mark.skipif(not kernel.denied_kinds(()), reason="there is no Landlock")
 anywhere = pytest.mark.parametrize("in_task", [False, True], ids=["driver", "task"])
+
+
+def where_spark_has(ways):
+    return [pytest.param(w, marks=pytest.mark.since_spark(*SINCE.get(w, (3, 5)))) for w in ways]
 
 
 def attempt(world, source, check="True", in_task=False):
@@ -36,7 +40,7 @@ def test_python_sees_its_own_changes(world, way, in_task):
     assert attempt(world, *PYTHON_KEPT[way], in_task) is True
 
 
-@pytest.mark.parametrize("way", SPARK_KEPT)
+@pytest.mark.parametrize("way", where_spark_has(SPARK_KEPT))
 def test_spark_sees_its_own_changes(world, way):
     assert attempt(world, *SPARK_KEPT[way]) is True
 
@@ -63,7 +67,7 @@ def test_native_code_is_refused(world, way, in_task):
         attempt(world, NATIVE[way], in_task=in_task)
 
 
-@pytest.mark.parametrize("way", SPARK_REFUSED)
+@pytest.mark.parametrize("way", where_spark_has(SPARK_REFUSED))
 def test_spark_is_refused(world, way):
     source, kind = SPARK_REFUSED[way]
     with pytest.raises(rowsift.UsageError, match="A dry run cannot") as refusal:

@@ -288,3 +288,6 @@ SPARK_REFUSED = {
         None,
     ),
 }
+
+SINCE = {"the catalog's truncate": (4, 2), "script": (4, 0), "EXECUTE": (4, 0), "merge": (4, 0)}
+"""The first version of PySpark that has a way."""

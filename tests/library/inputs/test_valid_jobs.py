@@ -99,6 +99,7 @@ def test_a_line_is_checked_against_its_row(spark, write, name, content, options,
     assert [(json.loads(p.row)["n"], p.line) for p in places] == list(enumerate(lines, 1))
 
 
+@pytest.mark.since_spark(4, 1)
 def test_what_spark_compressed_is_read_back(spark, tmp_path):
     spark.range(1, 3, 1, 1).write.json(str(tmp_path / "t"), compression="gzip")
     (part,) = tmp_path.glob("t/part*")

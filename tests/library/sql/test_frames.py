@@ -5,6 +5,7 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 import rowsift
+from rowsift.spark.bridge import java
 
 BAD = "151,7,-90000"
 ORDERS = ["id,customer,amount"] + [
@@ -225,7 +226,7 @@ def test_an_existing_frame_and_its_session_are_left_as_they_were(spark, write, b
 
     def state():
         stored = len(spark.sparkContext._jsc.getPersistentRDDs())
-        return spark.conf.getAll, spark.catalog.listTables(), orders.storageLevel, stored
+        return spark.sql("SET").collect(), spark.catalog.listTables(), orders.storageLevel, stored
 
     try:
         orders.count()
@@ -296,7 +297,7 @@ def test_a_large_group_is_sampled_by_its_extremes(spark, tmp_path, blamed):
 
 
 def test_probes_need_no_active_session(spark, debug_tables, blamed):
-    sessions = spark._jvm.org.apache.spark.sql.classic.SparkSession
+    sessions = java("org.apache.spark.sql.classic.SparkSession")
     sessions.clearActiveSession()
     try:
         report = debug_tables(TOTALS, {"orders": ORDERS}, "total < 0")
