@@ -45,9 +45,11 @@ def add_dry_run(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_cluster(parser: argparse.ArgumentParser) -> None:
+def add_cluster(parser: argparse.ArgumentParser, remote: bool = False) -> None:
     add = parser.add_argument_group("the cluster").add_argument
     add("--master", default="local[*]", metavar="URL", help="Spark's master (default: local[*])")
+    if remote:
+        add("--remote", metavar="URL", help="a Spark Connect server, in place of --master")
     add("--conf", action="append", default=[], type=pair, metavar="KEY=VALUE", help="for Spark")
 
 
@@ -87,6 +89,7 @@ def _is_plain_local(path: str, options: argparse.Namespace) -> bool:
     """False for a URI, a glob or a list, and wherever Hadoop may have another file system."""
     has_hadoop = any(key.startswith("spark.hadoop.fs.") for key, _ in getattr(options, "conf", ()))
     has_hadoop |= any(name in os.environ for name in _SITE_SETTINGS)
+    has_hadoop |= bool(getattr(options, "remote", None) or os.environ.get("SPARK_REMOTE"))
     return not has_hadoop and not re.search(r"[][{}*?,:\\]", path)
 
 

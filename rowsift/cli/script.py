@@ -90,11 +90,11 @@ class ScriptFile:
     def own_text(self) -> str | None:
         if self.is_sql:
             return None
-        files = [self.path, *self._own_modules().values()]
+        files = [self.path, *self.own_modules().values()]
         texts = (file.read_text("utf-8", "replace") for file in files if file.is_file())
         return "\n".join([*texts, *self.arguments])
 
-    def _own_modules(self) -> dict[str, Path]:
+    def own_modules(self) -> dict[str, Path]:
         new = ((name, sys.modules[name]) for name in set(sys.modules) - self._imported)
         files = {name: Path(vars(module).get("__file__") or "/") for name, module in new if module}
         return {
@@ -104,7 +104,7 @@ class ScriptFile:
         }
 
     def _forget_own_modules(self) -> None:
-        for name in self._own_modules():
+        for name in self.own_modules():
             del sys.modules[name]
 
 

@@ -14,7 +14,9 @@ from typing import TypeVar
 from pyspark.sql import SparkSession
 
 from rowsift.cli.jobfile import JobFile
+from rowsift.cli.remote import remote_session, remote_url
 from rowsift.core.errors import UsageError
+from rowsift.debugger.remote import remote_dry_run
 from rowsift.dryrun.run import dry_run
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.spark.session import SURVIVING, local_session, session
@@ -34,6 +36,9 @@ def in_dry_run(
         finally:
             gc.collect()  # The job's objects may clean up as they go.
 
+    if url := remote_url(options):
+        with prints_dropped(), remote_session(url, options) as spark:
+            return remote_dry_run(spark, options.allow, lambda _: guarded(spark))
     with prints_dropped(), _spark(options, job) as spark:
         return dry_run(spark, options.allow, lambda _: guarded(spark))
 

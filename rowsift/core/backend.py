@@ -109,6 +109,8 @@ class Backend(ABC):
     """Whether `run` can capture lineage, as `titian` needs."""
     can_sample: ClassVar[bool] = False
     """Whether a part of an input can be read alone, as the sampling methods need."""
+    swaps_fields_on_spark: ClassVar[bool] = False
+    """Whether `at_fault` works without fast probes."""
 
     runner: Runner
     options: Options

@@ -36,7 +36,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Record:
-    """An input record. `line` counts from 1; without one, a whole file is at fault.
+    """An input record. `line` counts from 1; without it and a `row`, a whole file is at fault.
 
     The baselines assign no role.
     """
@@ -50,6 +50,10 @@ class Record:
     role: Role | None
     marked: tuple[Field, ...] = ()
     """The fields of a culprit that the failure depends on."""
+
+    @property
+    def is_whole_file(self) -> bool:
+        return self.line is None and self.row is None
 
     @property
     def fields(self) -> list[str]:

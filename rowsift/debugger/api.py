@@ -8,10 +8,12 @@ from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.meter import Progress
 from rowsift.core.oracle import Test
 from rowsift.core.report import Report
+from rowsift.debugger.remote import remote_dry_run
 from rowsift.debugger.request import DebugRequest
 from rowsift.dryrun.run import Allow, dry_run
 from rowsift.inputs.opening import JobLike, check_before_spark, session_of
 from rowsift.inputs.spec import Input
+from rowsift.spark.connect_client import is_remote
 
 
 def debug(
@@ -66,4 +68,5 @@ def debug(
     )
     check_before_spark(job, inputs)
     session = spark or session_of(job, inputs)
-    return dry_run(session, allow, lambda dry: request.report_on(session, dry, job, inputs))
+    run = remote_dry_run if is_remote(session) else dry_run
+    return run(session, allow, lambda dry: request.report_on(session, dry, job, inputs))

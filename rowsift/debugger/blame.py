@@ -55,7 +55,9 @@ class Blame:
     def suspect(self, cause: Subset) -> Suspect:
         if len(cause) == 1 and self.failure.is_crash:
             return Suspect(cause, cause, True)
-        at_fault = self.prober.fast_probes and self.problem.backend.at_fault(self.failure, cause)
+        backend = self.problem.backend
+        can_tell = self.prober.fast_probes or backend.swaps_fields_on_spark
+        at_fault = backend.at_fault(self.failure, cause) if can_tell else None
         if at_fault is not None:
             return Suspect(cause, at_fault or cause, bool(at_fault))
         swaps = self._swaps(cause)

@@ -207,8 +207,9 @@ class Guilt:
         for address in records[:2]:
             source = self.problem.sources[origin_of(address)]
             [(file, line, text, _)] = source.places(Subset([address]))
+            place = (short_path(file) if file else source.name) + f":{line}" * bool(line)
             self.problem.results.note(
-                f"Look at {short_path(file) if file else source.name}:{line}, {text[:200]}: its "
+                f"Look at {place}, {text[:200]}: its "
                 "values stand out. It is not marked a culprit, since taking it out is no cure, or "
                 "no better than taking out others. It may need mending."
             )

@@ -19,6 +19,7 @@ from rowsift.core.report import (
     Pattern,
     Record,
     Report,
+    Role,
     Sampling,
     Status,
 )
@@ -236,7 +237,7 @@ def _cause(
 ) -> Cause:
     roles = explanation.roles or {}
     context, placed = explanation.context or Subset(), _shown(explanation, listed)
-    records = {a: Record(places[a][0], *places[a][1], roles.get(a)) for a in placed}
+    records = {address: _record(*places[address], roles.get(address)) for address in placed}
     is_shown = len(explanation.records) == len(listed) and (
         not explanation.by_removal or (explanation.context is not None and not context - placed)
     )
@@ -250,6 +251,10 @@ def _cause(
         [records[address] for address in explanation.to_drop if address in records],
         list(records.values()) if is_shown else [],
     )
+
+
+def _record(name: str, place: Place, role: Role | None) -> Record:
+    return Record(name, place.file, place.line or None, place.text, place.row, role)
 
 
 def _case(found: Explanation, suspects: Subset) -> ConfirmedCause:

@@ -8,17 +8,19 @@ from pyspark.sql import SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import UsageError
-from rowsift.core.expectation import expectation
+from rowsift.core.expectation import Expectation, expectation
 from rowsift.core.meter import Progress
 from rowsift.core.options import Options
 from rowsift.core.oracle import Test
 from rowsift.core.report import Report
 from rowsift.debugger.debugging import Debugging
 from rowsift.debugger.methods import SAMPLING, Method, discover, malformed
+from rowsift.debugger.remote import RemoteDebugging
 from rowsift.debugger.seen import Seen
 from rowsift.dryrun.run import DryRun
 from rowsift.inputs.opening import JobLike
 from rowsift.inputs.spec import Input
+from rowsift.spark.connect_client import is_remote
 from rowsift.spark.errors import black_box_note, is_private_failure
 
 
@@ -82,6 +84,8 @@ class DebugRequest:
         seen: Seen | None = None,
     ) -> Report:
         """Within `dry.confined`."""
+        if is_remote(spark) and isinstance(self.faulty, Expectation):
+            raise UsageError("a missing row cannot be explained on Spark Connect")
         try:
             return self._report_on(spark, dry, job, inputs, seen)
         except Exception as error:
@@ -100,7 +104,7 @@ class DebugRequest:
         inputs: Mapping[str, Input] | None,
         seen: Seen | None,
     ) -> Report:
-        debugging = Debugging(
+        debugging = (RemoteDebugging if is_remote(spark) else Debugging)(
             spark, dry, self.method_name, self.method, self.options, self.time_left, seen
         )
         return debugging.report_on(

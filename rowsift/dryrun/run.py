@@ -39,7 +39,7 @@ from rowsift.dryrun.storage import Storage
 from rowsift.dryrun.worker import CURRENT
 from rowsift.dryrun.writes import Writes
 from rowsift.spark import bridge
-from rowsift.spark.classic import Py4JError, SparkContext
+from rowsift.spark.classic import HAS_JVM, Py4JError, SparkContext
 from rowsift.spark.errors import is_private_failure, what_is_lacking
 from rowsift.spark.metastore import MARK
 
@@ -81,7 +81,8 @@ def _patched() -> Iterator[Patches]:
     with _Shared.lock:
         if not _Shared.users:
             _Shared.patches = patches = Patches()
-            for part in (filecalls, libraries, audit, confinement, gateway, actions, streams):
+            of_the_jvm = (gateway, actions, streams) if HAS_JVM else ()
+            for part in (filecalls, libraries, audit, confinement, *of_the_jvm):
                 part.install(patches)
             audit.watch_open_connections(patches)
             patches.callback(setattr, sys, "dont_write_bytecode", sys.dont_write_bytecode)

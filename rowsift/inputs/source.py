@@ -15,6 +15,7 @@ SMALL = 20_000
 class Place(NamedTuple):
     file: str | None
     line: int
+    """0 for a row whose place the server does not tell."""
     text: str
     row: str | None = None
 

@@ -55,7 +55,7 @@ def write_reproduction(
     cause = next((cause for cause in report.causes if cause.failing_input), None)
     if cause is None:
         return []
-    if any(record.line is None for record in cause.records):
+    if any(record.is_whole_file for record in cause.records):
         return []  # An unreadable file has no records to copy.
     folder.mkdir(parents=True, exist_ok=True)
     inputs, written = {}, []

@@ -85,7 +85,7 @@ def _subject(cause: Cause) -> list[Phrase]:
 
 def _located(record: Record, without_value: str = "The record in ") -> list[Phrase]:
     place = Phrase(wording.place(record), "place")
-    if record.line is None:
+    if record.is_whole_file:
         return [Phrase("The file "), place]
     value = " with ".join(
         f"{wording.inert(own.name)} = {clipped(own.value, _VALUE)}" for own in record.marked

@@ -64,7 +64,7 @@ def heading(cause: Cause) -> str:
         return "Moved by " + ", ".join(counted(n, f"{how} record") for n, how in counts if n)
     if cause.drop:
         return f"Dropped there: {counted(dropped(cause), 'record')}"
-    is_file = any(record.line is None for record in cause.records)
+    is_file = any(record.is_whole_file for record in cause.records)
     records = counted(cause.size, "file" if is_file else "record")
     if not cause.minimal:
         return f"Smallest failing set so far, not minimal: {records}"

@@ -209,7 +209,7 @@ def keep_temporary_files_in(context: SparkContext, folder: str) -> None:
 
 
 def running_context() -> SparkContext | None:
-    return SparkContext._active_spark_context
+    return getattr(SparkContext, "_active_spark_context", None)
 
 
 def make_active(spark: SparkSession) -> None:

@@ -8,6 +8,7 @@ from types import GenericAlias
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
+    "HAS_JVM",
     "RDD",
     "Broadcast",
     "ClassicFrame",
@@ -21,6 +22,8 @@ __all__ = [
     "SparkContext",
     "portable_hash",
 ]
+
+HAS_JVM = hasattr(import_module("pyspark"), "SparkContext")
 
 
 def _found(name: str, *modules: str, base: type = object) -> Any:

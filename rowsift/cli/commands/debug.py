@@ -70,7 +70,7 @@ def configure_search(parser: argparse.ArgumentParser) -> None:
     add("--budget", type=float, metavar="FRACTION", help="how much a sampling method may read")
     add("--seed", type=int, default=0, help="of a sampling method's order (default: 0)")
     arguments.add_dry_run(parser)
-    arguments.add_cluster(parser)
+    arguments.add_cluster(parser, remote=True)
 
     add = parser.add_argument_group("what to write").add_argument
     add("--json", type=Path, metavar="PATH", help="the report")

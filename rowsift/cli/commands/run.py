@@ -5,7 +5,8 @@ import gc
 import logging
 import os
 import sys
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,15 +14,17 @@ from time import perf_counter
 
 from pyspark.sql import SparkSession
 
-from rowsift.cli import hosting, script_job
+from rowsift.cli import hosting, remote, script_job
 from rowsift.cli.commands import debug
 from rowsift.cli.script import ScriptFile
 from rowsift.cli.spark import callers_session, prints_dropped
 from rowsift.cli.targets import check_targets
 from rowsift.core.errors import OutOfTime, UsageError
 from rowsift.core.report import Report
+from rowsift.debugger.remote import failed_action
 from rowsift.debugger.request import DebugRequest
 from rowsift.debugger.scripts.diagnosis import Searched, verdict
+from rowsift.debugger.scripts.post_mortem import remote_post_mortem
 from rowsift.debugger.scripts.runs import DryScriptRun, RealScriptRun
 from rowsift.dryrun.refusal import CANNOT, is_engine
 from rowsift.dryrun.run import SCRATCH_SETTING, DryRun, dry_run
@@ -61,11 +64,46 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--out writes a test for a Python script: for SQL, use --quarantine")
     check_targets((), options.json, options.html, options.out, options.quarantine)
     settings = dict(options.conf) | ({"spark.master": options.master} if options.master else {})
+    if url := remote.remote_url(options):
+        return _run_remote(options, script, url, request)
     if options.for_real:
         return _run_for_real(options, script, settings, request)
-    with script.as_main():
+    with script.as_main(), remote.connect_refused():
         report, searched = _run_dry(options, script, settings, request)
     return _deliver(options, script, report, searched)
+
+
+def _run_remote(
+    options: argparse.Namespace, script: ScriptFile, url: str, request: DebugRequest
+) -> int:
+    if options.out:
+        raise UsageError("--out does not write a test for a script on Spark Connect")
+    if options.for_real and request.faulty is not None:
+        raise UsageError("on Spark Connect, --for-real debugs crashes: run it dry for an oracle")
+    with script.as_main(), remote.remote_session(url, options) as spark:
+        if not options.for_real:
+            report = remote.report_on_script(spark, script, request, options)
+            return _deliver(options, script, report, Searched())
+        status = _told(ending := remote.ending_for_real(spark, script))
+        with _whatever_becomes_of_it():
+            if (rows := failed_action(ending)) is not None:
+                request = replace(request, started=perf_counter())
+                report = remote_post_mortem(rows, request, options.allow)
+                _deliver(options, script, report, Searched())
+    return status
+
+
+@contextmanager
+def _whatever_becomes_of_it() -> Iterator[None]:
+    """Around the debugging after a real run, whose status must stay the script's."""
+    try:
+        yield
+    except (UsageError, OSError) as error:
+        print(f"rowsift: {inert(str(error))}", file=sys.stderr)
+    except (KeyboardInterrupt, OutOfTime):
+        print("rowsift: stopped before the search had begun", file=sys.stderr)
+    except Exception:
+        logging.exception("rowsift: an unexpected error")
 
 
 def _run_dry(
@@ -115,17 +153,11 @@ def _run_for_real(
             host.stop_if_asked()
             return status
         os.chdir(folder)
-        try:
+        with _whatever_becomes_of_it():
             spark = real.session or SparkSession(context)
             request = replace(request, started=perf_counter())
             report = _after_real_run(options, real, spark, host, request)
             _deliver(options, script, report, real.searched)
-        except (UsageError, OSError) as error:
-            print(f"rowsift: {inert(str(error))}", file=sys.stderr)
-        except (KeyboardInterrupt, OutOfTime):
-            print("rowsift: stopped before the search had begun", file=sys.stderr)
-        except Exception:
-            logging.exception("rowsift: an unexpected error")
     return status
 
 

@@ -1,12 +1,14 @@
 """`rowsift.post_mortem`: debug the action that has just failed in a notebook or a shell."""
 
 import sys
+from dataclasses import replace
 from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.errors import UsageError
 from rowsift.core.report import Report
+from rowsift.debugger.remote import failed_action, remote_dry_run
 from rowsift.debugger.request import DebugRequest
 from rowsift.debugger.scripts.actions import action_behind, chain_of
 from rowsift.debugger.scripts.diagnosis import UNCHANGED, Diagnosis
@@ -26,6 +28,8 @@ def post_mortem(error: BaseException | None = None, *, allow: Allow = (), **opti
     error = error or sys.exception() or getattr(sys, "last_value", None)
     if error is None:
         raise UsageError("nothing has failed yet: to find a wrong output, use rowsift.debug")
+    if (rows := failed_action(error)) is not None:
+        return remote_post_mortem(rows, request, allow)
     action = next(filter(None, map(action_behind, chain_of(error))), None)
     if action is None:
         raise UsageError(
@@ -42,3 +46,13 @@ def post_mortem(error: BaseException | None = None, *, allow: Allow = (), **opti
             return diagnosis.of_action(action)
 
     return dry_run(spark, allow, within)
+
+
+def remote_post_mortem(rows: DataFrame, request: DebugRequest, allow: Allow) -> Report:
+    """`rows` are those of the action that failed on a Spark Connect server."""
+    spark = rows.sparkSession
+    report = remote_dry_run(spark, allow, lambda dry: request.report_on(spark, dry, rows, None))
+    if report.status != "no_fault":
+        return report
+    note = "The action's rows are computed without an error now. Did its target reject them?"
+    return replace(report, status="flaky", notes=[*report.notes, note])

@@ -1,0 +1,117 @@
+"""The backend for a job on a Spark Connect server. Each probe is a query, so they are kept few."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from pyspark.errors import PySparkException
+
+from rowsift.connect.job import RemoteJob
+from rowsift.connect.joins import JoinGraph
+from rowsift.connect.oddness import Oddness
+from rowsift.connect.swaps import FieldSwaps
+from rowsift.connect.table import HELD
+from rowsift.connect.tracing import RemoteTracer
+from rowsift.core.backend import Backend, ConfirmedCause, Granularity, Way
+from rowsift.core.candidates import CandidateSet
+from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome, WrongOutput
+from rowsift.core.fields import Field
+from rowsift.core.subset import Subset
+
+_MOST_SWAPPED = 32
+
+
+@dataclass
+class ConnectBackend(Backend):
+    swaps_fields_on_spark = True
+
+    job: RemoteJob
+    _excluded: Subset = field(default_factory=Subset, init=False)
+    _known: frozenset[Identity] = field(default=frozenset(), init=False)
+    _seen: dict[bytes, Outcome] = field(default_factory=dict, init=False)
+    _graph: JoinGraph | None = field(default=None, init=False)
+    _oddness: Oddness | None = field(default=None, init=False)
+    _swaps: FieldSwaps | None = field(default=None, init=False)
+
+    def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
+        failures, job = self.runner.first_run(excluded), self.job
+        self._excluded, self._seen = excluded, {}
+        self._graph = self._oddness = self._swaps = None
+        self._known = frozenset(failure.identity for failure in failures)
+        if job.plan is not None:
+            self._graph = graph = JoinGraph(job.plan, job.store.inputs, job.tables)
+            self._oddness = Oddness(graph, job.oracle.tested if job.oracle else ())
+            self._swaps = FieldSwaps(job, graph, self._oddness)
+        return failures
+
+    def trace(self, failure: ObservedFailure) -> Iterator[CandidateSet]:
+        if self._graph is None or self._oddness is None:
+            return
+        tracer = RemoteTracer(self.job, self._graph, self._oddness, failure, self._probes)
+        try:
+            if isinstance(failure, WrongOutput):
+                yield from tracer.of_output(failure)
+            elif isinstance(failure, ObservedCrash):
+                yield from tracer.of_crash(failure)
+        except PySparkException as error:
+            self.job.crash(error)
+            self.note(
+                "The server refused a query of the trace, so the job was searched as a black box."
+            )
+
+    def probe(self, subset: Subset, known: frozenset[Identity], survey: bool) -> Outcome:
+        if known == self._known and (seen := self._seen.pop(subset.fingerprint(), None)):
+            return seen
+        return self.runner.probe(subset, known, survey)
+
+    def _probes(self, subsets: Sequence[Subset]) -> list[Outcome]:
+        """The search is likely to ask for some of them again."""
+        outcomes = self.job.outcomes(list(map(self.job.selected, subsets)), self._known)
+        self._seen.update(zip(map(Subset.fingerprint, subsets), outcomes, strict=True))
+        self.meter.probed(len(subsets))
+        return outcomes
+
+    def outcomes_without(
+        self, failure: ObservedFailure
+    ) -> Callable[[Sequence[Subset]], list[Outcome]] | None:
+        def outcomes(removals: Sequence[Subset]) -> list[Outcome]:
+            rows = [self.job.without(self._excluded + removed) for removed in removals]
+            found = self.job.outcomes(rows, frozenset([failure.identity]), failure)
+            self.meter.probed(len(removals))
+            return found
+
+        return outcomes
+
+    def odd_among(self, records: Subset, least: float) -> Subset:
+        if self._oddness is not None and len(records) <= HELD:
+            with suppress(PySparkException):
+                return self._oddness.odd(records, least)
+        return Subset()
+
+    def reaching_among(self, records: Subset) -> Subset:
+        reaching = self._oddness.reaching.items() if self._oddness and self._oddness.is_sure else ()
+        origins = [table.origin for table, columns in reaching if columns]
+        return sum(map(records.of_origin, origins), Subset()) if origins else records
+
+    def may_be_random(self) -> bool:
+        return self.job.may_be_random()
+
+    def at_fault(self, failure: ObservedFailure, cause: Subset) -> Subset | None:
+        if self._swaps is None or self._oddness is None or len(cause) > _MOST_SWAPPED:
+            return None
+        if self.job.oracle and failure.is_distinct and self.job.oracle.rejects_key(failure.key):
+            return self.reaching_among(cause)
+        twins = cause & self._oddness.twins
+        with suppress(PySparkException):  # Not every value can be written as a literal.
+            return twins if twins[1:] else self._swaps.at_fault(failure, cause)
+        return None
+
+    def fields(self, case: ConfirmedCause) -> dict[int, list[Field]]:
+        if self._swaps is None or case.failing is None or len(case.failing) > HELD:
+            return {}
+        return self._swaps.fields(case.failure, case.failing, case.culprits, case.suspects)
+
+    def steps(self, case: ConfirmedCause, fields: Mapping[int, Sequence[Field]]) -> Way:
+        """A server shows no operator's values, but the client notes the lines that make columns."""
+        names = [str(each.path[0]) for own in fields.values() for each in own]
+        return Way([], self._graph.outline.first_reader(names) if self._graph else None)

@@ -1,0 +1,164 @@
+import json
+
+import pytest
+from pyspark.sql import Window
+from pyspark.sql import functions as F
+
+import rowsift
+
+
+def culprits(report):
+    assert report.status == "found", str(report)
+    records = (record for cause in report.causes for record in cause.records)
+    return [(r.input, json.loads(r.row)["id"]) for r in records if r.role == "culprit"]
+
+
+def by_region(spark, shop, value):
+    sales, shops = (spark.read.parquet(str(shop / f"{n}.parquet")) for n in ("sales", "shops"))
+    joined = sales.join(shops, sales.shop_id == shops.id)
+    return joined.groupBy("region").agg(F.sum(value).alias("total"))
+
+
+@pytest.fixture
+def queries(monkeypatch):
+    """All that the client has a server compute, the first run and the report's included."""
+    pytest.importorskip("grpc")
+    from pyspark.sql.connect.client.core import SparkConnectClient
+
+    sent, send = [], SparkConnectClient._execute_and_fetch_as_iterator
+    monkeypatch.setattr(
+        SparkConnectClient,
+        "_execute_and_fetch_as_iterator",
+        lambda *args, **kwargs: sent.append(1) or send(*args, **kwargs),
+    )
+    return sent
+
+
+def test_one_row_in_a_million_takes_at_most_30_queries(remote, shop, queries, request):
+    report = rowsift.debug(by_region(remote, shop, "amount"), faulty="total > 1e9")
+    assert culprits(report) == [("sales", 654_321)]
+    assert len(queries) <= 30
+    record = next(r for r in report.causes[0].records if r.role == "culprit")
+    assert record.fields == ["amount"]
+    has_metadata = "own_server" in request.node.name
+    place = (str(shop / "sales.parquet"), 654_322) if has_metadata else (None, None)
+    assert (record.file, record.line) == place
+
+
+def test_a_row_without_an_odd_number_behind_sql(sail, shop, queries):
+    query = """SELECT s.region, sum(x.quantity * CASE x.unit WHEN 't' THEN 1e7 ELSE 1 END) AS kg
+        FROM sales x JOIN shops s ON x.shop_id = s.id GROUP BY 1"""
+    inputs = {name: rowsift.table(shop / f"{name}.parquet") for name in ("sales", "shops")}
+    report = rowsift.debug(query, inputs, "kg > 5e6")
+    assert culprits(report) == [("sales", 123_456)]
+    assert len(queries) <= 30
+
+
+@pytest.mark.parametrize(
+    ("value", "guilty"),
+    [
+        (lambda: F.col("text").cast("int"), 777_777),
+        (lambda: F.udf(lambda text: int(text), "int")("text"), 777_777),
+        (lambda: F.col("quantity") / F.col("units"), 222_222),
+    ],
+    ids=["cast", "udf", "division"],
+)
+def test_a_crash_among_a_million_rows(sail, shop, queries, value, guilty):
+    report = rowsift.debug(by_region(sail, shop, value()))
+    assert culprits(report) == [("sales", guilty)]
+    assert len(queries) <= 30
+
+
+def test_a_crash_in_a_csv_file_has_its_line(own_server, tmp_path):
+    lines = ["id,count", *(f"{n},{n % 7}" for n in range(50)), "", "50,many", "51,3"]
+    (tmp_path / "stock.csv").write_text("\n".join(lines))
+    stock = own_server.read.csv(str(tmp_path / "stock.csv"), header=True)
+    with pytest.raises(Exception, match="many") as raised:
+        stock.select(F.udf(lambda text: int(text), "int")("count")).show(100)
+    for report in (
+        rowsift.post_mortem(raised.value),
+        rowsift.debug("SELECT sum(CAST(count AS INT)) FROM stock", {"stock": stock}),
+    ):
+        [record] = report.causes[0].records
+        assert (record.line, record.text, record.role) == (53, "50,many", "culprit")
+
+
+def test_a_row_that_fails_only_without_its_neighbours_is_not_blamed(sail):
+    rows = [(n, n % 3, 100 + n // 3 + 5_000 * (n == 451)) for n in range(900)]
+    readings = sail.createDataFrame(rows, "id int, meter int, value int")
+    step = F.col("value") - F.lag("value").over(Window.partitionBy("meter").orderBy("id"))
+    report = rowsift.debug(readings.withColumn("step", step), faulty="step > 100")
+    assert culprits(report) == [("rows", 451)]
+
+
+def test_a_group_that_crashes_is_not_confused_with_a_part_of_another(sail):
+    # Many rows would divide by zero alone, and only group 7 does so in the full run.
+    rows = [(n, n % 40, int(n % 40 != 7 and n >= 400)) for n in range(800) if n % 40 != 7 or n == 7]
+    clicks = sail.createDataFrame(rows, "id int, page int, views int")
+    report = rowsift.debug(clicks.groupBy("page").agg(F.count("id") / F.sum("views")))
+    assert culprits(report) == [("rows", 7)]
+
+
+def test_both_copies_of_a_key_are_culprits(sail):
+    orders = sail.createDataFrame([(n, n % 20) for n in range(400)], "id int, customer int")
+    names = [(n, n, f"c{n}") for n in range(20)] + [(99, 4, "c4")]
+    customers = sail.createDataFrame(names, "id int, customer int, name string")
+
+    def job(orders, customers):
+        return orders.join(customers, "customer").groupBy("name").count()
+
+    report = rowsift.debug(job, {"orders": orders, "customers": customers}, "count > 20")
+    assert sorted(culprits(report)) == [("customers", 4), ("customers", 99)]
+
+
+def test_a_value_that_the_driver_fetches_leads_to_its_row(sail):
+    prices = sail.createDataFrame([(n, 10.0 + n) for n in range(30)], "id int, price double")
+    rates = sail.createDataFrame(
+        [(n, 900.0 if n == 5 else 1.1) for n in range(9)], "id int, r double"
+    )
+
+    def job(prices, rates):
+        rate = rates.agg(F.max("r")).first()[0]
+        return prices.agg(F.avg(F.col("price") * rate).alias("mean"))
+
+    report = rowsift.debug(job, {"prices": prices, "rates": rates}, "mean > 100")
+    assert culprits(report) == [("rates", 5)]
+
+
+def test_it_goes_on_until_the_job_passes(sail):
+    rows = [(n, "x" if n in (17, 170) else str(n)) for n in range(300)]
+    texts = sail.createDataFrame(rows, "id int, text string")
+    report = rowsift.debug(texts.filter("CAST(text AS INT) >= 0"), until_clean=True)
+    assert sorted(culprits(report)) == [("rows", 17), ("rows", 170)]
+
+
+def test_a_delta_table_and_an_earlier_version(sail, tmp_path):
+    import pyarrow
+    from deltalake import write_deltalake
+
+    for bad in (123, 456):
+        pay = [1e6 if n == bad else 10.0 + n % 9 for n in range(1_000)]
+        rows = pyarrow.table(
+            {"id": range(1_000), "team": [n % 4 for n in range(1_000)], "pay": pay}
+        )
+        write_deltalake(tmp_path / "pay", rows, mode="overwrite")
+    query = "SELECT team, avg(pay) AS mean FROM pay GROUP BY team"
+    for options, guilty in (({}, 456), ({"versionAsOf": 0}, 123)):
+        table = rowsift.table(tmp_path / "pay", **options)
+        report = rowsift.debug(query, {"pay": table}, "mean > 100")
+        assert culprits(report) == [("pay", guilty)]
+    assert "pay = 1000000.0 in pay" in str(report)
+    sail.sql(f"CREATE TABLE pay USING delta LOCATION '{tmp_path / 'pay'}'")
+    report = rowsift.debug(
+        query.replace("FROM pay", "FROM pay VERSION AS OF 0"), None, "mean > 100"
+    )
+    assert culprits(report) == [("pay", 123)]
+
+
+def test_mistakes_are_no_crashes(sail):
+    rows = sail.range(5)
+    assert rowsift.debug(rows, faulty="id > 9").status == "no_fault"
+    with pytest.raises(rowsift.UsageError, match="not valid"):
+        rowsift.debug(rows.select("absent"))
+    with pytest.raises(rowsift.UsageError, match="faulty cannot be tested"):
+        rowsift.debug(rows, faulty="absent > 1")
