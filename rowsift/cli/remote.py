@@ -6,6 +6,8 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from pyspark import cloudpickle
@@ -14,6 +16,7 @@ from pyspark.sql import SparkSession
 
 from rowsift.cli.script import ScriptFile
 from rowsift.core.errors import UsageError
+from rowsift.core.meter import Progress
 from rowsift.core.report import Report
 from rowsift.debugger.remote import WholeProgram, reach, remote_dry_run
 from rowsift.debugger.request import DebugRequest
@@ -21,6 +24,7 @@ from rowsift.debugger.scripts.script import as_crash, ending_of, quietly
 from rowsift.dryrun.patching import Patches, replaced
 from rowsift.dryrun.run import DryRun
 from rowsift.dryrun.state import Guard
+from rowsift.render import terminal
 from rowsift.spark import connect_client
 from rowsift.spark.classic import HAS_JVM
 from rowsift.spark.crashes import first_line
@@ -31,8 +35,9 @@ _VARIABLE = "SPARK_REMOTE"
 def remote_url(options: argparse.Namespace) -> str | None:
     """None for a Spark of our own."""
     url: str | None = getattr(options, "remote", None) or os.environ.get(_VARIABLE)
-    if url and not hasattr(options, "remote"):
-        raise UsageError(f"this command does not work on Spark Connect: unset {_VARIABLE}")
+    if (url or not HAS_JVM) and not hasattr(options, "remote"):
+        way = f"unset {_VARIABLE}" if HAS_JVM else "install the package pyspark"
+        raise UsageError(f"this command does not work on Spark Connect: {way}")
     if url and options.master not in (None, "local[*]"):
         raise UsageError(f"give either --master, or a server by --remote or {_VARIABLE}")
     if url and not url.startswith("sc://"):
@@ -78,18 +83,29 @@ def report_on_script(
         nonlocal runs
         runs += 1
         with ExitStack() as later:
-            later.enter_context(quietly()) if runs > 1 else None
+            if runs > 1:
+                later.enter_context(quietly())
             later.enter_context(_own_modules_by_value(script))
             ending = ending_of(script)
         sys.stdout.flush()
+        if isinstance(ending, Exception):
+            raise ending
         if ending is not None:
-            raise as_crash(ending)
+            raise as_crash(ending) from ending
 
     def within(dry: DryRun) -> Report:
-        return request.report_on(spark, dry, WholeProgram(run, options.output), None)
+        watched = replace(request, progress=watch)
+        return watched.report_on(spark, dry, WholeProgram(run, options.output), None)
+
+    def watch(progress: Progress) -> None:
+        """The terminal is the script's until its run has ended."""
+        if progress.phase != "first run":
+            watcher()(progress)
 
     _give_files(spark, script)
-    return remote_dry_run(spark, options.allow, within)
+    with ExitStack() as watching:
+        watcher = cache(lambda: watching.enter_context(terminal.watching()))
+        return remote_dry_run(spark, options.allow, within)
 
 
 def ending_for_real(spark: SparkSession, script: ScriptFile) -> BaseException | None:

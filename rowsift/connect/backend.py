@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pyspark.errors import PySparkException
+from pyspark.sql import functions as F
 
 from rowsift.connect.job import RemoteJob
 from rowsift.connect.joins import JoinGraph
 from rowsift.connect.oddness import Oddness
+from rowsift.connect.rows import among
 from rowsift.connect.swaps import FieldSwaps
 from rowsift.connect.table import HELD
 from rowsift.connect.tracing import RemoteTracer
@@ -17,8 +19,10 @@ from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome, WrongOutput
 from rowsift.core.fields import Field
 from rowsift.core.subset import Subset
+from rowsift.spark.connect_client import relation_of
+from rowsift.spark.expressions import named
 
-_MOST_SWAPPED = 32
+_MOST_SWAPPED, _MOST_COLUMNS = 32, 8
 
 
 @dataclass
@@ -105,6 +109,33 @@ class ConnectBackend(Backend):
         with suppress(PySparkException):  # Not every value can be written as a literal.
             return twins if twins[1:] else self._swaps.at_fault(failure, cause)
         return None
+
+    def crashes_in_full_run(self, crash: ObservedFailure, cause: Subset) -> bool:
+        """By the value that the error tells of, or else beside all the rows that are unlike it."""
+        job, graph, oddness = self.job, self._graph, self._oddness
+        if graph is None or oddness is None:
+            return True
+        address = min(cause)
+        table, known = graph.table_of(address), frozenset([crash.identity])
+        others = job.without(self._excluded)
+        alone = job.crash_on({**others, table.number: table.select(cause)})
+        if alone and crash.lineage and alone.lineage == crash.lineage:
+            return True
+        table.prepare(cause)
+        rows = job.store.frame(table.without(self._excluded.of_origin(table.origin)))
+        for name in oddness.reaching[table][:_MOST_COLUMNS]:
+            with suppress(PySparkException):
+                is_unlike = ~named(name).eqNullSafe(F.lit(table.values(address)[name]))
+                is_own = F.expr(among(table.hash, [table.hash_of(address)]))
+                without, with_it = (
+                    [{**others, table.number: relation_of(rows.filter(test))}]
+                    for test in (is_unlike, is_unlike | is_own)
+                )
+                # Rows of its own group would go with it, and leave it alone again.
+                is_key = name in graph.grouping_columns(table) | graph.join_columns(table)
+                if not is_key and not job.outcomes(without, known)[0].crashed:
+                    return crash.is_shown_by(job.outcomes(with_it, known)[0])
+        return False
 
     def fields(self, case: ConfirmedCause) -> dict[int, list[Field]]:
         if self._swaps is None or case.failing is None or len(case.failing) > HELD:

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
@@ -15,12 +15,12 @@ from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.connect import plans
 from rowsift.connect.functions import guard_function
+from rowsift.connect.routing import routed
 from rowsift.connect.rows import in_full
 from rowsift.connect.statements import statement_of
 from rowsift.connect.store import RemoteStore
 from rowsift.connect.tokens import at, names_in, tokens_of
 from rowsift.connect.writes import RemoteWrites
-from rowsift.dryrun.patching import Patches
 from rowsift.dryrun.refusal import refusal_in
 from rowsift.dryrun.state import Guard
 from rowsift.spark import connect_client
@@ -29,9 +29,9 @@ from rowsift.spark.connect_client import Relation, command_result, copied, relat
 _ELSEWHERE = "on Spark Connect, take it out or debug the DataFrame before it"
 _INQUIRIES = re.compile(r"(current|list|get)_\w+|\w+_exists|is_cached")
 _OF_THE_CACHE = re.compile(r"(un)?cache_table|clear_cache|refresh_\w+")
-_HARMLESS_COMMANDS = ("get_resources_command", "remove_cached_remote_relation_command")
+_RELEASE = "remove_cached_remote_relation_command"
 _HARMLESS_FOR_ML = {
-    *("fit", "fetch", "read", "evaluate", "delete"),
+    *("fit", "fetch", "read", "evaluate"),
     *("get_cache_info", "create_summary", "get_model_size"),
 }
 _FOREIGN_CODE = {"ScalarScalaUDF", "JavaUDF", "TypedAggregateExpression", "Any"}
@@ -76,21 +76,17 @@ class RemoteGuard:
         self._database: tuple[str, str] | None = None
         self._loaded: tuple[dict[str, str | None], tuple[str, str] | None] = {}, None
         self._registered: list[str] = []
+        self._put_off: list[Callable[[], Any]] = []
+        self._makes_databases = False
 
-    @contextmanager
-    def installed(self) -> Iterator[None]:
-        with Patches() as patches:
-            for owner, name, hook in connect_client.hooks(self.spark, self):
-                patches.method(owner, name, partial(self._route, hook))
-            yield
-
-    def _route(self, hook: Any, guard: Guard, original: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return (partial(hook, original) if guard is self._guard else original)(*args, **kwargs)
+    def installed(self) -> AbstractContextManager[None]:
+        return routed(self._guard, list(connect_client.hooks(self.spark, self)))
 
     @contextmanager
     def running(self, rows: Mapping[int, Relation], computes_writes: bool) -> Iterator[RemoteRun]:
         """Around a call of the job, on a fresh overlay."""
-        self._restore_settings()
+        with self._at_work():
+            self._restore_settings()
         self.store.begin_run(rows)
         self._run = run = RemoteRun(computes_writes)
         try:
@@ -111,6 +107,8 @@ class RemoteGuard:
         self._restore_settings()
         while self._registered:
             self.spark.sql(f"DROP TEMPORARY FUNCTION IF EXISTS {self._registered.pop()}")
+        while self._put_off:
+            self._put_off.pop()()
 
     def adopted(self, relation: Relation) -> Relation:
         """A plan of the job's that it has not sent."""
@@ -120,7 +118,7 @@ class RemoteGuard:
     def query(self, client: object, relation: Relation, send: Callable[[Relation], Any]) -> Any:
         if (run := self._jobs_run) is None:
             if plans.kind_of(relation) == "catalog":
-                return send(relation)
+                return self._our_own(send, relation)
             return self._counted(send, self._with_guards(copied(relation)))
         with self._at_work():
             self._check_client(client)
@@ -138,8 +136,12 @@ class RemoteGuard:
             return self.store.bound(self.adopted(relation))
 
     def command(self, client: object, command: Any, send: Callable[[Any], Any]) -> Any:
+        if command.ml_command.HasField("delete") or plans.kind_of(command) == _RELEASE:
+            # The client lets go of what the job's plans still need.
+            self._put_off.append(partial(send, command))
+            return command_result()
         if (run := self._jobs_run) is None:
-            return send(command)
+            return self._our_own(send, command)
         with self._at_work():
             self._check_client(client)
             kind, body = plans.kind_of(command), plans.body_of(command)
@@ -161,7 +163,7 @@ class RemoteGuard:
                 if plans.kind_of(body) in ("fit", "evaluate"):
                     self._fetching(run)
                 return send(self.store.bound(self.adopted(command)))
-            elif kind in _HARMLESS_COMMANDS:
+            elif kind == "get_resources_command":
                 return send(command)
             else:
                 self.refuse(_doing(kind, body))
@@ -180,6 +182,10 @@ class RemoteGuard:
     def compute(self, frame: DataFrame) -> None:
         self._note("The function that foreach was given has not been called.")
         in_full(frame).collect()
+
+    def pinned(self, frame: DataFrame) -> DataFrame:
+        """In the place of a checkpoint: the frame's rows as they are now, whatever is written."""
+        return self.store.frame(self.adopted(relation_of(frame)))
 
     def sending(self) -> None:
         if self._jobs_run is not None:
@@ -233,7 +239,7 @@ class RemoteGuard:
     @cached_property
     def _earlier_functions(self) -> set[str]:
         """The server has their code, so no guard can be put around it."""
-        with suppress(PySparkException):
+        with self._at_work(), suppress(PySparkException):
             listed = self.spark.sql("SHOW USER FUNCTIONS").collect()
             names = {str(row[0]).rpartition(".")[2].lower() for row in listed}
             return names - set(self._registered)
@@ -271,7 +277,8 @@ class RemoteGuard:
         elif statement.kind == "use":
             self._changing_database()
         else:
-            if statement.kind != "idle":
+            self._makes_databases |= statement.kind == "database"
+            if statement.kind not in ("idle", "database"):
                 writes.run(statement, self.adopted(relation) if statement.query else None)
             return command_result(relation_of(self.spark.range(0).drop("id")))
         return send(command)
@@ -308,6 +315,8 @@ class RemoteGuard:
         return plans.of_sql(f"SELECT {answer} AS value")
 
     def _changing_database(self) -> None:
+        if self._makes_databases:
+            self.refuse("changes the current database after it has made one")
         if any(table.relation.read.HasField("named_table") for table in self._read_so_far()):
             self.refuse("changes the current database after it has read a table")
         self._database = self._database or self.store.database
@@ -351,6 +360,11 @@ class RemoteGuard:
     def _counted(self, send: Callable[[Relation], Any], relation: Relation) -> Any:
         self.queries += 1
         return send(self._with_guards(relation))
+
+    def _our_own(self, send: Callable[[Any], Any], request: Any) -> Any:
+        if not self._thread.is_at_work:
+            self.refuse("goes on in a thread after its run has ended")
+        return send(request)
 
     def _check_client(self, client: object) -> None:
         if client is not self.spark.client:

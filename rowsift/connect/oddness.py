@@ -22,7 +22,7 @@ from rowsift.spark.expressions import named
 
 _EXTREMES, _SAMPLE, _MOST_COLUMNS, _MOST_COPIES = 16, 64, 6, 32
 _ENOUGH_PEERS, _PEERS = 12, 32
-_BEYOND_TWINS = 10
+_MORE_EXTREMES, _FAR, _BEYOND_TWINS = 256, 5, 10
 _RARE = 8
 """A null, a zero or an empty text is unusual in at most one row of so many."""
 _TIMES = ("date", "timestamp", "timestamp_ntz")
@@ -53,12 +53,19 @@ class Oddness:
         self._samples: dict[RemoteTable, Subset] = {}
 
     def extremes(self, table: RemoteTable, rows: DataFrame) -> Subset:
-        """Fetch the rows at both ends of each column, and a sample."""
+        """Fetch a sample, and the rows at both ends of each column: more, if all are odd."""
+        found = self._ends(table, rows, _EXTREMES)
+        scores = self.scores(table, found)
+        self.near = sorted(found, key=lambda address: -scores[address])
+        are_many = len(self.odd(Subset(self.near[:_EXTREMES]), _FAR)) == _EXTREMES
+        return self._ends(table, rows, _MORE_EXTREMES) if are_many else found
+
+    def _ends(self, table: RemoteTable, rows: DataFrame, count: int) -> Subset:
         hashed = rows.selectExpr("*", f"{table.hash} AS rowsift_hash")
         ends = [hashed.orderBy("rowsift_hash").limit(_SAMPLE)]
         for name in self._measures[table][:_MOST_COLUMNS]:
             for order in (F.asc_nulls_first(named(name)), F.desc_nulls_last(named(name))):
-                ends.append(hashed.orderBy(order).limit(_EXTREMES))
+                ends.append(hashed.orderBy(order).limit(count))
         hashes = reduce(lambda a, b: a.union(b), (end.select("rowsift_hash") for end in ends))
         return table.hold_hashes({row[0] for row in hashes.collect()}, _MOST_COPIES)
 

@@ -34,7 +34,7 @@ def remote_frame(spark: SparkSession, name: str, given: Input) -> DataFrame:
     try:
         frame = spark.read.load(path, kind, options.pop("schema", None), **options)
         if not frame.columns:
-            raise UsageError(f"input {name} is empty: {given.path}")
+            raise UsageError(f"input {name} is empty, or not on the server: {given.path}")
     except PySparkException as error:
         raise UsageError(f"input {name} cannot be read: {first_line(error)}") from error
     return frame

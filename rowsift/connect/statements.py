@@ -14,14 +14,22 @@ _WRITING = re.compile(
     r"|INSERT (?P<insert>INTO|OVERWRITE) (?!LOCAL |DIRECTORY )(TABLE )?"
     r"|(?P<drop>DROP (TABLE|VIEW) (IF EXISTS )?)|(?P<truncate>TRUNCATE TABLE )"
 )
-_IDLE = re.compile(
-    r"(UNCACHE|REFRESH|CLEAR CACHE|ANALYZE TABLE|CREATE (DATABASE|SCHEMA)) |CACHE (LAZY )?TABLE "
-)
+_IDLE = re.compile(r"(UNCACHE|REFRESH|CLEAR CACHE|ANALYZE TABLE) |CACHE (LAZY )?TABLE ")
 
 
 class RemoteStatement(NamedTuple):
     kind: Literal[
-        "query", "inquiry", "idle", "set", "use", "view", "create", "insert", "drop", "truncate"
+        "query",
+        "inquiry",
+        "idle",
+        "database",
+        "set",
+        "use",
+        "view",
+        "create",
+        "insert",
+        "drop",
+        "truncate",
     ]
     names: Sequence[str] = ()
     query: str | None = None
@@ -65,6 +73,8 @@ def statement_of(text: str) -> RemoteStatement | None:
         return None if {"ANALYZE", *_CHANGES} & set(own) else RemoteStatement("inquiry")
     if _IDLE.match(line) and "SELECT" not in own:
         return RemoteStatement("idle")
+    if line.startswith(("CREATE DATABASE ", "CREATE SCHEMA ")):
+        return RemoteStatement("database")
     if line.startswith("SET TIME ZONE "):
         return RemoteStatement("set", ["spark.sql.session.timeZone"])
     if own[0] == "SET" and (key := re.match(r"\s*([\w.:-]+)\s*(=|$)", text[tokens[0].end :])):

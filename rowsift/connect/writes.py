@@ -142,6 +142,8 @@ class RemoteWrites:
             stored = KeptRows(rows, f"which it wrote as {kind}, where values may change their type")
         elif is_partial:
             stored = KeptRows(rows, _PARTLY)
+        elif earlier and mode == "append" and earlier.obstacle:
+            stored = earlier
         elif earlier and mode == "append":
             both = store.frame(earlier.relation).unionByName(store.frame(rows), True)
             stored = earlier._replace(relation=relation_of(both))

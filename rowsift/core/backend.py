@@ -183,6 +183,10 @@ class Backend(ABC):
         """Of some records of a failing set, those with whose fields mended the set passes."""
         return Subset()
 
+    def crashes_in_full_run(self, crash: ObservedFailure, cause: Subset) -> bool:
+        """Where no cure was found: false if these records may crash only for want of others."""
+        return True
+
     def crashing_columns(self, crash: ObservedFailure, cause: Subset, address: int) -> list[str]:
         """The columns of one record that a crash depends on."""
         return []

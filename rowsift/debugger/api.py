@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from pyspark.sql import SparkSession
 
 from rowsift.core.builtin_oracles import BuiltinOracle
+from rowsift.core.errors import UsageError
 from rowsift.core.meter import Progress
 from rowsift.core.oracle import Test
 from rowsift.core.report import Report
@@ -13,6 +14,7 @@ from rowsift.debugger.request import DebugRequest
 from rowsift.dryrun.run import Allow, dry_run
 from rowsift.inputs.opening import JobLike, check_before_spark, session_of
 from rowsift.inputs.spec import Input
+from rowsift.spark.classic import HAS_JVM
 from rowsift.spark.connect_client import is_remote
 
 
@@ -67,6 +69,8 @@ def debug(
         progress=progress,
     )
     check_before_spark(job, inputs)
+    if not HAS_JVM and not (spark or SparkSession.getActiveSession() or is_remote(job)):
+        raise UsageError("this PySpark is only a client: start a remote session, or pass spark=")
     session = spark or session_of(job, inputs)
     run = remote_dry_run if is_remote(session) else dry_run
     return run(session, allow, lambda dry: request.report_on(session, dry, job, inputs))

@@ -77,7 +77,8 @@ class Guilt:
                 break
             self.problem.meter.enter("cure")
             searched = candidates.records if candidates.complete else searched
-        if fallback is None and crashes and not suspect.witnesses:
+        is_open = fallback is None and crashes and not suspect.witnesses
+        if is_open and self.problem.backend.crashes_in_full_run(self.failure, suspect.records):
             return GuiltDecision(suspect.likely)  # Too many records crash to take them all out.
         if fallback is None:
             self._point_to(self._odd(suspect.records) or self._odd(unusual))

@@ -37,7 +37,7 @@ from rowsift.sql.builtin_oracles import freeze
 
 T = TypeVar("T")
 
-_RETRY_SECONDS = 3
+_RETRY_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def remote_dry_run(spark: SparkSession, allow: Allow, body: Callable[[DryRun], T
     def guarded() -> T:
         connect_client.make_active(spark)
         spark.addTag(tag)
-        with query_errors_unlogged():
+        with dry.requests.installed(), query_errors_unlogged():  # Also if it is abandoned.
             return body(dry)
 
     reach(spark)

@@ -158,6 +158,8 @@ class ClientCalls(Protocol):
 
     def compute(self, frame: DataFrame) -> None: ...
 
+    def pinned(self, frame: DataFrame) -> DataFrame: ...
+
     def sending(self) -> None:
         """Called for each request to run something, whichever way it came."""
 
@@ -244,4 +246,4 @@ def hooks(spark: SparkSession, calls: ClientCalls) -> Iterator[Hook]:
     for name in ("foreach", "foreachPartition"):
         yield frame, name, lambda _, own, *__, **___: calls.compute(own)
     for name in ("checkpoint", "localCheckpoint"):
-        yield frame, name, lambda _, own, *__, **___: own
+        yield frame, name, lambda _, own, *__, **___: calls.pinned(own)

@@ -17,7 +17,7 @@ def freeze(oracle: BuiltinOracle, result: DataFrame) -> FrozenOracle:
     if oracle.value is not None and not isinstance(oracle.value, str):
         raise UsageError(f"for a DataFrame, the oracle {oracle.kind} takes a SQL expression")
     if oracle.kind == "duplicates":
-        positions = key_positions(Node.of(result), set()) or [0]
+        positions = [] if oracle.value else key_positions(Node.of(result), set()) or [0]
         names = oracle.value.split(",") if oracle.value else [result.columns[n] for n in positions]
         keys = [name.strip() for name in names]
         counted = F.count(F.lit(1)).alias(_COPIES)

@@ -13,6 +13,11 @@ def culprits(report):
     return [(r.input, json.loads(r.row)["id"]) for r in records if r.role == "culprit"]
 
 
+def counted(queries):
+    print(len(queries), "queries")
+    return len(queries)
+
+
 def by_region(spark, shop, value):
     sales, shops = (spark.read.parquet(str(shop / f"{n}.parquet")) for n in ("sales", "shops"))
     joined = sales.join(shops, sales.shop_id == shops.id)
@@ -37,7 +42,7 @@ def queries(monkeypatch):
 def test_one_row_in_a_million_takes_at_most_30_queries(remote, shop, queries, request):
     report = rowsift.debug(by_region(remote, shop, "amount"), faulty="total > 1e9")
     assert culprits(report) == [("sales", 654_321)]
-    assert len(queries) <= 30
+    assert counted(queries) <= 30
     record = next(r for r in report.causes[0].records if r.role == "culprit")
     assert record.fields == ["amount"]
     has_metadata = "own_server" in request.node.name
@@ -51,7 +56,7 @@ def test_a_row_without_an_odd_number_behind_sql(sail, shop, queries):
     inputs = {name: rowsift.table(shop / f"{name}.parquet") for name in ("sales", "shops")}
     report = rowsift.debug(query, inputs, "kg > 5e6")
     assert culprits(report) == [("sales", 123_456)]
-    assert len(queries) <= 30
+    assert counted(queries) <= 30
 
 
 @pytest.mark.parametrize(
@@ -66,7 +71,7 @@ def test_a_row_without_an_odd_number_behind_sql(sail, shop, queries):
 def test_a_crash_among_a_million_rows(sail, shop, queries, value, guilty):
     report = rowsift.debug(by_region(sail, shop, value()))
     assert culprits(report) == [("sales", guilty)]
-    assert len(queries) <= 30
+    assert counted(queries) <= 30
 
 
 def test_a_crash_in_a_csv_file_has_its_line(own_server, tmp_path):
@@ -99,6 +104,14 @@ def test_a_group_that_crashes_is_not_confused_with_a_part_of_another(sail):
     assert culprits(report) == [("rows", 7)]
 
 
+def test_a_crash_that_no_removal_cures_needs_other_evidence(sail):
+    # All of group 0 is zero. So is every third row elsewhere, which crashes only when it is alone.
+    views = "IF(id < 600 OR id % 3 = 0, 0, 1) AS views"
+    clicks = {"clicks": sail.range(6_000).selectExpr("id", views)}
+    report = rowsift.debug("SELECT 1 / sum(views) FROM clicks GROUP BY id DIV 600", clicks)
+    assert report.status == "unexplained" or max(n for _, n in culprits(report)) < 600
+
+
 def test_both_copies_of_a_key_are_culprits(sail):
     orders = sail.createDataFrame([(n, n % 20) for n in range(400)], "id int, customer int")
     names = [(n, n, f"c{n}") for n in range(20)] + [(99, 4, "c4")]
@@ -109,6 +122,8 @@ def test_both_copies_of_a_key_are_culprits(sail):
 
     report = rowsift.debug(job, {"orders": orders, "customers": customers}, "count > 20")
     assert sorted(culprits(report)) == [("customers", 4), ("customers", 99)]
+    report = rowsift.debug(customers, faulty=rowsift.duplicates("customer"))
+    assert sorted(culprits(report)) == [("rows", 4), ("rows", 99)]
 
 
 def test_a_value_that_the_driver_fetches_leads_to_its_row(sail):
