@@ -203,6 +203,10 @@ class Backend(ABC):
         """Whether the oracle's verdict comes from the fields of one joined row, and no others."""
         return False
 
+    def distinct_wrong_values(self, failures: Sequence[ObservedFailure]) -> int:
+        """How many of the wrong outputs differ in what the oracle reads."""
+        return len(failures)
+
     def easiest_first(self, failures: list[ObservedFailure]) -> list[ObservedFailure]:
         """The failures, with those that are cheapest to trace in front."""
         return failures

@@ -73,8 +73,11 @@ class InputSurvey(ABC):
         return None
 
     @abstractmethod
-    def later_copies(self, identifier: int | None) -> Subset:
-        """The records that repeat an earlier one: wholly, or in an attribute and what is read."""
+    def later_copies(self, identifier: int | None, within_files: bool = False) -> Subset:
+        """The records that repeat an earlier one: wholly, or in an attribute and what is read.
+
+        Only its file can tell a whole copy from its original, so by default one file has none.
+        """
 
     @abstractmethod
     def seems_common(

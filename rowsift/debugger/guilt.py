@@ -14,8 +14,8 @@ from rowsift.core.failures import ObservedDeath, ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.core.text import short_path
 from rowsift.debugger.blame import Blame, Suspect
-from rowsift.debugger.copies import MOST_COMPARED, unlikely_copies
-from rowsift.debugger.cure import FEW, CureSearch
+from rowsift.debugger.copy_cures import Copies
+from rowsift.debugger.cure import CureSearch
 from rowsift.debugger.influence import Influence
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
@@ -61,10 +61,12 @@ class Guilt:
                 continue
             search = self._search(scope, candidates)
             unusual = unusual or Subset(candidates.unusual[: 4 * _MOST_UNUSUAL])
-            verdict = self._verdict(search, suspect, has_fallback=fallback is not None)
+            copies = Copies(self.problem, self.failure, search)
+            verdict = copies.of_one_row(suspect)
+            verdict = verdict or self._verdict(search, suspect, has_fallback=fallback is not None)
             if verdict and verdict.is_pattern:
                 return verdict
-            verdict = self._of_copies(search, verdict) or verdict
+            verdict = copies.in_place_of(verdict) or verdict
             if verdict and (bad := self._behind(verdict.culprits, search, suspect)):
                 self._point_to(bad)
                 return None
@@ -138,18 +140,6 @@ class Guilt:
             if several and not several.culprits - self._odd(several.culprits):
                 return several
         return single
-
-    def _of_copies(self, search: CureSearch, other: GuiltDecision | None) -> GuiltDecision | None:
-        """Copies go before no answer, and before several records that do not stand out."""
-        pool, rivals = search.candidates.records, other.culprits if other else Subset()
-        is_settled = 0 < len(rivals) <= 2 or self.failure.is_crash or self._odd(rivals[:FEW])
-        if is_settled or not search.candidates.complete or len(pool) > MOST_COMPARED:
-            return None
-        groups = unlikely_copies(self.problem.sources, pool)
-        surplus = Subset.united(same[1:] for same in groups)
-        if not surplus or search.removals.effect(surplus) is not Effect.RIGHT:
-            return None
-        return GuiltDecision(groups[0], True) if len(surplus) == 1 else GuiltDecision(surplus)
 
     def _of_several(
         self, search: CureSearch, suspect: Suspect, may_vanish: bool

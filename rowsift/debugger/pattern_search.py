@@ -102,7 +102,10 @@ class PatternSearch:
             return len(culprits) >= MANY or self._seems_common(culprits[:1])
         # One record may spoil many outputs, as a document does all its words.
         seen = self.suspect and self.prober.seen_on_spark(self.suspect.records)
-        return len(culprits) * len(failures) >= MANY * max(len(seen.shown) if seen else 0, 1)
+        # A row that many others join gives its one bad value to many outputs.
+        is_shared = sum(min(culprits) in unit for unit in self.candidates.ranked) > 1
+        count = self.problem.backend.distinct_wrong_values(failures) if is_shared else len(failures)
+        return len(culprits) * count >= MANY * max(len(seen.shown) if seen else 0, 1)
 
     def _seems_common(self, culprit: Subset) -> bool:
         guesses = self._of_input(origin_of(min(culprit)))

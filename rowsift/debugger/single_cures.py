@@ -30,6 +30,8 @@ class GuiltDecision(NamedTuple):
     scope: Scope | None = None
     is_cure: bool = True
     """False for one of very many records that spoil an output."""
+    is_of_one_row: bool = False
+    """The culprits are copies of one row, so no pattern could tell them from it."""
     is_pattern: bool = False
     """A pattern has explained the failure, and is in the results already."""
 

@@ -79,10 +79,10 @@ class LineSurvey(InputSurvey):
         }
         return Matches(rows - self._excluded, " and ".join(where), rule)
 
-    def later_copies(self, identifier: int | None) -> Subset:
+    def later_copies(self, identifier: int | None, within_files: bool = False) -> Subset:
         """A copy's name is mostly the original's with something added."""
-        if identifier is not None or len({*self._files.values()}) < 2:
-            return Subset()  # Only its file can tell a line from its original.
+        if identifier is not None or (len({*self._files.values()}) < 2 and not within_files):
+            return Subset()
         ranks = {n: (len(file or ""), file or "") for n, file in self._files.items()}
         order = {n: place for place, n in enumerate(sorted(ranks, key=ranks.__getitem__))}
         groups = self._source.blocks().flatMap(addressed).groupByKey()

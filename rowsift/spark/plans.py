@@ -98,6 +98,9 @@ class PlanTable:
     def where(self, plan: int, column: int, codes: Iterable[int]) -> int:
         return int(self._rewriter.where(plan, column, _listed(codes)))
 
+    def at_most(self, plan: int, rows_a_task: int) -> int:
+        return int(self._rewriter.atMost(plan, rows_a_task))
+
     def hashed_to(self, plan: int, columns: Iterable[int], bits: int, value: int) -> int:
         return int(self._rewriter.hashedTo(plan, _listed(columns), bits, value))
 
@@ -135,6 +138,10 @@ class PlanTable:
         text = self._rewriter.numbersOf(leaf, _listed(addresses), _listed(positions))
         rows: list[list[float | None]] = json.loads(text)
         return rows
+
+    def content(self, leaf: int, address: int) -> str:
+        """Equal for held rows with equal columns in use. Empty if that cannot be told."""
+        return str(self._rewriter.contentOf(leaf, address))
 
     def frame(self, plan: int) -> DataFrame:
         return frame_of(self._rewriter.frame(plan), self._spark)

@@ -219,6 +219,14 @@ class SqlBackend(Backend):
     def tests_one_row(self) -> bool:
         return self._job is not None and self._job.query.tests_one_row
 
+    def distinct_wrong_values(self, failures: Sequence[ObservedFailure]) -> int:
+        if (job := self._job) is None:
+            return len(failures)
+        columns = enumerate(job.query.root.output[:-2])
+        tested = [position for position, column in columns if column in job.query.tested]
+        rows = [failure.row for failure in failures if isinstance(failure, WrongOutput)]
+        return len({repr([row[n] for n in tested]) for row in rows}) if tested else len(failures)
+
     def may_be_random(self) -> bool:
         if any(isinstance(failure, ObservedHang) for failure in self._failures):
             return False  # It is repeated once, with the full patience.

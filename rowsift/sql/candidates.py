@@ -66,8 +66,9 @@ def _twins(traced: Traced, measured: set[int]) -> Subset:
     sizes = {slot: len({row.addresses[slot] for row in traced.rows}) for slot in slots}
     # The input with the most rows has the facts, of which many share a key.
     weights = {slot: (sizes[slot], origin in measured) for slot, origin in slots.items()}
-    for slot in slots if len(slots) + len(traced.block.groups) > 1 else ():
-        if weights[slot] == max(weights.values()) and not traced.block.groups:
+    groups = [group for group in traced.block.groups.values() if not group.seeks_partners]
+    for slot in slots if len(slots) + len(groups) > 1 else ():
+        if weights[slot] == max(weights.values()) and not groups:
             continue
         matches: dict[object, set[int]] = defaultdict(set)
         for row in traced.rows:

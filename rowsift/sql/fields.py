@@ -173,7 +173,7 @@ class FieldSearch:
 def _group_keys(operator: SqlOperator) -> Iterable[int]:
     """A limit's keys only tell its rows again, and a grouping without a function has no others."""
     is_distinct = operator.kind == "Aggregate" and not {*operator.output} - {*operator.keys}
-    return () if operator.kind in LIMITS or is_distinct else operator.keys.values()
+    return () if operator.kind in (*LIMITS, "Join") or is_distinct else operator.keys.values()
 
 
 def _fields(

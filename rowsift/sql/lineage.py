@@ -8,12 +8,16 @@ from typing import NamedTuple
 from pyspark.sql import functions as F
 
 from rowsift.core.subset import Subset
+from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.operators import LIMITS, ROW_WISE, TRANSPARENT, SqlOperator
 from rowsift.sql.provenance import Block, Demand, Derivation, records_in
 from rowsift.sql.query import Query
 
 MOST_DERIVATIONS = 5_000
 _MOST_MEASURES = 8
+_MOST_JOINED = 2_000_000
+"""Once a task has joined so many rows to partners that are only sought, these are deferred."""
+_WITH_PARTNERS = 64
 _PASSING = ROW_WISE | TRANSPARENT | LIMITS
 
 
@@ -94,7 +98,7 @@ class LineageTracer:
                 if traced not in lineage.blocks:
                     lineage.blocks.append(traced)
                     lineage.unstable |= traced.block.unstable
-                    pending += groups_behind(traced.block, traced.rows)
+                    pending += groups_behind(traced.block, traced.rows, traced.is_complete)
         return lineage
 
     def seeking_all_extremes(self) -> "LineageTracer":
@@ -104,7 +108,8 @@ class LineageTracer:
         """At least the whole of an incomplete lineage, as addresses alone."""
         found = lineage.records()
         for block in (traced.block for traced in lineage.blocks if not traced.is_complete):
-            for origin in set().union(*(group.origins for group in block.groups.values())):
+            members = (member for group in block.groups.values() for member in group.members)
+            for origin in set().union(*(member.origins for member in members)):
                 found += self.query.tables[origin].everything() - self.query.excluded
             if block.inputs:
                 slots = F.array(*map(self.query.plans.address_in, block.inputs))
@@ -131,10 +136,23 @@ class LineageTracer:
                 return earlier._replace(
                     rows=[r for r in earlier.rows if r.columns in demand.values]
                 )
-        block = Block(self.query, top, demand)
+        block = Block(self.query, top, demand, _has_many_partners)
         if block.inputs or any(group.keys for group in block.groups.values()):
             with self.query.for_few_outputs():
-                rows = block.collect(block.plan, limit + 1, measures, by_size)
+                try:
+                    is_bounded = not (by_size and block.sought)
+                    plan = (
+                        block.plan
+                        if is_bounded
+                        else self.query.plans.at_most(block.plan, _MOST_JOINED)
+                    )
+                    rows = block.collect(plan, limit + 1, measures, by_size)
+                except SPARK_ERRORS:
+                    self.query.meter.check()
+                    if not block.sought:
+                        raise
+                    block = Block(self.query, top, demand, lambda _: True)
+                    rows = block.collect(block.plan, limit + 1, measures, by_size)
         else:
             rows = [Derivation(codes, [], [], [()] * len(block.groups)) for codes in demand.values]
         asked_for = [row for row in rows if row.columns in demand.values]
@@ -150,16 +168,28 @@ class LineageTracer:
         return ([n for n in numbers if n in self.query.tested] or numbers)[:_MOST_MEASURES]
 
 
-def groups_behind(block: Block, rows: Sequence[Derivation]) -> Iterator[Wanted]:
-    """All members of the groups that these derivations draw on."""
+def _has_many_partners(join: SqlOperator) -> bool:
+    """Joining them would multiply the rows, as where a table seeks partners in itself."""
+    left, right = join.children
+    return bool(left.origins & right.origins) or any(each.seeks_partners for each in right.walk())
+
+
+def groups_behind(
+    block: Block, rows: Sequence[Derivation], are_all: bool = True
+) -> Iterator[Wanted]:
+    """All members of the groups that these derivations draw on.
+
+    Of a mere part of a block, only the first rows get their partners, so that these all fit in.
+    """
     for place, group in enumerate(block.groups.values()):
-        keys = frozenset(key for row in rows if (key := row.keys[place]) is not None)
+        own = rows[:_WITH_PARTNERS] if group.seeks_partners and not are_all else rows
+        keys = frozenset(key for row in own if (key := row.keys[place]) is not None)
         if keys and not group.is_idle:
             yield from _members(group, Demand(tuple(group.keys.values()), keys))
 
 
 def _members(group: SqlOperator, demand: Demand) -> Iterator[Wanted]:
-    return (Wanted(child, demand, group) for child in group.children if child.origins)
+    return (Wanted(child, demand, group) for child in group.members if child.origins)
 
 
 def _blocks_at(wanted: Wanted, lineage: Lineage) -> Iterator[Wanted]:

@@ -48,9 +48,11 @@ class SqlOperator:
         self.made: list[tuple[int, list[int]]] = described["made"]
         self.arguments: list[int] = described["arguments"]
         self.keys: dict[int, int] = dict(described["keys"])
-        """What brings rows together: each column's id in the results, and in the rows."""
+        """What brings rows together: each column's id in the results, and in the members."""
         if self.kind in LIMITS:
             self.keys = {c: c for c in self.identifying(self.output)[:_TELLING]}
+        self.heeds_order: bool = described["heedsOrder"]
+        """Whether it has a window, or an aggregate function such as `first`."""
         self.is_idle = False
         """Whether the failure is the same whatever rows it gets."""
         self._copies: dict[int, int] = dict(described["copies"])
@@ -62,6 +64,16 @@ class SqlOperator:
     def is_grouping(self) -> bool:
         """Whether a result depends on several rows, or in a way that we cannot see."""
         return bool(self.children) and self.kind not in ROW_WISE | MULTIPLYING | TRANSPARENT
+
+    @property
+    def seeks_partners(self) -> bool:
+        """Whether it is a join that only asks if a row has a partner."""
+        return self.join_type.startswith(("ExistenceJoin", "LeftAnti", "LeftSemi"))
+
+    @property
+    def members(self) -> list[SqlOperator]:
+        """The children whose rows its `keys` bring together."""
+        return self.children[1:] if self.seeks_partners else self.children
 
     def walk(self) -> Iterator[SqlOperator]:
         """Those below come first, subqueries too."""

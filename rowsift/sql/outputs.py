@@ -1,12 +1,13 @@
 """Name failing outputs within a query, and compute them again without some input rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
+from rowsift.core.addresses import origin_of
 from rowsift.core.backend import Runner
 from rowsift.core.failures import ObservedFailure, Outcome
 from rowsift.core.subset import Subset
@@ -36,9 +37,22 @@ class OutcomesWithout:
     query: Query
     runner: Runner
     failure: ObservedFailure
+    _seen: dict[Hashable, Outcome] = field(default_factory=dict)
 
     def __call__(self, removals: Sequence[Subset]) -> list[Outcome]:
-        return [self._outcome(removed) for removed in removals]
+        alike = {self._name(removed): removed for removed in removals}
+        new = {name: removed for name, removed in alike.items() if name not in self._seen}
+        self._seen |= {name: self._outcome(removed) for name, removed in new.items()}
+        return [self._seen[self._name(removed)] for removed in removals]
+
+    def _name(self, removed: Subset) -> Hashable:
+        """Without one of two copies, the query gets the same rows as without the other."""
+        query = self.query
+        if len(removed) == 1 and (address := min(removed)) in query.held and not query.heeds_order:
+            leaf = query.leaves[origin_of(address)]
+            if content := query.plans.content(leaf.number, address):
+                return leaf.origin, content
+        return removed.fingerprint()
 
     def _outcome(self, removed: Subset) -> Outcome:
         query, known = self.query, frozenset([self.failure.identity])

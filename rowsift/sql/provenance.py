@@ -6,7 +6,7 @@ derivation has the addresses of its input rows, and the keys of its groups.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rowsift.core.subset import Subset
@@ -15,6 +15,9 @@ from rowsift.sql.query import Query
 
 Codes = tuple[int, ...]
 """Values of any type, each as a number that is equal for equal values. Null is 0."""
+
+Defers = Callable[[SqlOperator], bool]
+"""Whether the partners that a join only looks for are left to a later block."""
 
 _INNER = ("", "Cross", "Inner", "LeftSemi")
 _OPTIONAL_SIDES = {"LeftOuter": (1,), "LeftSingle": (1,), "RightOuter": (0,), "FullOuter": (0, 1)}
@@ -59,12 +62,14 @@ def records_in(derivations: Iterable[Derivation]) -> Subset:
 
 
 class Block:
-    def __init__(self, query: Query, top: SqlOperator, demand: Demand) -> None:
-        self._query, self.demand = query, demand
+    def __init__(
+        self, query: Query, top: SqlOperator, demand: Demand, defers: Defers = lambda _: False
+    ) -> None:
+        self._query, self.demand, self._defers = query, demand, defers
         self.inputs: dict[int, int] = {}
         """By slot, the origin of its input."""
         self.groups: dict[int, SqlOperator] = {}
-        """By slot, the grouping operator whose key it has."""
+        """By slot, the grouping operator whose key it has, or the join whose partners it defers."""
         self.leaves: list[SqlOperator] = []
         """Those of `inputs`."""
         self.sought: set[int] = set()
@@ -105,13 +110,24 @@ class Block:
         if operator.kind in TRANSPARENT:
             return self._rewritten(operator.children[0], demand)
         self.only_loses_rows &= operator.join_type in _INNER
+        if operator.seeks_partners and operator.members[0].origins and self._defers(operator):
+            return self._without_partners(operator)
         children = []
         for child in operator.children:
             earlier = set(self.inputs)
             children.append(self._child(operator, child, demand))
-        if operator.join_type.startswith(("ExistenceJoin", "LeftAnti", "LeftSemi")):
+        if operator.seeks_partners:
             self.sought |= self.inputs.keys() - earlier
         return plans.carrying(operator.number, children)
+
+    def _without_partners(self, join: SqlOperator) -> int:
+        """Each row once, with the key of its partners. Those that an anti join drops are kept."""
+        plans, (left, right) = self._query.plans, join.children
+        rows = self._rewritten(left, Demand())
+        self.groups[slot := len(self.inputs) + len(self.groups)] = join
+        rows = plans.keyed(rows, join.keys, slot)
+        is_anti = join.join_type == "LeftAnti"
+        return rows if is_anti else plans.carrying(join.number, [rows, right.number])
 
     def _child(self, operator: SqlOperator, child: SqlOperator, demand: Demand) -> int:
         if operator.kind != "Expand":

@@ -16,7 +16,7 @@ from rowsift.spark.catalyst import Node
 from rowsift.spark.crashes import first_line
 from rowsift.spark.errors import SPARK_ERRORS, is_private_failure
 from rowsift.spark.plans import PlanTable
-from rowsift.sql.operators import SqlOperator
+from rowsift.sql.operators import LIMITS, ROW_WISE, TRANSPARENT, SqlOperator
 from rowsift.sql.oracle import FrameOracle
 
 _TELLING = 6
@@ -126,7 +126,7 @@ class Query:
         if self.oracle.key is not None:
             return columns
         # A few tell a row. Each costs a filter, and one from several rows brings those along.
-        combined = root.made_from(c for operator in root.walk() for c in operator.combined)
+        combined = self.combined
         lasting = [c for c in columns if c not in combined or root.categories[c] != "float"]
         tested = [column for column in lasting if column in self.tested][:_TELLING]
         plain = root.identifying(column for column in columns if column not in combined)
@@ -144,8 +144,20 @@ class Query:
     @cached_property
     def tests_one_row(self) -> bool:
         """Whether the oracle's verdict is computed from the fields of one joined row alone."""
-        combined = (column for operator in self.root.walk() for column in operator.combined)
-        return self.tested.isdisjoint(combined)
+        return self.tested.isdisjoint(self.combined)
+
+    @cached_property
+    def combined(self) -> set[int]:
+        """The columns that are computed from several rows."""
+        return self.root.made_from(c for operator in self.root.walk() for c in operator.combined)
+
+    @cached_property
+    def heeds_order(self) -> bool:
+        """Whether the order of an input's rows may matter, beyond a last limit."""
+        top = self.root
+        while top.kind in ROW_WISE | TRANSPARENT | LIMITS:
+            top = top.children[0]
+        return any(o.heeds_order or (o.is_grouping and o.kind != "Aggregate") for o in top.walk())
 
     def positions_among(self, origin: int, columns: set[int]) -> set[int]:
         """Which of an input's columns are among these, wherever the query reads the input."""

@@ -104,10 +104,9 @@ class Reach:
     @cached_property
     def _filtered_by(self) -> set[int]:
         """The columns behind conditions on several rows, or without those, behind any."""
-        root, operators = self.query.root, list(self.query.root.walk())
-        read = {column for each in operators if each.kind == "Filter" for column in each.reads}
-        combined = root.made_from(column for each in operators for column in each.combined)
-        return root.behind(read & combined or read - self._join_keys)
+        root = self.query.root
+        read = {column for each in root.walk() if each.kind == "Filter" for column in each.reads}
+        return root.behind(read & self.query.combined or read - self._join_keys)
 
     def _by_input(self, columns: set[int]) -> dict[int, set[int]]:
         return {origin: self.query.positions_among(origin, columns) for origin in self.query.tables}

@@ -70,11 +70,11 @@ class TableSurvey(InputSurvey):
             result = query.plans.frame(query.root.number)
             return query.oracle.outcome_among(result, frozenset([failure.identity]))
 
-    def later_copies(self, identifier: int | None) -> Subset:
+    def later_copies(self, identifier: int | None, within_files: bool = False) -> Subset:
         """A second load may differ in what the job does not read, such as the time of loading."""
         names, query = self._table.frame.columns, self._query
-        if identifier is None and len(self._files) < 2:
-            return Subset()  # Only its file can tell such a copy from its original.
+        if identifier is None and len(self._files) < 2 and not within_files:
+            return Subset()
         if identifier is not None:
             read = query.in_use[self._table.origin] if query else ()
             used = {*read, self.tested[identifier].position}

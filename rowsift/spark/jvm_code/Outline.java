@@ -3,6 +3,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.expressions.*;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.plans.logical.*;
 import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.execution.CommandExecutionMode;
@@ -18,6 +19,7 @@ import org.apache.spark.sql.types.*;
 public class Outline extends Trees {
   /** The source of whatever is computed from several rows. */
   private static final long SEVERAL_ROWS = -1;
+  private static final String COMMUTATIVE = "Average|Count.*|Max|Min|Stddev.*|Sum|Variance.*";
   public final SparkSession session;
   public final List plans = new ArrayList();
   public final Map expressions = new HashMap();
@@ -98,6 +100,7 @@ public class Outline extends Trees {
     about.put("arguments", new ArrayList());
     addComputed(node, about);
     about.put("keys", keys(node));
+    about.put("heedsOrder", Boolean.valueOf(heedsOrder(node)));
     return about;
   }
 
@@ -174,9 +177,36 @@ public class Outline extends Trees {
     for (Object part : parts) addSources(part, sources, about);
   }
 
+  private boolean heedsOrder(Object tree) {
+    boolean isAggregate = tree instanceof AggregateExpression;
+    Object function = isAggregate ? ((AggregateExpression) tree).aggregateFunction() : null;
+    if (isAggregate) return !function.getClass().getSimpleName().matches(COMMUTATIVE);
+    if (tree instanceof WindowExpression) return true;
+    boolean isPlan = tree instanceof LogicalPlan;
+    for (Object part : isPlan ? list(((LogicalPlan) tree).expressions()) : children(tree)) {
+      if (heedsOrder(part)) return true;
+    }
+    return false;
+  }
+
+  /** The columns that a condition holds equal, each pair with that of the left side first. */
+  private void addEqual(Object test, List left, List keys) {
+    List parts = children(test);
+    if (test instanceof And) for (Object part : parts) addEqual(part, left, keys);
+    if (!(test instanceof EqualTo || test instanceof EqualNullSafe)) return;
+    if (!(parts.get(0) instanceof Attribute && parts.get(1) instanceof Attribute)) return;
+    Long one = id(parts.get(0)), other = id(parts.get(1));
+    if (left.contains(one) == left.contains(other)) return;
+    keys.add(left.contains(one) ? new Object[] {one, other} : new Object[] {other, one});
+  }
+
   /** For each column that brings rows together: its id in the results, and in the rows. */
   private List keys(LogicalPlan node) {
     List keys = new ArrayList();
+    if (node instanceof Join && LeftExistence.unapply(((Join) node).joinType()).isDefined()) {
+      List left = ids(output(((Join) node).left()));
+      for (Object test : list(node.expressions())) addEqual(test, left, keys);
+    }
     for (String name : new String[] {"groupingExpressions", "partitionSpec"}) {
       for (Object key : field(node, name) == null ? new ArrayList() : list(field(node, name))) {
         if (key instanceof Attribute) keys.add(new Object[] {id(key), id(key)});

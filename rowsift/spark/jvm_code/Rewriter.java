@@ -51,11 +51,13 @@ public class Rewriter extends Trees {
     return outline.add(project(columns, rows));
   }
 
-  /** A grouping operator, with each result's key in a slot. */
+  /** A plan, with each result's key in a slot. */
   public int keyed(int node, String keys, int slot) {
     LogicalPlan plan = outline.plan(node);
     Alias key = alias(struct(outline.columns(keys)), SLOT + slot);
-    if (!(plan instanceof Aggregate)) return outline.add(withColumn(plan, key));
+    if (ids(output(plan)).containsAll(numbers(keys)) || !(plan instanceof Aggregate)) {
+      return outline.add(withColumn(plan, key));
+    }
     List results = list(((Aggregate) plan).aggregateExpressions());
     results.add(key);
     return outline.add(with(plan, "aggregateExpressions", seq(results)));
@@ -142,6 +144,15 @@ public class Rewriter extends Trees {
     Expression test = new In(tested, seq(literals));
     if (literals.isEmpty()) test = new IsNull(tested);
     else if (literals.size() < numbers.size()) test = new Or(test, new IsNull(tested));
+    return outline.add(new Filter(test, outline.plan(plan)));
+  }
+
+  /** A plan that raises an error once a task has given more than so many rows. */
+  public int atMost(int plan, long rows) {
+    Expression inTask = literal(Long.valueOf((1L << 33) - 1));
+    Expression number = new BitwiseAnd(new MonotonicallyIncreasingID(), inTask);
+    Expression raises = new IsNull(new RaiseError(literal("rowsift traces these rows in another way")));
+    Expression test = new Or(new LessThan(number, literal(Long.valueOf(rows))), raises);
     return outline.add(new Filter(test, outline.plan(plan)));
   }
 
@@ -270,6 +281,19 @@ public class Rewriter extends Trees {
     List columns = output(leaf), real = output(rows);
     for (int n = 0; n < columns.size(); n++) columns.set(n, aliasAs(real.get(n), columns.get(n)));
     return columns;
+  }
+
+  /** The codes of a held row's columns in use, or "" if one of them cannot be compared. */
+  public String contentOf(int node, long address) {
+    LogicalPlan leaf = outline.plan(node);
+    InternalRow row = (InternalRow) held.get(Long.valueOf(address));
+    List columns = output(leaf), codes = new ArrayList();
+    for (Object position : (List) used.get(outline.origin(leaf))) {
+      DataType type = ((Expression) columns.get(((Long) position).intValue())).dataType();
+      if (!RowOrdering.isOrderable(type)) return "";
+      codes.add(code(row, codes.size() + 1, type));
+    }
+    return codes.toString();
   }
 
   /** For each of these held rows of a leaf, the values of some columns as JSON numbers. */

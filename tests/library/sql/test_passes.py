@@ -3,6 +3,7 @@
 import pytest
 
 from rowsift.sql import lineage
+from rowsift.sql.provenance import Block
 from rowsift.sql.query import Query
 
 SALES = ["id,shop,n", *(f"{n},{n % 4},{2 + n % 5}" for n in range(40))]
@@ -73,3 +74,46 @@ def test_a_late_row_of_a_sorted_table_is_not_odd(debug_tables):
     query = "SELECT id, serial * n AS x FROM t JOIN days ON day = 800 + id"
     report = debug_tables(query, {"t": [*SALES, "40,1,20"], "days": days}, "x > 30000")
     assert culprits(report) == ["40,1,20"]
+
+
+VISITS = ["who,shop", *(f"{n},{n % 3}" for n in range(600))]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "EXISTS (SELECT 1 FROM t u WHERE u.shop = t.shop AND u.id <> t.id)",
+        "NOT EXISTS (SELECT 1 FROM t u WHERE u.id = t.id + 1 AND u.shop = t.shop)",
+        "n > 99999 OR id IN (SELECT id FROM t WHERE n > 2)",
+        "shop IN (SELECT shop FROM visits INTERSECT SELECT shop FROM visits WHERE who > 9)",
+        "shop IN (SELECT shop FROM visits)",
+    ],
+)
+def test_partners_that_are_only_sought_do_not_multiply_the_rows(
+    debug_tables, monkeypatch, condition
+):
+    monkeypatch.setattr(lineage, "_MOST_JOINED", 100)
+    brought, collect = [], Block.collect
+    monkeypatch.setattr(
+        Block, "collect", lambda *given: brought.append(rows := collect(*given)) or rows
+    )
+    query = f"SELECT shop, sum(n) AS x FROM t WHERE {condition} GROUP BY shop"
+    report = debug_tables(query, {"t": [*SALES, BAD], "visits": VISITS}, "x > 500")
+    assert (culprits(report), report.notes) == ([BAD], [])
+    assert not report.causes[0].by_removal and 0 < max(map(len, brought)) <= 200
+
+
+def test_copies_share_no_pass_where_order_matters(spark, debug_tables, passes, monkeypatch):
+    monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (1,))
+    rows = ["shop,n", "0,9000", *(f"0,{n}" for n in range(2, 14)), "0,9000"]
+    report = debug_tables("SELECT shop, first(n) AS x FROM t GROUP BY 1", {"t": rows}, "x > 500")
+    assert [r.line for c in report.causes for r in c.records if r.role == "culprit"] == [2]
+
+
+@pytest.mark.parametrize("again", [[7] * 6_000, range(0, 9_000, 11)], ids=["one row", "retries"])
+def test_copies_in_a_large_group(debug_tables, passes, again):
+    rows = [f"{n},{n * 37 % 500},{n * 13 % 90}" for n in [*range(9_000), *again]]
+    report = debug_tables("SELECT count(*) AS x FROM t", {"t": ["id,a,b", *rows]}, "x > 9000")
+    assert report.status == "found", report.notes
+    assert sum(cause.size for cause in report.causes) == len(again)
+    assert min(r.line for c in report.causes for r in c.records if r.role == "culprit") == 9_002
