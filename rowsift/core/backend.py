@@ -187,6 +187,10 @@ class Backend(ABC):
         """Where no cure was found: false if these records may crash only for want of others."""
         return True
 
+    def can_be_mended(self, failure: ObservedFailure, failing: Subset, address: int) -> bool:
+        """Whether a failing set passes if one record has the numbers of any other of its input."""
+        return False
+
     def crashing_columns(self, crash: ObservedFailure, cause: Subset, address: int) -> list[str]:
         """The columns of one record that a crash depends on."""
         return []

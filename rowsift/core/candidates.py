@@ -1,6 +1,7 @@
 """A candidate set: the records that a trace hands to the search."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rowsift.core.addresses import origin_of
@@ -23,6 +24,8 @@ class CandidateSet:
     """Whether the candidates are all that fed the failure."""
     unusual: Sequence[int] = ()
     """The records whose removal is likeliest to cure the output."""
+    scores: Mapping[int, float] = field(default_factory=dict)
+    """For those: how far their values lie from the usual ones."""
     stands_for_input: bool = False
     """Whether taking records out of this set does to the failure what it does in the full run."""
     exact_for: Subset = field(default_factory=Subset)
@@ -33,6 +36,13 @@ class CandidateSet:
     """Whether the crash comes before a record meets any other."""
     alike: Sequence[Subset] | None = None
     """For a crash, if they are known: the records of the other rows that raise in the full run."""
+
+    def partners_of(self, address: int) -> list[int]:
+        """If several rows of another input join this one: those, the likeliest first."""
+        joined = [a for unit in self.ranked if address in unit for a in unit if a != address]
+        inputs = Counter(map(origin_of, set(joined))).most_common(1)
+        origin = inputs[0][0] if inputs and inputs[0][1] > 1 else None
+        return [a for a in dict.fromkeys(joined) if origin_of(a) == origin]
 
 
 def peers_within(group: Subset, count: int = 64) -> Peers:

@@ -71,7 +71,18 @@ class Blame:
         """Whether ordinary records fail as these do."""
         if suspect.stands_out or self.problem.is_wrong_by_key(self.failure):
             return False
-        return self.any_do(suspect) or self.ordinary_fail(suspect.records)
+        if self.any_do(suspect):
+            return not self._pass_with_partners(suspect.records)
+        return self.ordinary_fail(suspect.records)
+
+    def _pass_with_partners(self, cause: Subset) -> bool:
+        """Under an anti join, any record fails in an orphan's place, until its partner comes."""
+        origins = set(map(origin_of, cause))
+        joined = [unit for unit in self.candidates.ranked if set(map(origin_of, unit)) > origins]
+        if len(cause) != len(origins) or 2 * len(joined) <= len(self.candidates.ranked):
+            return False
+        trials = [Subset(unit) for unit in joined[:: len(joined) // _LARGE_GROUP + 1]]
+        return not any(map(self.failure.is_shown_by, self.prober.outcomes(trials)))
 
     def lost_partners(self, cause: Subset, start: Subset) -> list[int]:
         """The inputs that the search emptied, if emptying them makes ordinary records crash too."""

@@ -36,7 +36,7 @@ class Copies:
         origin, same = origin_of(min(own)), Subset()
         if survey := self.problem.backend.survey(origin):
             with suppress(*SPARK_ERRORS):  # It reads columns that the job does not.
-                same = copies_of_one(survey, own, self.search.candidates.records.of_origin(origin))
+                same = copies_of_one(survey, own, self.problem.everything.of_origin(origin))
         is_cure = len(same) >= _OFTEN and self._cures(same[1:])
         return GuiltDecision(same[1:], is_of_one_row=True) if is_cure else None
 

@@ -4,17 +4,20 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from math import inf
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.subset import Subset
 from rowsift.debugger.removals import Effect, Removals
 from rowsift.search import TooMany, bisect, even_spans
+from rowsift.search.ranking import is_beyond_the_tail
 
 FEW = 32
 
 _MARGIN = 3
 """Just over a limit, the largest of the honest records are a cure, and as many others are not."""
+_LONG_TAIL, _RUNNERS_UP = 24, 5
 _WHOLE_POOL = {True: 128, False: 16}
 _UNUSUAL = {True: 16, False: 3}
 _PARTS = {True: 32, False: 6}
@@ -56,7 +59,7 @@ class CureSearch:
         # Taking out a part of the records may cure by chance, as it does under a ratio.
         for _, guess in zip(range(3), cures, strict=False):
             with suppress(TooMany):
-                if self.stands_out(cure := bisect(guess, self._mends, FEW), False):
+                if self.stands_out(cure := bisect(self._prefix(guess), self._mends, FEW), False):
                     return cure
         return None
 
@@ -86,6 +89,26 @@ class CureSearch:
             return not cured
         return 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= len(controls)
 
+    def is_only_a_tail(self, cure: Subset, each_cures: bool) -> bool:
+        """Whether these are merely the largest of honest values, and the next largest cure too."""
+        scores, pool = self.candidates.scores, self.candidates.records
+        own = max(map(pool.of_origin, _origins(pool)), key=len, default=pool)
+        others = [a for a in self.candidates.unusual if a in own and a not in cure]
+        sizes = sorted((scores[a] for a in others if 0 < scores.get(a, 0) < inf), reverse=True)
+        if cure - own or len(sizes) < _LONG_TAIL:
+            return False
+        least, count = min(scores.get(a, 0) for a in cure), 1 if each_cures else len(cure)
+        if least < sizes[len(sizes) // 10] or is_beyond_the_tail(least, sizes, len(cure)):
+            return False
+        return self._mends(Subset(others[: min(_RUNNERS_UP * count, len(others) // 2)]))
+
+    def has_fillers(self, cure: Subset) -> bool:
+        """In a few blocks of a lineage, honest records may make up for bad ones elsewhere."""
+        if self.candidates.complete or self.candidates.unusual:
+            return False
+        some = Subset(cure.spread(FEW))
+        return 0 < sum(bool(self.odd_among(Subset([address]))) for address in some) < len(some)
+
     def controls(self, cure: Subset, size: int, is_strict: bool) -> list[Subset]:
         """Sets of other candidates. Where nothing in the cure is odd, they are larger than it."""
         pool = self.candidates.records
@@ -101,8 +124,18 @@ class CureSearch:
         is_right = self.removals.effect(removed) is Effect.RIGHT
         return is_right and not self.removals.only_moves(removed)
 
+    def _prefix(self, guess: Subset) -> Subset:
+        """Its most unusual records, lest many honest ones stand in for a bad one."""
+        order = self._most_unusual_first(guess)
+        if len(order) > FEW or order[0] not in self.candidates.unusual:
+            return guess
+        size = bisect_left(range(len(order)), True, key=lambda n: self._mends(Subset(order[:n])))
+        return Subset(order[:size])
+
     def _most_unusual_first(self, records: Subset) -> list[int]:
-        ranked = (address for address in self.candidates.unusual if address in records)
+        ranked = [address for address in self.candidates.unusual if address in records]
+        if not ranked and len(records) <= _CHECKED[True]:
+            ranked = list(self.odd_among(records))
         return list(dict.fromkeys([*ranked, *records]))
 
     def _guesses(self) -> Iterator[Subset]:

@@ -21,6 +21,7 @@ from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.removals import Effect, Removals
 from rowsift.debugger.scopes import Scope, Scopes
+from rowsift.debugger.shared_rows import shared_row_at_fault
 from rowsift.debugger.single_cures import FAR_OUT, GuiltDecision, SingleCures
 from rowsift.debugger.spoilers import FindSuspect, Spoilers
 from rowsift.search import TooMany
@@ -61,6 +62,8 @@ class Guilt:
                 continue
             search = self._search(scope, candidates)
             unusual = unusual or Subset(candidates.unusual[: 4 * _MOST_UNUSUAL])
+            if shared := self._confirmed(self._of_shared_row(search), scope, search):
+                return shared
             copies = Copies(self.problem, self.failure, search)
             verdict = copies.of_one_row(suspect)
             verdict = verdict or self._verdict(search, suspect, has_fallback=fallback is not None)
@@ -70,7 +73,7 @@ class Guilt:
             if verdict and (bad := self._behind(verdict.culprits, search, suspect)):
                 self._point_to(bad)
                 return None
-            if verdict := self._confirmed(verdict, scope):
+            if verdict := self._confirmed(verdict, scope, search):
                 if not verdict.is_last_resort:
                     return verdict
                 fallback = fallback or verdict
@@ -91,16 +94,22 @@ class Guilt:
         if (scope := self._scopes.of(candidates)) is None:
             return None
         search = self._search(scope, candidates)
+        if shared := self._confirmed(self._of_shared_row(search), scope, search):
+            return shared
         reaching = self.problem.backend.reaching_among(candidates.records)
         if len(reaching) == 1 and self._is_at_fault(reaching, candidates.records):
             cures = search.removals.effect(reaching) is not Effect.STILL_FAILS
-            return self._confirmed(GuiltDecision(reaching), scope) if cures else None
+            return self._confirmed(GuiltDecision(reaching), scope, search) if cures else None
         unusual = Subset(candidates.unusual[:_MOST_UNUSUAL])
         if len(odd := self._odd(unusual)) > 1:
             odd = self.problem.odd_among(self.failure, unusual, FAR_OUT) or odd
         right = search.singles(odd)[0] if len(odd) <= 2 else Subset()
         verdict = SingleCures(self.problem, self.failure, search, _NOBODY).mending(right, odd)
-        return self._confirmed(verdict, scope)
+        return self._confirmed(verdict, scope, search)
+
+    def _of_shared_row(self, search: CureSearch) -> GuiltDecision | None:
+        row = shared_row_at_fault(self.problem, self.prober, self.failure, search.candidates)
+        return GuiltDecision(row) if row and search.removals.effect(row) is Effect.RIGHT else None
 
     def _is_at_fault(self, record: Subset, pool: Subset) -> bool:
         is_rejected = not self.failure.is_crash and self.problem.backend.tests_one_row()
@@ -156,6 +165,8 @@ class Guilt:
             if spoiling := spoilers.cure(search.removals, search.candidates, suspect):
                 with suppress(TooMany):
                     cure = search.needed(spoiling)
+                    if search.has_fillers(cure):
+                        return None
                     is_right = search.removals.effect(cure) is Effect.RIGHT
                     is_sound = is_right or (may_vanish and is_fair(cure))
                     if is_sound and search.stands_out(cure, False):
@@ -205,11 +216,16 @@ class Guilt:
                 "no better than taking out others. It may need mending."
             )
 
-    def _confirmed(self, verdict: GuiltDecision | None, scope: Scope) -> GuiltDecision | None:
+    def _confirmed(
+        self, verdict: GuiltDecision | None, scope: Scope, search: CureSearch
+    ) -> GuiltDecision | None:
         if verdict is None or not verdict.culprits:
             return None
         if not verdict.is_cure:
             return verdict
+        is_by_size = not (self.failure.is_crash or self.problem.runner.seeks_extreme)
+        if is_by_size and search.is_only_a_tail(verdict.culprits, verdict.each_cures):
+            return None
         cures = [verdict.culprits]
         if verdict.each_cures:
             cures = [Subset([address]) for address in verdict.culprits]

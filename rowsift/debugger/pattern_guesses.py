@@ -26,6 +26,8 @@ class Guess(NamedTuple):
     needs_control: bool
     """Whether as many ordinary records might cure the failure too."""
     must_cure_all: bool = False
+    is_evident: bool = False
+    """Whether each of its rows is known to be at fault."""
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Guesses:
             others = len(self.problem.results.failures) - 1
             is_few = matches and len(matches.rows) <= len(culprits) * (1 + _UNEVEN * others)
             if matches and is_few and not self._takes_in_others(matches.rows, culprits):
-                yield Guess(matches, True, False, must_cure_all=True)
+                yield Guess(matches, True, False, must_cure_all=True, is_evident=True)
 
     def _takes_in_others(self, rows: Subset, culprits: Subset) -> bool:
         if not (unknown := (rows - culprits).sampled(SPECIAL)):
@@ -67,7 +69,8 @@ class Guesses:
                 is_plain = labels.is_evident or self.problem.is_wrong_by_key(self.failure)
                 # Under a total that is too low, each row fails alone, and none is at fault.
                 is_blamed = is_plain or bool(culprits or (suspect and suspect.stands_out))
-                yield Guess(matches, is_blamed or self._lack_values(labels), not is_plain)
+                may_vanish = is_blamed or self._lack_values(labels)
+                yield Guess(matches, may_vanish, not is_plain, is_evident=is_plain)
         if self.failure.is_crash or (labels and labels.is_evident):
             return
         suspects = Subset(self.candidates.unusual[:SPECIAL]).of_origin(self.origin) + culprits
@@ -101,6 +104,11 @@ class Guesses:
             if not (conditions := next(narrower, [])):
                 return
 
+    def extremes_among(self, rows: Subset, culprits: Subset) -> Subset:
+        suspects = (Subset(self.candidates.unusual[:SPECIAL]) + culprits) & rows
+        sample = self._sampler.sample(rows, Subset(), suspects)
+        return sample.extremes() if sample else Subset()
+
     def _lack_values(self, labels: Labels) -> bool:
         sample = self._sampler.sample(labels.bad, labels.among or self._everything)
         return sample is not None and sample.has_nulls_only_in(labels.bad)
@@ -108,7 +116,7 @@ class Guesses:
     def _of_copies(self, sample: Sample) -> Iterator[Guess]:
         for identifier in dict.fromkeys([None, sample.identifier()]):
             if matches := self._fitting(Labels(self.survey.later_copies(identifier))):
-                yield Guess(matches, False, False)
+                yield Guess(matches, False, False, is_evident=True)
                 return
 
     def _failing_alone(self, suspect: Suspect | None, culprits: Subset) -> Labels | None:
@@ -167,7 +175,9 @@ class Guesses:
         wrong = Subset()
         for is_last in (False, True):  # A rare value may not be in the first sample.
             sample = self._sampler.sample(bad, among, wrong)
-            if not (conditions := sample.fitting(bad, symptoms) if sample else None):
+            # Under a mean, each honest value above the limit fails alone too.
+            by_value = labels.is_evident or not labels.is_sampled or self.failure.is_crash
+            if not (conditions := sample and sample.fitting(bad, symptoms, by_value=by_value)):
                 break
             rows = (matches := self.survey.matching(conditions)).rows
             if labels.is_sampled:

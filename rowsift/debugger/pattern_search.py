@@ -16,6 +16,7 @@ from rowsift.debugger.pattern_guesses import Guess, Guesses
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import FoundPattern, by_pattern
+from rowsift.debugger.shared_rows import shared_row_at_fault
 from rowsift.debugger.single_cures import FAR_OUT
 from rowsift.search.patterns import MANY, MOST_SHARE
 from rowsift.spark.errors import SPARK_ERRORS
@@ -103,7 +104,7 @@ class PatternSearch:
         # One record may spoil many outputs, as a document does all its words.
         seen = self.suspect and self.prober.seen_on_spark(self.suspect.records)
         # A row that many others join gives its one bad value to many outputs.
-        is_shared = sum(min(culprits) in unit for unit in self.candidates.ranked) > 1
+        is_shared = bool(self.candidates.partners_of(min(culprits)))
         count = self.problem.backend.distinct_wrong_values(failures) if is_shared else len(failures)
         return len(culprits) * count >= MANY * max(len(seen.shown) if seen else 0, 1)
 
@@ -115,9 +116,12 @@ class PatternSearch:
         problem = self.problem
         if isinstance(self.failure, ObservedDeath) or problem.options.without:
             return None
+        if shared_row_at_fault(problem, self.prober, self.failure, self.candidates):
+            return None
         try:
             for guess, own in islice(self._apt_guesses(culprits), _MOST_GUESSES):
-                if (after := self._cured_by(guess, own)) is not None:
+                after = self._cured_by(guess, own)
+                if after is not None and not self._a_few_suffice(guess, culprits, after):
                     rows, where, rule = guess.matches
                     name = problem.sources[origin_of(min(rows[:1]))].name
                     pattern = Pattern(name, where, len(rows), len(own), rule)
@@ -191,6 +195,17 @@ class PatternSearch:
             if control.failing <= after.failing:
                 return None
         return after
+
+    def _a_few_suffice(self, guess: Guess, culprits: Subset, after: Outcome) -> bool:
+        """Whether its most extreme rows cure as much, like one huge withdrawal among many."""
+        rows, problem = guess.matches.rows, self.problem
+        guesses = self._of_input(origin_of(min(rows[:1])))
+        if guess.is_evident or not guesses or not (few := guesses.extremes_among(rows, culprits)):
+            return False
+        problem.meter.probed()
+        known = frozenset([self.failure.identity])
+        outcome = problem.backend.probe(problem.everything - few, known, True)
+        return not outcome.crashed and outcome.failing <= after.failing
 
     def _without(self, matches: Matches, own: Subset, is_control: bool) -> Outcome:
         """The full run. A control leaves out as many of the input's other records."""

@@ -45,7 +45,11 @@ class Sample:
         return next((c.place for c in whole if not self._attributes[c.place].is_measure), None)
 
     def fitting(
-        self, bad: Subset, symptoms: Iterable[str] = (), recall: float = AGREEMENT
+        self,
+        bad: Subset,
+        symptoms: Iterable[str] = (),
+        recall: float = AGREEMENT,
+        by_value: bool = True,
     ) -> list[Condition] | None:
         """The predicate whose rows are these. One on the faulty value itself is the last choice."""
         target, weights = self._mask(bad).astype(float), self._weights
@@ -53,21 +57,24 @@ class Sample:
             return None
         named = {place for place, each in enumerate(self._attributes) if each.name in {*symptoms}}
         others = [c for c in self._columns if c.place not in named and not self._is_measure(c)]
-        for columns in (others, self._columns):
+        for columns in (others, self._columns)[: 1 + by_value]:
             learner = Learner(columns, weights, target, _by_agreement(total, 1), _COST)
             mask = learner.passing(tests := learner.best())
             if tests and weights[mask] @ target[mask] >= AGREEMENT * weights[mask].sum():
-                mask = learner.passing(tests := self._purified(tests, mask, target))
+                mask = learner.passing(tests := self._purified(tests, mask, target, by_value))
             if tests and target[mask].all() and weights[mask].sum() >= recall * total:
                 return [test.condition for test in tests]
         return None
 
-    def _purified(self, tests: list[Test], mask: Mask, target: Numbers) -> list[Test]:
+    def _purified(
+        self, tests: list[Test], mask: Mask, target: Numbers, by_value: bool
+    ) -> list[Test]:
         """Narrowed, at the cost of some bad rows, until no innocent row passes."""
         if target[mask].all():
             return tests
         score = _by_agreement(self._weights @ target, _INNOCENT)
-        return Learner(self._columns, self._weights, target, score, _COST).improved(tests)
+        columns = [column for column in self._columns if by_value or not self._is_measure(column)]
+        return Learner(columns, self._weights, target, score, _COST).improved(tests)
 
     def lack_the_fault(self, rows: Subset, bad: Subset) -> bool:
         """Whether one of the rows is ordinary in a measure in which no bad row is."""
@@ -96,6 +103,16 @@ class Sample:
             if conditions := self.fitting(beyond, [name]):
                 yield conditions, beyond, is_far
         yield from self.shifted()
+
+    def extremes(self) -> Subset:
+        """The few rows in which a measure is very many times its usual size."""
+        mask = np.zeros(len(self._weights), dtype=bool)
+        for _, sizes in self._measures():
+            known = np.isfinite(sizes := np.abs(sizes))
+            mask |= known & (sizes > self._median(sizes, known) + _FAR)
+        return (
+            self._subset(mask) if self._weights[mask].sum() < self._weights.sum() / 4 else Subset()
+        )
 
     def are_all_off_scale(self, rows: Subset) -> bool:
         mask = self._mask(rows)

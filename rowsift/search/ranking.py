@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from math import inf, isfinite
-from statistics import median_low
+from math import inf, isfinite, log
+from statistics import fmean, median_low
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -12,6 +12,7 @@ T = TypeVar("T")
 _DEPTH = 3
 _FAR = 50
 _ENOUGH = 8
+_TAIL, _ABSURD = 20, 30
 
 Numbers = Sequence[float | None]
 
@@ -95,6 +96,17 @@ def above_the_gap(values: Mapping[T, float], start: float) -> list[T]:
     if len(rest) < _ENOUGH // 2 or max(gaps) <= 2 * (rest[0] - rest[-1]):
         return []
     return [each for each, value in values.items() if value > rest[0]]
+
+
+def is_beyond_the_tail(size: float, others: Sequence[float], count: int) -> bool:
+    """Whether so many values, of at least this size, are more than the others' tail would give.
+
+    The others are positive, the greatest first. Their tail is judged as by Hill's estimator.
+    """
+    top = others[: min(_TAIL, len(others) // 4) + 1]
+    heaviness = fmean(log(each / top[-1]) for each in top[:-1])
+    is_absurd = size > _ABSURD * others[len(others) // 10]
+    return is_absurd or log(size / top[0]) > heaviness * (3 if count == 1 else 2)
 
 
 def oddest(scores: Mapping[T, float], least: float) -> list[T]:

@@ -125,9 +125,10 @@ class PlanTable:
         limit: int,
         by_size: bool = False,
         in_one_pass: bool = True,
+        last_with: Iterable[int] = (),
     ) -> list[list[Any]]:
         with settings.using(self._spark, settings.LIMIT_IN_ONE_PASS if in_one_pass else {}):
-            lists = map(_listed, (columns, measures, inputs, groups))
+            lists = map(_listed, (columns, measures, inputs, groups, last_with))
             rows: list[list[Any]] = json.loads(self._rewriter.collect(plan, *lists, limit, by_size))
         return rows
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -28,6 +29,7 @@ from rowsift.sql.candidates import candidate_set, twins_in
 from rowsift.sql.crashsite import CrashSite
 from rowsift.sql.fields import FieldSearch
 from rowsift.sql.lineage import Lineage, LineageTracer
+from rowsift.sql.oddity import AnyNumbers
 from rowsift.sql.oracle import FrameOracle
 from rowsift.sql.outputs import OutcomesWithout, demand_for
 from rowsift.sql.probes import LocalProbes
@@ -100,6 +102,8 @@ class SqlBackend(Backend):
             with job.query.or_black_box():
                 job.reach.near, job.reach.twins, job.reach.bystanders = [], Subset(), Subset()
                 yield from (self._of_crash if failure.is_crash else self._of_output)(job, failure)
+        elif not failure.is_crash and (likely := self._unread.most_unusual(self._excluded)):
+            yield likely
 
     def _of_output(self, job: _Traceable, failure: ObservedFailure) -> Iterator[CandidateSet]:
         self._traces += 1
@@ -199,6 +203,12 @@ class SqlBackend(Backend):
             else Subset()
         )
 
+    def can_be_mended(self, failure: ObservedFailure, failing: Subset, address: int) -> bool:
+        job = self._job
+        return bool(
+            job and job.probes and job.reach.can_be_mended(job.probes, failure, failing, address)
+        )
+
     def crashing_columns(self, crash: ObservedFailure, cause: Subset, address: int) -> list[str]:
         job = self._job
         return (
@@ -211,7 +221,12 @@ class SqlBackend(Backend):
         if (job := self._job) is not None:
             with job.query.or_black_box():
                 return job.reach.odd(records, least)
-        return Subset()
+            return Subset()
+        return self._unread.odd(records, least)
+
+    @cached_property
+    def _unread(self) -> AnyNumbers:
+        return AnyNumbers(self.runner, self.survey)
 
     def reaching_among(self, records: Subset) -> Subset:
         return self._job.reach.reaching(records) if self._job else records

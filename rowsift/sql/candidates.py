@@ -27,6 +27,7 @@ def candidate_set(lineage: Lineage, twins: Subset, is_faithful: bool) -> Candida
         # A plain sample stands for its group, as in an average, so its typical rows go first.
         is_sample = not traced.is_complete and not traced.is_by_size
         order = sorted(range(len(rows)), key=scores.__getitem__, reverse=not is_sample)
+        order.sort(key=lambda place: traced.block.drops(rows[place]))
         ranked.append([rows[place].present for place in order])
         for row, score in zip(rows, scores, strict=True):
             for address in row.present:
@@ -45,6 +46,7 @@ def candidate_set(lineage: Lineage, twins: Subset, is_faithful: bool) -> Candida
         peers_within(records),
         is_complete,
         list(dict.fromkeys(unusual)),
+        weights,
         stands_for_input=is_faithful and not lineage.unstable,
         exact_for=records - unstable if is_faithful else Subset(),
         most_needed=_MOST_NEEDED + len(lineage.blocks),

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from pyspark.sql import functions as F
@@ -140,12 +141,8 @@ class LineageTracer:
         if block.inputs or any(group.keys for group in block.groups.values()):
             with self.query.for_few_outputs():
                 try:
-                    is_bounded = not (by_size and block.sought)
-                    plan = (
-                        block.plan
-                        if is_bounded
-                        else self.query.plans.at_most(block.plan, _MOST_JOINED)
-                    )
+                    bounded = partial(self.query.plans.at_most, rows_a_task=_MOST_JOINED)
+                    plan = bounded(block.plan) if block.sought else block.plan
                     rows = block.collect(plan, limit + 1, measures, by_size)
                 except SPARK_ERRORS:
                     self.query.meter.check()

@@ -74,6 +74,8 @@ class Block:
         """Those of `inputs`."""
         self.sought: set[int] = set()
         """The slots of partners that a join only looks for. A second one changes nothing."""
+        self._vetoing: list[int] = []
+        """Those of them under an anti join."""
         self.only_loses_rows = True
         """Whether it has only inner joins, so that no rows give more derivations than all do."""
         self.plan = demand.applied(query, self._rewritten(top, demand))
@@ -87,7 +89,14 @@ class Block:
         query = self._query
         query.meter.acted()
         rows = query.plans.collect(
-            plan, self.demand.columns, measures, self.inputs, self.groups, limit, by_size
+            plan,
+            self.demand.columns,
+            measures,
+            self.inputs,
+            self.groups,
+            limit,
+            by_size,
+            last_with=self._vetoing,
         )
         derivations = [
             Derivation(tuple(codes), numbers, addresses, [k if k is None else (*k,) for k in keys])
@@ -95,6 +104,11 @@ class Block:
         ]
         query.held += records_in(derivations)
         return derivations
+
+    def drops(self, row: Derivation) -> bool:
+        """Whether an anti join keeps the row from the output, while its partner is there."""
+        pairs = zip(self.inputs, row.addresses, strict=True)
+        return any(slot in self._vetoing and address is not None for slot, address in pairs)
 
     def _rewritten(self, operator: SqlOperator, demand: Demand) -> int:
         plans, slot = self._query.plans, len(self.inputs) + len(self.groups)
@@ -117,7 +131,8 @@ class Block:
             earlier = set(self.inputs)
             children.append(self._child(operator, child, demand))
         if operator.seeks_partners:
-            self.sought |= self.inputs.keys() - earlier
+            self.sought |= (partners := self.inputs.keys() - earlier)
+            self._vetoing += partners if operator.join_type == "LeftAnti" else ()
         return plans.carrying(operator.number, children)
 
     def _without_partners(self, join: SqlOperator) -> int:

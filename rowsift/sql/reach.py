@@ -78,6 +78,20 @@ class Reach:
                     found.append(address)
         return Subset(found)
 
+    def can_be_mended(
+        self, probes: LocalProbes, failure: ObservedFailure, failing: Subset, address: int
+    ) -> bool:
+        """A zero or a null would hide any partner's fault, so these do not count."""
+        origin, known = origin_of(address), frozenset([failure.identity])
+        leaf, donors = self.query.leaves[origin], self._ordinary(origin, Subset([address]))
+        fields = [n for n in self._swappable(origin, failure) if leaf.is_numeric(leaf.output[n])]
+        values = self.query.plans.numbers(leaf.number, donors, fields) if fields else []
+        return any(
+            failure.is_cured_in(probes.outcome_with(failing, known, address, donor, fields))
+            for donor, numbers in zip(donors, values, strict=False)
+            if all(numbers)
+        )
+
     def crashing_columns(
         self, probes: LocalProbes, crash: ObservedFailure, cause: Subset, address: int
     ) -> list[str]:

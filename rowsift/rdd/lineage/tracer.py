@@ -22,6 +22,7 @@ from rowsift.rdd.lineage.narrowing import Narrowing, PeerSources
 from rowsift.rdd.lineage.replay import ReplayedRecord
 from rowsift.rdd.sandbox import NoResult, Sandbox
 from rowsift.search import Reducer
+from rowsift.search.ranking import unusualness
 
 
 @dataclass(frozen=True)
@@ -179,12 +180,8 @@ class BlockTracer:
                     candidates += Subset(array("Q", zlib.decompress(packed)))
                     notable.update((suspect.address, suspect) for suspect in found)
         candidates -= capture.excluded
-        unusual = [
-            suspect.address
-            for suspect in replay.most_unusual_first(list(notable.values()))
-            if suspect.address in candidates
-        ]
+        values = [suspect.values for suspect in notable.values()]
+        scores = dict(zip(notable, unusualness(values), strict=True))
+        unusual = sorted((a for a in scores if a in candidates), key=lambda a: -scores[a])
         ranked = [[address] for address in unusual] if self.ranking else []
-        return CandidateSet(
-            candidates, ranked, peers_within(candidates), complete=True, unusual=unusual
-        )
+        return CandidateSet(candidates, ranked, peers_within(candidates), True, unusual, scores)

@@ -200,11 +200,12 @@ public class Rewriter extends Trees {
 
   /**
    * Up to `limit` rows as JSON, each as [codes of `columns`, `measures`, addresses, keys].
-   * `bySize` keeps those with the greatest measures. Their input rows are held.
+   * Those without the slots `lastWith` go first, and then, `bySize`, those with the greatest
+   * measures. Their input rows are held.
    */
   public String collect(
-      int number, String columns, String measures, String inputs, String groups, int limit,
-      boolean bySize) {
+      int number, String columns, String measures, String inputs, String groups, String lastWith,
+      int limit, boolean bySize) {
     LogicalPlan plan = outline.plan(number);
     List wanted = listOf(alias(struct(outline.columns(columns)), "columns"));
     List sizes = new ArrayList();
@@ -219,10 +220,17 @@ public class Rewriter extends Trees {
       for (Object each : slots(plan)) if (name(each).equals(SLOT + slot)) wanted.add(each);
     }
     LogicalPlan rows = project(wanted, plan);
+    List order = new ArrayList();
+    for (Object slot : numbers(lastWith)) {
+      for (Object each : slots(plan)) {
+        if (name(each).equals(SLOT + slot)) order.add(descending(new IsNull((Expression) each)));
+      }
+    }
     if (bySize && !sizes.isEmpty()) {
-      Expression size = (Expression) (sizes.size() == 1 ? sizes.get(0) : new Greatest(seq(sizes)));
-      Object order = new SortOrder(size, Descending$.MODULE$, NullsLast$.MODULE$, none());
-      rows = (LogicalPlan) made(Sort.class, new Object[] {seq(listOf(order)), Boolean.TRUE, rows});
+      order.add(descending(sizes.size() == 1 ? sizes.get(0) : new Greatest(seq(sizes))));
+    }
+    if (!order.isEmpty()) {
+      rows = (LogicalPlan) made(Sort.class, new Object[] {seq(order), Boolean.TRUE, rows});
     }
     StructField[] fields = rows.schema().fields();
     List all = new ArrayList();
@@ -244,6 +252,10 @@ public class Rewriter extends Trees {
       all.add(Arrays.asList(new Object[] {codes, numbers, addresses, keys}));
     }
     return all.toString();
+  }
+
+  private static Object descending(Object value) {
+    return new SortOrder((Expression) value, Descending$.MODULE$, NullsLast$.MODULE$, none());
   }
 
   private Long hold(InternalRow row) {
