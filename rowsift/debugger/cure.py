@@ -75,8 +75,11 @@ class CureSearch:
         kept_one = self.removals.effects([cure - Subset([address]) for address in checked])
         if not wanted.intersection(kept_one):
             return cure
-        size = bisect_left(range(len(order)), True, key=lambda n: cures(Subset(order[:n])))
-        return bisect(Subset(order[:size]), cures, None if self.is_fast else 2 * FEW)
+        # Honest records among these may stand in for an unusual one that is not.
+        own = (a for a in self.candidates.unusual[:FEW] if cure.of_origin(origin_of(a)))
+        orders = [order, list(dict.fromkeys([*own, *order]))][: 1 + self.is_fast]
+        start = min((_shortest_prefix(each, cures) or cure for each in orders), key=len)
+        return bisect(start, cures, None if self.is_fast else 2 * FEW)
 
     def stands_out(self, cure: Subset, each_cures: bool, is_strict: bool = False) -> bool:
         """Whether most sets of as many other candidates, or if strict all, are no cure."""
@@ -129,8 +132,7 @@ class CureSearch:
         order = self._most_unusual_first(guess)
         if len(order) > FEW or order[0] not in self.candidates.unusual:
             return guess
-        size = bisect_left(range(len(order)), True, key=lambda n: self._mends(Subset(order[:n])))
-        return Subset(order[:size])
+        return _shortest_prefix(order, self._mends) or guess
 
     def _most_unusual_first(self, records: Subset) -> list[int]:
         ranked = [address for address in self.candidates.unusual if address in records]
@@ -154,6 +156,12 @@ class CureSearch:
             if self.is_fast and len(own) > parts:
                 listed = list(own)
                 yield from (Subset(listed[start::parts]) for start in range(parts))
+
+
+def _shortest_prefix(order: list[int], cures: Callable[[Subset], bool]) -> Subset:
+    """Empty if the search ends at none that cures."""
+    size = bisect_left(range(len(order)), True, key=lambda n: cures(Subset(order[:n])))
+    return Subset(order[:size]) if cures(Subset(order[:size])) else Subset()
 
 
 def _origins(records: Subset) -> Iterable[int]:

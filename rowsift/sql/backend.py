@@ -30,6 +30,7 @@ from rowsift.sql.crashsite import CrashSite
 from rowsift.sql.fields import FieldSearch
 from rowsift.sql.lineage import Lineage, LineageTracer
 from rowsift.sql.oddity import AnyNumbers
+from rowsift.sql.operators import RECURSION
 from rowsift.sql.oracle import FrameOracle
 from rowsift.sql.outputs import OutcomesWithout, demand_for
 from rowsift.sql.probes import LocalProbes
@@ -119,9 +120,17 @@ class SqlBackend(Backend):
                 job.reach.bystanders = others
             yield candidates
             if lineage.is_complete:
+                if unplanned := self._unplanned_rows(job):
+                    yield CandidateSet(candidates.records + unplanned)
                 return
         records, job.reach.bystanders = tracer.all_records(lineage), Subset()
         yield replace(candidates, records=records, ranked=(), complete=True, most_needed=None)
+
+    def _unplanned_rows(self, job: _Traceable) -> Subset:
+        """Of inputs that may reach the plan through the driver, as a collected dictionary does."""
+        tables = (each for each in self.runner.sources if isinstance(each, TableSource))
+        others = (t for t in tables if not job.is_replayable and t.origin not in job.query.tables)
+        return sum((table.everything() for table in others), Subset()) - self._excluded
 
     def _of_crash(self, job: _Traceable, crash: ObservedFailure) -> Iterator[CandidateSet]:
         known = frozenset([crash.identity])
@@ -232,7 +241,7 @@ class SqlBackend(Backend):
         return self._job.reach.reaching(records) if self._job else records
 
     def tests_one_row(self) -> bool:
-        return self._job is not None and self._job.query.tests_one_row
+        return self._job is not None and self._job.is_replayable and self._job.query.tests_one_row
 
     def distinct_wrong_values(self, failures: Sequence[ObservedFailure]) -> int:
         if (job := self._job) is None:
@@ -267,6 +276,9 @@ class SqlBackend(Backend):
                 result, is_whole_job = self.runner.traceable(None)
                 if isinstance(result, DataFrame) and Node.of(result).reads_an_input():
                     query = Query(result, tables, oracle, self.meter, self.note, self._excluded)
+                    if any(operator.kind == RECURSION for operator in query.root.walk()):
+                        self.note("The query is recursive, so it was searched as a black box.")
+                        return None
                     if not any(failure.is_crash for failure in self._failures):
                         mark_idle(query.root, [*query.root.output[-2:], *query.naming])
                     plan = Node.of(result)

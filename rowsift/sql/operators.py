@@ -12,6 +12,8 @@ IDLE_WINDOW = "IdleWindow"
 """One whose results play no part in the failure, so that it joins no rows to a lineage."""
 ROW_WISE = APPENDING | {"Filter", "Project", IDLE_WINDOW}
 MULTIPLYING = {"Expand", "Generate", "Join", "Union"}
+RECURSION = "UnionLoop"
+"""Its body runs only within it, and Spark plans that anew in each round."""
 LIMITS = {"GlobalLimit", "Offset", "Tail"}
 TRANSPARENT = {
     "CollectMetrics",

@@ -13,7 +13,7 @@ from rowsift.core.subset import Subset
 from rowsift.inputs.table import TableSource
 from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
-from rowsift.spark.crashes import first_line
+from rowsift.spark.crashes import crash_of
 from rowsift.spark.errors import SPARK_ERRORS, is_private_failure
 from rowsift.spark.plans import PlanTable
 from rowsift.sql.operators import LIMITS, ROW_WISE, TRANSPARENT, SqlOperator
@@ -173,4 +173,6 @@ class Query:
             self.meter.check()
             if is_private_failure(error):  # The other rewritten plans are then in doubt too.
                 raise
-            self.note(f"The query could not be traced ({first_line(error)[:200]}).")
+            self.note(
+                f"The query could not be traced ({crash_of(error).summary.splitlines()[0][:200]})."
+            )

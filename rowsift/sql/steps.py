@@ -21,6 +21,7 @@ from rowsift.spark.written import code_of, code_of_error
 from rowsift.sql.dataflow import Dataflow
 from rowsift.sql.excerpts import excerpts, lacks_fields
 from rowsift.sql.keys import WRAPPERS
+from rowsift.sql.operators import RECURSION
 from rowsift.sql.oracle import FrameOracle, collected, shown
 
 _MOST_OPERATORS = 24
@@ -142,7 +143,8 @@ def _as_text(row: Any) -> str:
 
 def _upwards(node: Node, written: WrittenOperator) -> Iterator[tuple[Node, WrittenOperator]]:
     if node.origin is None and node.origins:
-        for pair in zip(node.children, written.children, strict=True):
+        below = zip(node.children, written.children, strict=True)
+        for pair in () if node.kind == RECURSION else below:
             yield from _upwards(*pair)
         yield node, written
 
