@@ -142,7 +142,18 @@ class PatternSearch:
             is_apt = MANY <= len(rows) <= MOST_SHARE * len(own) and rows.fingerprint() not in tried
             if is_apt and (not culprits or rows.overlaps(culprits)):
                 tried.add(rows.fingerprint())
-                yield guess, own
+                if guess.is_evident or not self._are_harmless(rows, culprits):
+                    yield guess, own
+
+    def _are_harmless(self, rows: Subset, culprits: Subset) -> bool:
+        """Whether its other rows in this lineage neither spoil the output nor help to."""
+        pool, shows = self.candidates.records, self.failure.is_shown_by
+        others = (rows & pool) - culprits
+        is_few = 0 < len(culprits) <= 2 < len(others) and self.candidates.complete
+        if not is_few or not self.prober.is_fast_for(pool):
+            return False
+        without_others, without_culprits = self.prober.outcomes([pool - others, pool - culprits])
+        return shows(without_others) and not shows(without_culprits)
 
     def _all_guesses(self, culprits: Subset) -> Iterator[tuple[int, Guess]]:
         """The guesses from a whole input are the same for every failure, so they are made once."""

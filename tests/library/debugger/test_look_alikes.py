@@ -52,13 +52,14 @@ def test_a_bad_rate_is_blamed_and_not_the_amounts_in_yen(debug_tables):
     assert (blamed(report), report.causes[0].pattern) == (["2,JPY,0.625"], None)
 
 
-def test_one_huge_withdrawal_makes_no_pattern_of_all_withdrawals(debug_tables):
-    amounts = [5000, *((20 + n * 37 % 60) * (-1 if n % 3 == 0 else 1) for n in range(120))]
-    amounts[10] = -58_000
+@pytest.mark.parametrize(("first", "bad"), [(5_000, -58_000), (200, -900)])
+def test_one_huge_withdrawal_makes_no_pattern_of_all_withdrawals(debug_tables, first, bad):
+    amounts = [first, *((20 + n * 37 % 60) * (-1 if n % 3 == 0 else 1) for n in range(120))]
+    amounts[10] = bad
     rows = ["id,amount", *(f"{n},{amount}" for n, amount in enumerate(amounts))]
     query = "SELECT id, sum(amount) OVER (ORDER BY id) AS balance FROM t"
     report = debug_tables(query, {"t": rows}, "balance < 0")
-    assert (blamed(report), report.causes[0].pattern) == (["10,-58000"], None)
+    assert (blamed(report), report.causes[0].pattern) == ([f"10,{bad}"], None)
 
 
 @pytest.mark.parametrize("count", [300, 9_000])
