@@ -135,6 +135,8 @@ class Drop:
     nearest_key: str | None = None
     is_sure: bool = True
     """False if the records lack a value that the expectation tests, such as a partner's."""
+    is_counted: bool = True
+    """False if one record stands for each group of a large input, so that there may be more."""
 
 
 @dataclass(frozen=True)

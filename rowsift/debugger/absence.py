@@ -13,6 +13,7 @@ from pyspark.sql.types import BooleanType
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.errors import OracleDoesNotApply, UsageError
+from rowsift.core.failures import ObservedFailure
 from rowsift.core.fields import Field, Path
 from rowsift.core.report import Cause, Drop, Failure, OracleText, Record, Report, Role, Status
 from rowsift.core.subset import Subset
@@ -61,25 +62,31 @@ def _expected_rows(result: Any, expectation: str) -> DataFrame:
 class MissingRow:
     problem: Problem
     expectation: str
+    is_known_to_be_missing: bool
+    """True for a job that was made from the output of a script which lacks the row."""
     status: Status = "partial"
     causes: list[Cause] = field(default_factory=list)
     _failures: list[Failure] = field(default_factory=list)
 
-    def explain(self, is_known_to_be_missing: bool) -> bool:
+    def explain(self) -> bool:
         """False if the job crashes, which is then the failure to explain."""
-        problem, runner = self.problem, self.problem.runner
-        if not is_known_to_be_missing and runner.first_run(Subset()):
-            return False
+        problem = self.problem
+        has_row: bool | None = False
+        if not self.is_known_to_be_missing:
+            matching, is_tested = self._first_run()
+            if matching and matching[0].is_crash:
+                return False
+            has_row = bool(matching) if is_tested else None
         problem.meter.first_run_ended()
         problem.meter.enter("look for the row")
-        if (result := self._lacking(is_known_to_be_missing)) is None:
+        if (result := self._lacking(has_row)) is None:
             self.status = "no_fault"
             return True
         self._failures = [Failure("missing", str(self.expectation), None)]
         problem.meter.enter("follow the dropped rows")
         try:
             self.status = self._search(result)
-        except SPARK_ERRORS as error:
+        except (*SPARK_ERRORS, RecursionError) as error:
             problem.meter.check()
             problem.results.note(f"The query could not be traced ({first_line(error)[:200]}).")
             self.status = "unexplained"
@@ -96,17 +103,25 @@ class MissingRow:
             has_oracle=True,
         )
 
-    def _lacking(self, is_known: bool) -> DataFrame | None:
+    def _first_run(self) -> tuple[list[ObservedFailure], bool]:
+        """The crash, or the expected rows; and whether the run could look for them."""
+        runner = self.problem.runner
+        with suppress(UsageError):
+            runner.judge_by(self.expectation)
+            return runner.first_run(Subset()), True
+        runner.judge_by(None)  # Either the job's error comes again, or `_lacking` tells ours.
+        return runner.first_run(Subset()), False
+
+    def _lacking(self, has_row: bool | None) -> DataFrame | None:
         """The first output that has the expectation's columns and no such row."""
         runner, misfits = self.problem.runner, []
         outputs = runner.traceable_outputs()
         for output, traced in outputs:
             try:
-                self.problem.meter.acted()
-                if (is_known and isinstance(output.data, DataFrame)) or not has_expected_row(
-                    output.data, self.expectation
-                ):
-                    if len(outputs) > 1 and not is_known:
+                _expected_rows(output.data, self.expectation)  # Raises if it does not apply.
+                is_known = has_row is False or (has_row is True and len(outputs) == 1)
+                if not (has_row if is_known else has_expected_row(output.data, self.expectation)):
+                    if len(outputs) > 1 and not self.is_known_to_be_missing:
                         self.problem.results.note(f"The row is missing from {label(output)}.")
                     result: DataFrame = traced()
                     return result

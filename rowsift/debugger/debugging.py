@@ -85,8 +85,8 @@ class Debugging:
                 problem = self._problem(job, inputs, key, progress)
                 problem.meter.enter("first run")
                 if isinstance(faulty, Expectation):
-                    missing, faulty = MissingRow(problem, faulty), None
-                    if missing.explain(is_known_to_be_missing=self._seen is not None):
+                    missing, faulty = MissingRow(problem, faulty, self._seen is not None), None
+                    if missing.explain():
                         self._draft = missing.report(self._reporter.outline())
                         self._cleanup.close()
                         return self._report()

@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 from rowsift.core.backend import Traceable
 from rowsift.core.builtin_oracles import BuiltinOracle
 from rowsift.core.errors import OracleDoesNotApply, UsageError
+from rowsift.core.expectation import Expectation
 from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, ObservedHang, Outcome
 from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
@@ -249,7 +250,7 @@ class JobRunner:
                 if self.faulty is None and not is_returned:
                     continue  # Its write has computed it.
                 if failures := oracle.failures(result):
-                    if len(outputs) > 1:
+                    if len(outputs) > 1 and not isinstance(self.faulty, Expectation):
                         self._dry.note(f"The wrong outputs are in {label(output)}.")
                     return failures
             except UsageError as error:

@@ -47,11 +47,13 @@ def _dropped(cause: Cause, drop: Drop, others: int) -> list[Phrase]:
         return [Phrase("No input records could make a row where "), expected, Phrase(".")]
     step = Phrase(wording.code_place(cause.code), "place") if cause.code else Phrase("a step")
     count, subject = wording.dropped(cause), [Phrase("A row")]
+    is_many = count > 1 or (count == 1 and not drop.is_counted)
     if culprits := [record for record in cause.records if record.role == "culprit"]:
         place = Phrase(wording.place(culprits[0]), "place")
         many = [Phrase(f"{count:,} records, such as "), place, Phrase(",")]
-        subject = many if count > 1 else [Phrase("The record in "), place]
-    verb = Phrase(f" {'were' if count > 1 else 'was'} dropped by ")
+        many = many if drop.is_counted else [Phrase("Records such as "), place]
+        subject = many if is_many else [Phrase("The record in "), place]
+    verb = Phrase(f" {'were' if is_many else 'was'} dropped by ")
     more = f" {counted(others, 'more step')} dropped others." if others else ""
     return [
         *subject,

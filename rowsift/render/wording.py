@@ -63,7 +63,8 @@ def heading(cause: Cause) -> str:
         counts = ((moved.added, "added"), (moved.removed, "removed"), (moved.updated, "updated"))
         return "Moved by " + ", ".join(counted(n, f"{how} record") for n, how in counts if n)
     if cause.drop:
-        return f"Dropped there: {counted(dropped(cause), 'record')}"
+        least = "" if cause.drop.is_counted else "at least "
+        return f"Dropped there: {least}{counted(dropped(cause), 'record')}"
     is_file = any(record.is_whole_file for record in cause.records)
     records = counted(cause.size, "file" if is_file else "record")
     if not cause.minimal:

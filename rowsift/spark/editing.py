@@ -38,7 +38,7 @@ class Scalar:
 
     @property
     def name(self) -> str:
-        return str(self._about["name"] or self.source[1])
+        return str(self._about["name"] or self.source[1].replace("`", ""))
 
     @property
     def reads(self) -> set[int]:
@@ -84,6 +84,21 @@ class Scalar:
         return self._parts("references")
 
     @property
+    def path(self) -> tuple[int, tuple[str, ...]] | None:
+        """If it is a column or a struct's field: the column, and the way into it."""
+        if self.kind == "AttributeReference":
+            return self.id or 0, ()
+        whole = self.children[0].path if self.kind == "GetStructField" else None
+        return whole and (whole[0], (*whole[1], str(self._expression.extractFieldName())))
+
+    def operands(self) -> list[Scalar]:
+        """The columns and the fields of structs that it reads."""
+        if self.path or self.has_subquery:
+            return [self] if self.path else self.columns
+        found = (each for part in self.children if part.reads for each in part.operands())
+        return list({each.path: each for each in found}.values())
+
+    @property
     def value(self) -> Scalar:
         """Without its name."""
         return self.children[0] if self.kind == "Alias" else self
@@ -119,6 +134,10 @@ class Scalar:
         """Null where it would raise."""
         return self._made(self._editor.safe(self._expression))
 
+    def uncorrelated(self) -> Scalar:
+        """With the outer query's columns as its own."""
+        return self._made(self._editor.uncorrelated(self._expression))
+
     def ascending(self) -> Scalar:
         return self._made(self._editor.ascending(self._expression))
 
@@ -144,6 +163,9 @@ class PlanEditor:
     def aliases(self, node: Node) -> list[Scalar]:
         """The columns that a projection makes."""
         return [Scalar(self._editor, part) for part in self._editor.aliases(node._plan)]
+
+    def is_correlated(self, node: Node) -> bool:
+        return bool(self._editor.isCorrelated(node._plan))
 
     def setting(self, node: Node, field: str) -> str:
         return str(self._editor.text(node._plan, field))

@@ -172,6 +172,14 @@ public class Editor extends Trees {
     }
   }
 
+  public Object uncorrelated(Expression value) {
+    return SubExprUtils.stripOuterReference(value);
+  }
+
+  public boolean isCorrelated(LogicalPlan plan) {
+    return SubExprUtils.hasOuterReferences(plan);
+  }
+
   public Object named(Object value, Object like) {
     return like == null ? alias(value, "rowsift") : aliasAs(value, like);
   }

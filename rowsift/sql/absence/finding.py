@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -19,8 +19,15 @@ from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.editing import PlanEditor, Scalar, blanks
 from rowsift.spark.flow import WrittenOperator
-from rowsift.sql.absence.joins import tidied
-from rowsift.sql.absence.reasons import NearestKey, code_of_step, drop_of, fields_read
+from rowsift.sql.absence.joins import JoinRewriter, tidied
+from rowsift.sql.absence.reasons import (
+    NearestKey,
+    after_outer_join,
+    code_of_step,
+    drop_of,
+    fields_read,
+    telling,
+)
 from rowsift.sql.absence.rewriting import QueryPart, QueryRewriter
 from rowsift.sql.absence.rows import FITS, CarryingRows, DroppingStep, Requirement
 from rowsift.sql.oracle import collected, shown
@@ -31,6 +38,8 @@ _MOST_IN_A_ROW = 500
 _MOST_WITNESSES = 10
 _FEW_BYTES = 1 << 18
 _MOST_COLUMNS = 12
+_LONG_KEY = 4
+"""Among shorter ones, many differ in one letter by chance."""
 
 
 class LostRow(NamedTuple):
@@ -134,11 +143,9 @@ class AbsenceSearch:
         if not rows:
             return [found for each in opaque for found in self._behind(*each)]
         self.unseen += [each.operator for each, _ in opaque if not all(r.suspects for r in rows)]
-        if not rewriter.groups.lists_all:
-            self.notes.append("The input is large, so one record stands for each group of rows.")
         if rewriter.is_random:
             self.notes.append("A filter depends on chance, so other runs may drop other records.")
-        return list(self._by_step(rewriter.marks.steps, lost, rows))
+        return list(self._by_step(rewriter, lost, rows))
 
     def _attempt(
         self,
@@ -152,14 +159,7 @@ class AbsenceSearch:
         if above:
             step = DroppingStep("other", above)
             rows = rewriter.marks.dropping(rows, step, self._edit.sql("true"))
-        carried = self._edit.frame(rows.node, loss=rows.loss, fit=rows.fit, records=rows.records)
-        lost = carried.where("fit > 0").selectExpr(
-            "coalesce(loss.step, 0) AS step",
-            "fit",
-            "sort_array(loss.records) AS suspects",
-            "loss.shown",
-            "records",
-        )
+        lost = self._lost(rows)
         place = F.row_number().over(Window.partitionBy("step", "fit").orderBy(F.get("suspects", 0)))
         first = lost.withColumn("place", place).where(f"place <= {_MOST_ROWS}")
         cut = [F.slice(name, 1, _MOST_IN_A_ROW) for name in ("suspects", "records")]
@@ -172,6 +172,16 @@ class AbsenceSearch:
             sorted((LostRow(*row) for row in found), key=lambda r: r.suspects or []),
         )
 
+    def _lost(self, rows: CarryingRows) -> DataFrame:
+        carried = self._edit.frame(rows.node, loss=rows.loss, fit=rows.fit, records=rows.records)
+        return carried.where("fit > 0").selectExpr(
+            "coalesce(loss.step, 0) AS step",
+            "fit",
+            "sort_array(loss.records) AS suspects",
+            "loss.shown",
+            "records",
+        )
+
     def _behind(self, part: QueryPart, wanted: list[Requirement]) -> list[DroppedRecords]:
         """What goes into an operator is taken for what comes out under the same name."""
         found: list[DroppedRecords] = []
@@ -179,7 +189,7 @@ class AbsenceSearch:
         for below in part.below[:1] if part.operator.origin is None else ():
             own = {column.name: column for column in self._edit.parts(below.node, "output")}
             read = [column for each in wanted for column in each.test.columns]
-            pairs = [(c, own[c.name]) for c in read if c.name in own and own[c.name].type == c.type]
+            pairs = [(c, like) for c in read if (like := self._like(c, own.get(c.name)))]
             known = {column.id for column, _ in pairs}
             moved = [Requirement(w.test.replacing(pairs)) for w in wanted if w.test.reads <= known]
             is_about_it = bool(moved) or not any(test.reads for test in self._tests)
@@ -189,13 +199,20 @@ class AbsenceSearch:
             self.unseen.remove(part.operator)
         return found
 
+    def _like(self, column: Scalar, other: Scalar | None) -> Scalar | None:
+        """The other column in this one's type, if it can be had."""
+        if other is None or other.type == column.type:
+            return other
+        are_numbers = column.is_number and other.is_number
+        return self._edit.sql(f"try_cast(_0 AS {column.type})", other) if are_numbers else None
+
     def _gives_any(self, part: QueryPart, wanted: list[Requirement]) -> bool:
         test = self._edit.all_of([each.test.safe() for each in wanted])
         self.meter.acted()
         return not self._edit.frame(part.node, holds=test).where("holds").isEmpty()
 
     def _by_step(
-        self, steps: Sequence[DroppingStep], lost: DataFrame, rows: list[LostRow]
+        self, rewriter: QueryRewriter, lost: DataFrame, rows: list[LostRow]
     ) -> Iterator[DroppedRecords]:
         fit = max(row.fit for row in rows)
         by_step: dict[int, list[LostRow]] = defaultdict(list)
@@ -206,6 +223,15 @@ class AbsenceSearch:
             number: len(own) == _MOST_ROWS or any(len(r.suspects) == _MOST_IN_A_ROW for r in own)
             for number, own in by_step.items()
         }
+        counted = range(len(rewriter.marks.steps) + 1)
+        if unlisted := rewriter.groups.unlisted:
+            # Without a condition, each row that is lost before the grouping counts.
+            is_any_row = not any(test.reads for test in self._tests)
+            counted = unlisted[0][0] if is_any_row else range(0)
+            is_cut, lost = (
+                {number: number in counted for number in by_step},
+                self._lost(unlisted[0][1]),
+            )
         counts = self._counts(lost, fit) if any(is_cut.values()) else {}
         found, further = [], set[int]()
         for number, own in sorted(by_step.items(), reverse=True):
@@ -213,15 +239,29 @@ class AbsenceSearch:
             own = [r for r in own if not r.records or not further >= {*self._largest(r.records)}]
             further.update(address for row in own for address in row.records)
             if own:
+                step = rewriter.marks.steps[number - 1]
                 of_step = {o: n for (s, o), n in counts.items() if s == number and is_cut[s]}
-                found.append(self._of_step(steps[number - 1], own, of_step))
+                each = self._of_step(step, own, of_step, rewriter.joins)
+                found.append(replace(each, drop=replace(each.drop, is_counted=number in counted)))
         yield from sorted(found, key=lambda each: each.drop.kind != "near key")
 
     def _of_step(
-        self, step: DroppingStep, rows: list[LostRow], counts: Mapping[int, int]
+        self,
+        step: DroppingStep,
+        rows: list[LostRow],
+        counts: Mapping[int, int],
+        joins: JoinRewriter,
     ) -> DroppedRecords:
         """Of the records in a row, those whose fields the step reads are the culprits."""
-        fields = fields_read(step, self._root.operator)
+        root, first = self._root.operator, rows[0]
+        below = [*step.operator.walk()][: None if step.kind == "filter" else -1]
+        equal_keys = {join: joins.equal_keys[join] for join in below if join in joins.equal_keys}
+        fields = fields_read(telling(step, first.shown), root, equal_keys)
+        nearest = self._nearest(step, step.other_side, first.shown) if step.other_side else None
+        drop = drop_of(step, first.shown, nearest, is_sure=first.fit == FITS)
+        if None in first.shown and (join := self._padding(joins.outer_joins, first, set(fields))):
+            fields |= fields_read(join.shown, root)
+            drop = after_outer_join(drop, join)
         culprits = list(
             dict.fromkeys(
                 address
@@ -231,20 +271,29 @@ class AbsenceSearch:
             )
         )
         count = sum(counts.get(origin, 0) for origin in set(map(origin_of, culprits)))
-        nearest = self._nearest(step, step.other_side, rows[0].shown) if step.other_side else None
         beside = [address for row in rows for address in row.records]
-        beside += nearest.records if nearest and nearest.is_equal else []
+        beside += nearest.records if nearest and nearest.is_close else []
         witnesses = [address for address in dict.fromkeys(beside) if address not in set(culprits)]
         if count > len(culprits):  # The others may be culprits that are not listed.
             witnesses = [address for address in witnesses if origin_of(address) not in counts]
         return DroppedRecords(
-            drop_of(step, rows[0].shown, nearest, is_sure=rows[0].fit == FITS),
+            drop,
             code_of_step(step),
             culprits[:_MOST_IN_A_ROW],
             max(count, len(culprits)),
             witnesses[:_MOST_WITNESSES],
             fields,
         )
+
+    def _padding(
+        self, joins: Sequence[DroppingStep], row: LostRow, read: set[int]
+    ) -> DroppingStep | None:
+        """The outer join that found the row no partner in an input whose fields were read."""
+        lacking = read - set(map(origin_of, row.suspects))
+        for join in joins:
+            if lacking & {*fields_read(join.other_keys, self._root.operator)}:
+                return join
+        return None
 
     def _largest(self, addresses: list[int]) -> list[int]:
         """Those of the largest input: the sales, and not their shops."""
@@ -269,7 +318,7 @@ class AbsenceSearch:
         texts = [F.col(name).cast("string") for name in keys]
         for (name, column), text, own in zip(keys.items(), texts, key, strict=True):
             if column.is_number:
-                gap = F.abs(F.col(name).cast("double") - F.lit(own).try_cast("double"))
+                gap = F.abs(F.col(name).cast("double") - float(own or 0))
                 distance += gap / (gap + 1)
             else:
                 edits = F.levenshtein(F.lower(F.trim(text)), F.lower(F.trim(F.lit(own))))
@@ -279,5 +328,13 @@ class AbsenceSearch:
         order = [F.asc_nulls_last("distance"), F.col("key")]
         best = ranked.orderBy(*order).limit(1).collect()
         if not best:
-            return NearestKey(None, False, [])
-        return NearestKey(best[0].key, bool(keys) and best[0].key == list(key), best[0].records)
+            return NearestKey(None, False, False, [])
+        found = best[0]
+        if found.distance is None:
+            return None
+        is_equal = bool(keys) and found.key == list(key)
+        texts_given = (
+            own or "" for column, own in zip(keys.values(), key, strict=True) if column.is_text
+        )
+        is_slip = found.distance <= 0.5 and sum(map(len, texts_given)) >= _LONG_KEY
+        return NearestKey(found.key, is_equal, is_equal or is_slip, found.records)

@@ -1,7 +1,7 @@
 """Rewrite the operators that look at several rows, so that lost rows do not disturb the others."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rowsift.spark.catalyst import Node
 from rowsift.spark.editing import Scalar, blanks
@@ -10,7 +10,6 @@ from rowsift.sql.absence.rows import (
     FITS,
     LOSS_TYPE,
     MAY_FIT,
-    MOST_SHOWN,
     UNFIT,
     CarryingRows,
     DroppingStep,
@@ -33,8 +32,8 @@ class GroupRewriter:
     loses_ties: bool
     """Whether the expected row comes last among rows whose order Spark is free to choose."""
     has_ties: bool = False
-    lists_all: bool = True
-    """False once one record stands for each group of a large input."""
+    unlisted: list[tuple[range, CarryingRows]] = field(default_factory=list)
+    """Where one record stands for each group of a large input: the steps below, and their rows."""
 
     def aggregate(
         self,
@@ -68,9 +67,9 @@ class GroupRewriter:
         results = [result.replacing(computed).safe() for result in results]
         is_narrow = any(each.use == "filter" for each in of_keys)
         is_listed = below.size <= (_SOME_LISTED_BYTES if is_narrow else _ALL_LISTED_BYTES)
-        self.lists_all &= is_listed
         grouping = _Grouping(marks, columns, results, _LISTED if is_listed else _ONE_LISTED)
         steps = range(earlier + 1, len(marks.steps) + 1)
+        self.unlisted += [] if is_listed else [(steps, rows)]
         if not (of_values and steps):
             return marks.requiring(grouping.apart(rows), of_values)
         is_named = bool(conditions(of_keys))
@@ -120,7 +119,7 @@ class GroupRewriter:
         rows, is_kept = self.marks.computing(rows, self.marks.is_kept(rows))
         rows, place = self._over(rows, "row_number()", [*keys, is_kept], order)
         rows, first = self._over(rows, "first(_0)", [*keys, is_kept], order)
-        step = DroppingStep("duplicate", operator, shown=keys[:MOST_SHOWN])
+        step = DroppingStep("duplicate", operator, shown=keys)
         return self.marks.dropping(rows, step, self.marks.edit.sql("_0 > 1", place), beside=first)
 
     def cut(

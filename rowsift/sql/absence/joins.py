@@ -1,7 +1,7 @@
 """Rewrite joins so that a row without a partner goes on, marked as lost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rowsift.spark.editing import Scalar, blanks
@@ -56,6 +56,10 @@ class JoinRewriter:
     crosses_keys: bool
     """Whether a condition on one side's key is put on the other side's instead."""
     could_cross_keys: bool = False
+    equal_keys: dict[WrittenOperator, dict[int, int]] = field(default_factory=dict)
+    """By inner join: for a key of its smaller side, the column that equals it on the larger."""
+    outer_joins: list[DroppingStep] = field(default_factory=list)
+    """They drop no row, but a later step may drop one for the nulls that they gave it."""
 
     def inner(
         self,
@@ -72,6 +76,9 @@ class JoinRewriter:
         wanted = self._crossed(wanted, sides, tests)
         own, other = sorted(sides, key=lambda side: _claim(side, wanted), reverse=True)
         keys = _keys(tests, own, other)
+        pairs = [(k.other.id, k.own.id)[:: 1 if own.size >= other.size else -1] for k in keys]
+        known = self.equal_keys.setdefault(operator, {})
+        known |= {one: two for one, two in pairs if one is not None and two is not None}
         of_own, rest = parted(wanted, own.columns)
         of_other, of_both = parted(rest, other.columns)
         spelt = {id(each): loose for each in wanted if (loose := self._loosened(each, keys))}
@@ -136,6 +143,7 @@ class JoinRewriter:
         marks, (of_own, rest) = self.marks, parted(wanted, own.columns)
         rows, partners = own.rewritten(of_own), marks.kept(other.rewritten([]))
         node = marks.edit.join(rows.node, partners.node, "leftouter", self.safe(tests))
+        self.outer_joins.append(_without_partner(operator, tests, _keys(tests, *sides), partners))
         return marks.requiring(self._with_records_of(replace(rows, node=node), partners), rest)
 
     def full(
@@ -204,13 +212,11 @@ class JoinRewriter:
         operator: WrittenOperator,
         rows: CarryingRows,
         sides: tuple[JoinSide, JoinSide],
-        condition: Scalar,
         pair: tuple[Scalar, Scalar],
     ) -> CarryingRows:
         """One null in the list drops every row, and that null is then at fault."""
         marks, sql, (value, listed) = self.marks, self.marks.edit.sql, pair
         rows = self.anti(operator, rows, sides, [sql("_0 = _1", value, listed)])
-        marks.steps[-1] = replace(marks.steps[-1], tests=[condition])
         others = marks.kept(sides[1].rewritten([]))
         summary = [
             sql("min(if(_0 IS NULL, _1, NULL))", listed, others.records).named(),
@@ -219,9 +225,9 @@ class JoinRewriter:
         null, has_any = (each.column for each in summary)
         totals = marks.edit.grouped(others.node, [], summary)
         rows = replace(rows, node=marks.edit.join(rows.node, totals, "leftouter", sql("true")))
-        step = DroppingStep("filter", operator, [condition], [value])
+        step = DroppingStep("filter", operator, shown=[value])
         rows = marks.dropping(rows, step, sql("_0 IS NULL AND _1", value.safe(), has_any))
-        step = DroppingStep("null in list", operator, [condition], other_keys=[listed])
+        step = DroppingStep("null in list", operator, other_keys=[listed])
         return marks.dropping(rows, step, sql("_0 IS NOT NULL", null), null, beside=null)
 
     def _with_records_of(self, rows: CarryingRows, partners: CarryingRows) -> CarryingRows:

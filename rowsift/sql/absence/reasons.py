@@ -1,7 +1,7 @@
 """Say where a step is in the user's code, which fields it reads, and why it dropped a row."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
@@ -15,12 +15,15 @@ from rowsift.spark.written import code_of
 from rowsift.sql.absence.rows import DroppingStep
 
 _MOST_TEXT = 120
+_FEW_VALUES = 3
 
 
 class NearestKey(NamedTuple):
     key: list[str | None] | None
     """None if the other side of the join has no rows."""
     is_equal: bool
+    is_close: bool
+    """Whether one slip of the pen would explain the difference."""
     records: list[int]
 
 
@@ -33,6 +36,10 @@ def code_of_step(step: DroppingStep) -> Code | None:
         # Spark has lost the place of the test, but not that of its subquery.
         spans = (each.span for each in operator.subqueries)
         read = read._replace(span=next(filter(None, spans), read.span))
+    if operator.kind in ("Except", "Intersect") and (span := operator.span):
+        left = operator.children[0].span
+        span = span._replace(start=left.stop if left and left.stop < span.stop else span.start)
+        read = Read(0, operator.kind, (), (), "test", span, None)
     code = code_of(operator, read)
     is_grouped = any(child.kind == "Aggregate" for child in operator.children)
     if code and code.operator == "WHERE" and (is_grouped or mentions(code.text, "having")):
@@ -40,17 +47,28 @@ def code_of_step(step: DroppingStep) -> Code | None:
     return code
 
 
-def fields_read(step: DroppingStep, root: WrittenOperator) -> dict[int, list[Path]]:
-    """By input. For a rank, a limit or a duplicate, the record as a whole is what was dropped."""
-    if step.kind in ("limit", "offset", "other"):
-        return {}
-    tested = step.other_keys if step.kind == "null in list" else step.shown
-    columns = {column for value in tested for column in value.reads}
-    own = [read for read in step.operator.reads if read.column in columns]
-    paths = {(read.column, _names(read)) for read in own}
-    paths |= {(column, ()) for column in columns - {read.column for read in own}}
+def telling(step: DroppingStep, values: Sequence[str | None]) -> list[Scalar]:
+    """What the step has read. Of the many columns of a `dropna`, the nulls are the ones."""
+    if step.kind == "null in list":
+        return list(step.other_keys)
+    nulls = [column for column, value in zip(step.shown, values, strict=False) if value is None]
+    return nulls if nulls and len(step.shown) > _FEW_VALUES else list(step.shown)
+
+
+def fields_read(
+    values: Sequence[Scalar],
+    root: WrittenOperator,
+    equal_keys: Mapping[WrittenOperator, Mapping[int, int]] | None = None,
+) -> dict[int, list[Path]]:
+    """By input: the fields that these values are made from.
+
+    After a join, a key counts as the sale's, even if the job took it from the shop.
+    """
+    paths = {each.path for value in values for each in value.operands() if each.path}
     fields: dict[int, list[Path]] = defaultdict(list)
     for operator in reversed(list(root.walk())):
+        if equal := (equal_keys or {}).get(operator):
+            paths = {(equal.get(column, column), path) for column, path in paths}
         paths |= set(_sources(operator, paths))
         for column, path in sorted(paths) if operator.origin is not None else ():
             if column in operator.names and operator.origin is not None:
@@ -77,9 +95,11 @@ def drop_of(
     step: DroppingStep, values: Sequence[str | None], nearest: NearestKey | None, is_sure: bool
 ) -> Drop:
     own, others = values[: len(step.shown)], values[len(step.shown) :]
+    told = telling(step, values)
     named = ", ".join(
         f"{column.name} = {_literal(column, value)}"
         for column, value in zip(step.shown, own, strict=True)
+        if column in told
     )
     condition = " AND ".join(_text(test, step.operator) for test in step.tests)
     key = None
@@ -88,11 +108,10 @@ def drop_of(
         key = ", ".join(map(_literal, step.other_keys, near))
     match step.kind:
         case "filter":
-            truth = "is not true" if None in own else "is false"
-            reason = f"{condition} {truth}" + f" for {named}" * bool(named)
+            reason = f"{condition} does not hold" + f" for {named}" * bool(named)
             reason = named if step.tests[0].id is not None else reason
         case "rank":
-            reason = f"{condition} is false for {named}, as another row ranks first"
+            reason = f"{condition} does not hold for {named}, as another row ranks first"
         case "near key" | "join":
             reason = _without_partner(named, condition, key, nearest, None in own)
         case "anti join":
@@ -112,14 +131,20 @@ def drop_of(
     return Drop(step.kind, reason, key, is_sure)
 
 
+def after_outer_join(drop: Drop, join: DroppingStep) -> Drop:
+    code, keys = code_of_step(join), ", ".join(key.name for key in join.shown)
+    where = f"the outer join in line {code.line}" if code else "an outer join"
+    return replace(drop, reason=f"{drop.reason}, as {where} found no partner for its {keys}")
+
+
 def _without_partner(
     named: str, condition: str, key: str | None, nearest: NearestKey | None, is_null: bool
 ) -> str:
     if nearest and nearest.key is None:
         return "the other side of the join has no rows"
     if nearest and nearest.is_equal:
-        return f"{named} has a partner by its key, but {condition} is not true"
-    if not named:
+        return f"{named} has a partner by its key, but {condition} does not hold"
+    if not named or not (key or is_null):
         return f"no row of the other side meets {condition}"
     why = ", as null equals nothing" if is_null else f"; the nearest key is {key}"
     return f"{named} has no partner{why}"
@@ -135,4 +160,7 @@ def _text(test: Scalar, operator: WrittenOperator) -> str:
         text = " ".join(span.query[span.start : span.stop + 1].split())
     elif text.startswith("(") and text.endswith(")"):
         text = text[1:-1]
+    if not span and test.kind == "AtLeastNNonNulls":
+        text = "the test for nulls"
+    text = text.replace("`", "")
     return text[:_MOST_TEXT] + "..." * (len(text) > _MOST_TEXT)

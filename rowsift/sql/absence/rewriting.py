@@ -15,7 +15,6 @@ from rowsift.sql.absence.joins import JoinRewriter
 from rowsift.sql.absence.rows import (
     FITS,
     MAY_FIT,
-    MOST_SHOWN,
     UNFIT,
     CarryingRows,
     DroppingStep,
@@ -181,29 +180,51 @@ class QueryRewriter:
         self, part: QueryPart, side: JoinSide, rows: CarryingRows, test: Scalar
     ) -> CarryingRows:
         marks, sql, operator = self.marks, self._edit.sql, part.operator
-        inner = test.children[0] if test.kind == "Not" else test
-        if inner.kind == "InSubquery" and len(inner.children) == 2 and not inner.children[1].reads:
-            value, plan = inner.children[0], inner.children[1].subquery
-            written = WrittenOperator.of(plan, operator)
-            sides, listed = (
-                (side, self._side(QueryPart(plan, written))),
-                self._edit.parts(plan, "output")[0],
-            )
-            if side.columns.isdisjoint(written.output):
-                if inner is not test:
-                    return self._only(
-                        part, self.joins.not_in(operator, rows, sides, test, (value, listed))
-                    )
-                return self._only(
-                    part, self._semi(operator, rows, sides, plan, [sql("_0 = _1", value, listed)])
-                )
+        if joined := test.has_subquery and self._as_join(part, side, rows, test):
+            return self._only(part, joined)
         rows, holds = marks.computing(rows, test)
         is_ranked = bool(test.reads & rows.ranks)
-        step = DroppingStep(
-            "rank" if is_ranked else "filter", operator, [test], test.columns[:MOST_SHOWN]
-        )
+        step = DroppingStep("rank" if is_ranked else "filter", operator, [test], test.operands())
         fails = sql("NOT coalesce(_0, false)", holds)
         return marks.dropping(rows, step, fails, beside=rows.first if is_ranked else None)
+
+    def _as_join(
+        self, part: QueryPart, side: JoinSide, rows: CarryingRows, test: Scalar
+    ) -> CarryingRows | None:
+        """`IN` and `EXISTS` in their plain forms, so that the partner can be named."""
+        edit, operator, is_negated = self._edit, part.operator, test.kind == "Not"
+        inner = test.children[0] if is_negated else test
+        if inner.kind == "InSubquery" and len(inner.children) == 2:
+            plan = inner.children[1].subquery
+            pair = inner.children[0], edit.parts(plan, "output")[0]
+            tests = [edit.sql("_0 = _1", *pair)]
+        elif inner.kind == "Exists":
+            plan = (
+                inner.subquery.children[0] if inner.subquery.kind == "Project" else inner.subquery
+            )
+            if plan.kind != "Filter":
+                return None
+            tests = edit.parts(plan, "condition")[0].uncorrelated().conjuncts()
+            plan = plan.children[0]
+        else:
+            return None
+        other = self._side(QueryPart(plan, WrittenOperator.of(plan, operator)))
+        is_nested = any(each.has_subquery for each in tests)
+        if is_nested or edit.is_correlated(plan) or side.columns & other.columns:
+            return None
+        sides, earlier = (side, other), len(self.marks.steps)
+        if not is_negated:
+            rows = self._semi(operator, rows, sides, plan, tests)
+        elif inner.kind == "Exists":
+            rows = self.joins.anti(operator, rows, sides, tests)
+        else:
+            rows = self.joins.not_in(operator, rows, sides, pair)
+        steps = self.marks.steps
+        steps[earlier:] = [
+            replace(step, tests=[test]) if step.operator is operator else step
+            for step in steps[earlier:]
+        ]
+        return rows
 
     def _only(self, part: QueryPart, rows: CarryingRows) -> CarryingRows:
         """Without the columns of the side that was only looked at."""

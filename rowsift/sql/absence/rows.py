@@ -15,7 +15,6 @@ UNFIT, MAY_FIT, FITS = 0, 1, 2
 """A row may fit if it lacks a value that the expectation tests, as when it has no partner."""
 NO_RECORDS = "CAST(array() AS ARRAY<BIGINT>)"
 LOSS_TYPE = "STRUCT<step: INT, records: ARRAY<BIGINT>, shown: ARRAY<STRING>>"
-MOST_SHOWN = 6
 
 
 class Requirement(NamedTuple):

@@ -107,8 +107,33 @@ QUERIES = {
     "exists": (
         "SELECT id FROM pay p\nWHERE EXISTS (SELECT 1 FROM rates r WHERE r.currency = p.currency)",
         "id = 5",
-        ("filter", 2, "pay:6"),
+        ("join", 2, "pay:6"),
         "'CHF'",
+    ),
+    "not exists": (
+        "SELECT id FROM pay p WHERE id > 0\n"
+        "AND NOT EXISTS (SELECT 1 FROM rates r WHERE r.currency = p.currency AND active)",
+        "id = 4",
+        ("anti join", 2, "pay:5"),
+        "'USD'",
+    ),
+    "key from the smaller side": (
+        f"SELECT id FROM (SELECT id, r.currency {JOINED})\nWHERE currency <> 'GBP'",
+        "id = 6",
+        ("filter", 3, "pay:7"),
+        "'GBP'",
+    ),
+    "except": (
+        "SELECT currency FROM pay\nEXCEPT SELECT currency FROM rates",
+        "currency = 'GBP'",
+        ("anti join", 2, "pay:7"),
+        "'GBP'",
+    ),
+    "null of an outer join": (
+        "SELECT id FROM pay\nLEFT JOIN rates USING (currency)\nWHERE rate > 0",
+        "id = 2",
+        ("filter", 3, "pay:3"),
+        "the outer join in line 2 found no partner for its currency",
     ),
     "union": (
         "SELECT currency c FROM rates UNION\nSELECT shop FROM pay\nWHERE day = 1",
@@ -232,6 +257,14 @@ def test_many_records_are_counted_in_few_actions(spark, tmp_path):
     assert cause.size == 5_000
     assert {json.loads(record.row)["shop"] for record in cause.records} == {1}
     assert report.total.actions <= 4
+
+
+def test_an_empty_result_of_a_large_input_is_counted_before_its_grouping(spark, tmp_path):
+    rows = spark.range(150_000).selectExpr("id % 7 AS shop", "md5(string(id)) AS code")
+    rows.write.csv(path := str(tmp_path / "rows.csv"), header=True)
+    query = "SELECT shop, count(*) AS n FROM t WHERE code = 'none' GROUP BY shop"
+    report = rowsift.debug(query, {"t": rowsift.table(path)}, expect="true", spark=spark)
+    assert [(cause.size, cause.drop.is_counted) for cause in report.causes] == [(150_000, True)]
 
 
 def test_a_crash_is_explained_first(debug_tables):
