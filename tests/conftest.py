@@ -1,11 +1,11 @@
 import os
 from pathlib import Path
 
-import pyspark
 import pytest
 from hypothesis import HealthCheck, settings
 
 from datagen.tpc import tables
+from rowsift.spark.java import SPARK_VERSION
 from rowsift.spark.session import local_session
 
 ROOT = Path(__file__).parents[1]
@@ -28,7 +28,6 @@ os.environ.setdefault("SPARK_DAEMON_JAVA_OPTS", QUICK_JVM)
 os.environ.setdefault(
     "SPARK_SUBMIT_OPTS", f"{QUICK_JVM} '-Dspark.executor.defaultJavaOptions={QUICK_JVM}'"
 )
-SPARK_VERSION = tuple(map(int, pyspark.__version__.split(".")[:2]))
 if SPARK_VERSION < (4, 0):  # Many tests need the crashes that have been the default since then.
     os.environ["SPARK_SUBMIT_OPTS"] += " -Dspark.sql.ansi.enabled=true"
 

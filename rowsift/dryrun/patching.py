@@ -3,6 +3,7 @@
 Also runs on executors.
 """
 
+import glob
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -118,6 +119,11 @@ class Patches(ExitStack):
                 names = object.__getattribute__(module, "__dict__")  # Wakes no lazy module.
                 for found in self._names & names.keys():
                     names[found] = replacement(names[found])
+        # Since Python 3.13, `Path.glob` has its functions as static methods of a class there.
+        for owner in [each for each in vars(glob).values() if isinstance(each, type)]:
+            for found in self._names & vars(owner).keys():
+                if isinstance(method := vars(owner)[found], staticmethod):
+                    setattr(owner, found, staticmethod(replacement(method.__func__)))
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import copyreg
 import dataclasses
 import inspect
-import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -27,6 +26,12 @@ from rowsift.spark.metering import meter_for
 from rowsift.spark.session import local_session
 
 JobLike = Callable[..., Any] | DataFrame | str
+
+_MARKERS_BY_NAME = """
+import copyreg, dataclasses, pkgutil
+by_name = lambda marker: (pkgutil.resolve_name, ("dataclasses:" + marker.name,))
+copyreg.dispatch_table.setdefault(type(dataclasses._FIELD), by_name)
+"""
 
 
 def session_of(job: JobLike, inputs: Mapping[str, Input] | None) -> SparkSession:
@@ -78,7 +83,8 @@ def travel_by_value() -> None:
 
 
 def _marker_by_name(marker: Any) -> tuple[Any, ...]:
-    return pkgutil.resolve_name, (f"dataclasses:{marker.name}",)
+    """The worker that unpickles it learns to do the same, for the way back."""
+    return eval, (f"exec(lesson) or dataclasses.{marker.name}", {"lesson": _MARKERS_BY_NAME})
 
 
 @contextmanager

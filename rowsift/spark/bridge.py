@@ -217,6 +217,21 @@ def make_active(spark: SparkSession) -> None:
     java_session(spark).setActiveSession(java_session(spark))
 
 
+@contextmanager
+def activated(session: Any) -> Iterator[None]:
+    """Meanwhile, this session of the JVM's is the active one of the thread."""
+    sessions = java("org.apache.spark.sql.classic.SparkSession")
+    earlier = sessions.getActiveSession()
+    sessions.setActiveSession(session)
+    try:
+        yield
+    finally:
+        if earlier.isDefined():
+            sessions.setActiveSession(earlier.get())
+        else:
+            sessions.clearActiveSession()
+
+
 def sealed(rdd: RDD[Any]) -> RDD[Any]:
     """The same records, with its functions pickled now, and not together with later ones."""
     same: RDD[Any] = RDD(rdd._jrdd, rdd.context, rdd._jrdd_deserializer)

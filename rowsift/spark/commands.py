@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from rowsift.spark.bridge import (
+    activated,
     changed,
     class_of,
     dataset_of,
@@ -67,14 +68,17 @@ class Statement:
         self._session, parser = session, session.sessionState().sqlParser()
         self._unbound: Any = None
         """The parameters, where Spark binds them as it analyses and not as it parses."""
-        if parameters is None or not len(parameters):
-            self._plan = parser.parsePlan(text)
-        elif has_class("org.apache.spark.sql.catalyst.parser.NamedParameterContext"):
-            how = "Named" if hasattr(parameters, "items") else "Positional"
-            context = _sql(f"catalyst.parser.{how}ParameterContext")(_values(session, parameters))
-            self._plan = parser.parsePlanWithParameters(text, context)
-        else:
-            self._plan, self._unbound = parser.parsePlan(text), parameters
+        with activated(session):  # The parser takes settings and variables from the active one.
+            if parameters is None or not len(parameters):
+                self._plan = parser.parsePlan(text)
+            elif has_class("org.apache.spark.sql.catalyst.parser.NamedParameterContext"):
+                how = "Named" if hasattr(parameters, "items") else "Positional"
+                context = _sql(f"catalyst.parser.{how}ParameterContext")(
+                    _values(session, parameters)
+                )
+                self._plan = parser.parsePlanWithParameters(text, context)
+            else:
+                self._plan, self._unbound = parser.parsePlan(text), parameters
         self.kind = str(self._plan.nodeName())
         self._kinds = {self.kind, *_NODE.findall(self._plan.treeString())}
 

@@ -18,6 +18,9 @@ from rowsift.spark.errors import is_private_failure
 _CONDITION = re.compile(r"\[([A-Z][A-Z0-9_.]+)\]")
 _DEAD_WORKER = "Python worker exited unexpectedly"
 _WRAPPERS = ("FAILED_READ_FILE", "TASK_WRITE_FAILED")
+# Spark 3.5 gives a malformed record no condition while it infers a schema.
+_IN_INFERENCE = "Malformed records are detected in schema inference"
+_MALFORMED = "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION"
 _OF_A_FILE = re.compile(
     r"FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|Checksum(Error|Exception)|(EOF|IO|Zip)Exception"
     r"|Encountered error while reading file|Parquet column cannot be converted"
@@ -154,4 +157,6 @@ def _jvm_crash(chain: list[tuple[str, str]]) -> ObservedCrash:
                 return ObservedCrash(("crash", condition[1], root_kind), summary)
             return ObservedCrash(("crash", condition[1], place), summary)
     headline = root_message.partition("\n")[0]
+    if any(message.startswith(_IN_INFERENCE) for _, message in chain):
+        return ObservedCrash(("crash", _MALFORMED, root_kind), f"[{_MALFORMED}] {headline}")
     return ObservedCrash(("crash", root_kind), f"{root_kind}: {headline}")

@@ -10,11 +10,15 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pyspark
+
 from rowsift.core.errors import UsageError
 
-SUPPORTED_VERSIONS = (17, 21, 25)
+SPARK_VERSION = tuple(map(int, re.findall(r"\d+", pyspark.__version__)[:2]))
+_BY_FIRST_SPARK = {(4, 2): (17, 21, 25), (4, 0): (17, 21), (0, 0): (8, 11, 17, 21)}
+SUPPORTED_VERSIONS = next(java for first, java in _BY_FIRST_SPARK.items() if first <= SPARK_VERSION)
 
-# Spark's launcher always asks for this module, although only MLlib's linear algebra uses it.
+# Since 4.0, Spark's launcher asks for this module, although only MLlib's linear algebra uses it.
 VECTOR_MODULE = "jdk.incubator.vector"
 
 WRAPPER = """#!/bin/sh
@@ -44,13 +48,14 @@ def system_java() -> Path | None:
 
 
 def supports_spark(java: Path) -> bool:
+    option, pattern = "--list-modules", rf"^{re.escape(VECTOR_MODULE)}@(\d+)"
+    if SPARK_VERSION < (4, 0):
+        option, pattern = "-version", r'version "(?:1\.)?(\d+)'
     try:
-        modules = subprocess.check_output(
-            [java, "--list-modules"], stderr=subprocess.DEVNULL, text=True
-        )
+        answer = subprocess.check_output([java, option], stderr=subprocess.STDOUT, text=True)
     except (OSError, subprocess.CalledProcessError):
         return False
-    version = re.search(rf"^{re.escape(VECTOR_MODULE)}@(\d+)", modules, re.MULTILINE)
+    version = re.search(pattern, answer, re.MULTILINE)
     return version is not None and int(version[1]) in SUPPORTED_VERSIONS
 
 

@@ -7,8 +7,8 @@ here, columns are ids, and values are codes.
 import json
 import pickle
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -17,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from rowsift.core.addresses import ORIGIN_SPAN
 from rowsift.spark import catalyst, jvmcode, settings
-from rowsift.spark.bridge import dataset_of, frame_of, java, java_session
+from rowsift.spark.bridge import activated, dataset_of, frame_of, java_session
 from rowsift.spark.catalyst import Node
 
 _LOCAL = settings.TINY_QUERIES | {
@@ -39,19 +39,9 @@ def _udf_wrapper() -> str:
     )
 
 
-@contextmanager
-def active(spark: SparkSession) -> Iterator[None]:
+def active(spark: SparkSession) -> AbstractContextManager[None]:
     """Physical operators take their session from the JVM's thread, and a new thread has none."""
-    sessions = java("org.apache.spark.sql.classic.SparkSession")
-    earlier = sessions.getActiveSession()
-    sessions.setActiveSession(java_session(spark))
-    try:
-        yield
-    finally:
-        if earlier.isDefined():
-            sessions.setActiveSession(earlier.get())
-        else:
-            sessions.clearActiveSession()
+    return activated(java_session(spark))
 
 
 def observed_count(frame: DataFrame, name: str) -> int | None:

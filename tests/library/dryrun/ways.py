@@ -289,5 +289,5 @@ SPARK_REFUSED = {
     ),
 }
 
-SINCE = {"the catalog's truncate": (4, 2), "script": (4, 0), "EXECUTE": (4, 0), "merge": (4, 0)}
+SINCE = {"the catalog's truncate": (4, 2), "script": (4, 1), "EXECUTE": (4, 0), "merge": (4, 0)}
 """The first version of PySpark that has a way."""
