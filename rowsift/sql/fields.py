@@ -73,6 +73,8 @@ class FieldSearch:
             cures = self._cures(case, lineage, [row])
             if found := _fields([own for own in values if own.unusualness], cures):
                 return found
+        if found := self._beside_others(case, failing, row, rows):
+            return found
         others = (o for o in self.query.leaves if o != origin_of(row.address) and joining)
         wider = sum((self._first_rows(o, _PARTNERS) for o in others), failing)
         failing = wider if len(wider) <= self.probes.limit and self._shows(case, wider) else failing
@@ -82,6 +84,17 @@ class FieldSearch:
         return _fields(_failing_alone(joining + choosing, row, cures), cures) or _far_out(
             case, values
         )
+
+    def _beside_others(
+        self, case: ConfirmedCause, failing: Subset, row: Compared, rows: list[Compared]
+    ) -> list[Field]:
+        """Where each of a cause's culprits keeps it failing, the others are mended too."""
+        mended = [cell for each in rows if each is not row for cell in self._tiers(case, each)[0]]
+        cures = self._cures(case, failing, [row])
+        if case.failure.is_crash or not mended or _mostly(cures, mended):
+            return []
+        unusual = [own for own in self._tiers(case, row)[0] if own.unusualness]
+        return _fields(unusual, cures, mended)
 
     def _lineage(self, case: ConfirmedCause, failing: Subset, row: Compared) -> Subset | None:
         """All that feed the output. Among fewer, as in a ratio, an ordinary value may fail too."""
