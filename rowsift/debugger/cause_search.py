@@ -118,8 +118,7 @@ class CauseSearch:
         # Where any record fails alone, as under a total that is too low, a cause shows nothing.
         is_idle = suspect and not failure.is_crash and blame.any_do(suspect)
         self._submit(candidates, verdict, suspect, by_removal=bool(is_idle))
-        if not verdict.is_of_one_row:
-            patterns.widen(verdict.culprits, are_few_of_many=not verdict.is_cure)
+        patterns.widen(verdict.culprits, are_few_of_many=not verdict.is_cure)
         if problem.options.explain_all and not problem.results.is_settled:
             self._explain_each(candidates, common.others(verdict.culprits), verdict.culprits)
 

@@ -3,20 +3,15 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import comb, prod
 
 from rowsift.core.subset import Subset
-from rowsift.core.survey import Condition, InputSurvey
+from rowsift.core.survey import InputSurvey
 from rowsift.inputs.source import Place, Source
-from rowsift.search.patterns import MANY
 
 MOST_COMPARED = 2_000
 
-_Row = tuple[tuple[int, str | None], ...]
-"""Each value after its attribute's place."""
-
-_FEW_COMPARED = 400
 _BY_CHANCE = 0.2
 """The most copies that independent fields may be expected to give."""
 
@@ -36,32 +31,14 @@ def unlikely_copies(sources: Sequence[Source], records: Subset) -> list[Subset]:
     return found
 
 
-def copies_of_one(survey: InputSurvey, cause: Subset, others: Subset) -> Subset:
-    """All rows like one that a cause has several times. `others` tell what chance would do."""
-    rows = _whole_rows(survey, cause + Subset(others.spread(_FEW_COMPARED)))
-    counts = Counter(rows[address] for address in cause if address in rows)
-    if not counts or max(counts.values()) < 2 or not _have_an_identifier(rows.values()):
-        return Subset()
-    [(row, _)] = counts.most_common(1)
-    return survey.matching([Condition(place, (value,)) for place, value in row]).rows
-
-
 def later_copies_among(survey: InputSurvey, records: Subset) -> Subset:
-    """For more records than can be compared on the driver."""
-    rows = _whole_rows(survey, records.sampled(MOST_COMPARED)).values()
-    return survey.later_copies(None, True) & records if _have_an_identifier(rows) else Subset()
-
-
-def _whole_rows(survey: InputSurvey, records: Subset) -> dict[int, _Row]:
-    values = survey.values(records)
+    """For more records than can be compared on the driver. They must have an ID of some kind."""
+    values = survey.values(records.sampled(MOST_COMPARED)).values()
     places = [n for n, attribute in enumerate(survey.attributes) if attribute.kind != "file"]
-    return {address: tuple((n, row[n]) for n in places) for address, row in values.items()}
-
-
-def _have_an_identifier(rows: Iterable[_Row]) -> bool:
-    distinct = [[str(value) for _, value in row] for row in set(rows)]
+    distinct = [*map(list, {tuple(str(row[n]) for n in places) for row in values})]
     is_unique = (len(set(field)) == len(field) for field in zip(*distinct, strict=True))
-    return len(distinct) >= MANY and any(is_unique) and _expected_copies(distinct) < _BY_CHANCE
+    is_telling = any(is_unique) and _expected_copies(distinct) < _BY_CHANCE
+    return survey.later_copies(None, True) & records if is_telling else Subset()
 
 
 def _by_text(source: Source, records: Subset) -> tuple[list[Subset], list[Place]]:

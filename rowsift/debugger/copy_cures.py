@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from rowsift.core.addresses import origin_of
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
-from rowsift.debugger.blame import Suspect
 from rowsift.debugger.copies import (
     MOST_COMPARED,
-    copies_of_one,
     later_copies_among,
     unlikely_copies,
 )
@@ -19,26 +17,12 @@ from rowsift.debugger.removals import Effect
 from rowsift.debugger.single_cures import GuiltDecision
 from rowsift.spark.errors import SPARK_ERRORS
 
-_OFTEN = 3
-
 
 @dataclass(frozen=True)
-class Copies:
+class CopyCures:
     problem: Problem
     failure: ObservedFailure
     search: CureSearch
-
-    def of_one_row(self, suspect: Suspect) -> GuiltDecision | None:
-        """Where each try takes a pass over the input, and a cause has one row many times."""
-        own = self._of_largest_input(suspect.records)
-        if self.search.is_fast or len(own) < _OFTEN or self._has_a_fault(suspect.records):
-            return None
-        origin, same = origin_of(min(own)), Subset()
-        if survey := self.problem.backend.survey(origin):
-            with suppress(*SPARK_ERRORS):  # It reads columns that the job does not.
-                same = copies_of_one(survey, own, self.problem.everything.of_origin(origin))
-        is_cure = len(same) >= _OFTEN and self._cures(same[1:])
-        return GuiltDecision(same[1:], is_of_one_row=True) if is_cure else None
 
     def in_place_of(self, other: GuiltDecision | None) -> GuiltDecision | None:
         """Copies go before no answer, and before several records that do not stand out."""

@@ -14,7 +14,7 @@ from rowsift.core.failures import ObservedDeath, ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.core.text import short_path
 from rowsift.debugger.blame import Blame, Suspect
-from rowsift.debugger.copy_cures import Copies
+from rowsift.debugger.copy_cures import CopyCures
 from rowsift.debugger.cure import CureSearch
 from rowsift.debugger.influence import Influence
 from rowsift.debugger.prober import Prober
@@ -64,12 +64,10 @@ class Guilt:
             unusual = unusual or Subset(candidates.unusual[: 4 * _MOST_UNUSUAL])
             if shared := self._confirmed(self._of_shared_row(search), scope, search):
                 return shared
-            copies = Copies(self.problem, self.failure, search)
-            verdict = copies.of_one_row(suspect)
-            verdict = verdict or self._verdict(search, suspect, has_fallback=fallback is not None)
+            verdict = self._verdict(search, suspect, has_fallback=fallback is not None)
             if verdict and verdict.is_pattern:
                 return verdict
-            verdict = copies.in_place_of(verdict) or verdict
+            verdict = CopyCures(self.problem, self.failure, search).in_place_of(verdict) or verdict
             if verdict and (bad := self._behind(verdict.culprits, search, suspect)):
                 self._point_to(bad)
                 return None

@@ -114,10 +114,21 @@ class Guesses:
         return sample is not None and sample.has_nulls_only_in(labels.bad)
 
     def _of_copies(self, sample: Sample) -> Iterator[Guess]:
-        for identifier in dict.fromkeys([None, sample.identifier()]):
-            if matches := self._fitting(Labels(self.survey.later_copies(identifier))):
-                yield Guess(matches, False, False, is_evident=True)
-                return
+        identifier = sample.identifier()
+        whole = self.survey.later_copies(None, within_files=identifier is not None)
+        is_open = identifier is not None and len(whole) < MANY
+        copies = self.survey.later_copies(identifier) if is_open else whole
+        # No predicate tells a row from its copy in the same file, so these go without one.
+        if len(copies) >= MANY and (matches := self._fitting(Labels(copies))):
+            yield Guess(matches, False, False, is_evident=True)
+        elif identifier is not None and len(whole) >= MANY and (own := whole & self._lineage()):
+            yield Guess(Matches(own, ""), False, False, is_evident=True)
+
+    def _lineage(self) -> Subset:
+        if self.candidates.complete or not self.survey.labels_by_lineage:
+            return self.candidates.records
+        labels = self.survey.failing_alone([self.failure], self.candidates, Subset())
+        return labels.bad if labels else Subset()
 
     def _failing_alone(self, suspect: Suspect | None, culprits: Subset) -> Labels | None:
         problem, failure, pool = self.problem, self.failure, self.candidates.records

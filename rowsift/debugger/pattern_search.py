@@ -70,6 +70,11 @@ class PatternSearch:
         problem, suspect = self.problem, self.suspect
         if (found := self._find(Subset())) is None:
             return False
+        if not found.pattern.where:
+            problem.found(
+                explanation(self.failure, found.rows, found.rows)._replace(by_removal=True)
+            )
+            return True
         others = found.rows
         is_example = suspect is not None and len(suspect.records) <= _SHORT_CAUSE
         is_example &= bool(suspect and suspect.stands_out) or problem.is_wrong_by_key(self.failure)
@@ -123,11 +128,11 @@ class PatternSearch:
                 after = self._cured_by(guess, own)
                 if after is not None and not self._a_few_suffice(guess, culprits, after):
                     rows, where, rule = guess.matches
-                    name = problem.sources[origin_of(min(rows[:1]))].name
-                    pattern = Pattern(name, where, len(rows), len(own), rule)
+                    source = problem.sources[origin_of(min(rows[:1]))]
+                    pattern = Pattern(source.name, where, len(rows), len(source.everything()), rule)
                     cures_all = not after.failing and not after.crashed
                     found = FoundPattern(pattern, rows, self.failure, cures_all)
-                    problem.results.patterns.append(found)
+                    problem.results.patterns += [found] if where else []
                     return found
         except (*SPARK_ERRORS, ArithmeticError, ValueError):
             # A survey reads columns that the job does not, and they may hold anything.
@@ -140,7 +145,7 @@ class PatternSearch:
         for origin, guess in self._all_guesses(culprits):
             rows, own = guess.matches.rows, self.problem.everything.of_origin(origin)
             is_apt = MANY <= len(rows) <= MOST_SHARE * len(own) and rows.fingerprint() not in tried
-            if is_apt and (not culprits or rows.overlaps(culprits)):
+            if is_apt and (not culprits or (guess.matches.where and rows.overlaps(culprits))):
                 tried.add(rows.fingerprint())
                 if guess.is_evident or not self._are_harmless(rows, culprits):
                     yield guess, own

@@ -17,6 +17,7 @@ from rowsift.debugger.scopes import Scope
 FAR_OUT = 5
 """So many times the others' range outside it, a value is not ordinary in any sense."""
 
+_SHORT = 8
 _MOST_EQUALS = 8
 """Of more records that each are a cure and do not stand out, none is at fault: they are many."""
 
@@ -30,8 +31,6 @@ class GuiltDecision(NamedTuple):
     scope: Scope | None = None
     is_cure: bool = True
     """False for one of very many records that spoil an output."""
-    is_of_one_row: bool = False
-    """The culprits are copies of one row, so no pattern could tell them from it."""
     is_pattern: bool = False
     """A pattern has explained the failure, and is in the results already."""
 
@@ -48,7 +47,11 @@ class SingleCures:
         search, suspect = self.search, self.suspect
         if len(suspect.likely) == 1 and (plain := self._of_the_likely()):
             return plain
-        cause = suspect.records if len(suspect.records) <= FEW else suspect.likely[:FEW]
+        # Out of a sample, a long cause is any rows, and each try is a pass over the input.
+        most = FEW if search.is_fast or search.candidates.complete else _SHORT
+        cause = suspect.records if len(suspect.records) <= most else suspect.likely[:most]
+        if len(suspect.records) > most == _SHORT and not suspect.stands_out:
+            cause = self.problem.odd_among(self.failure, suspect.records)[:_SHORT]
         right, gone = search.singles(cause + search.worth_trying)
         right, gone = search.removals.without_moving(right, gone)
         odd, marked = (
@@ -62,7 +65,9 @@ class SingleCures:
         by_key = reaching if self.problem.is_wrong_by_key(self.failure) else Subset()
         if gone.overlaps(odd + marked) or by_key:
             return self._vanishing(_narrowed(gone, odd, marked, by_key), not right)
-        if cause and not cause - gone:  # These records alone make the output.
+        if (
+            cause and not cause - gone and (most == FEW or cause == suspect.records)
+        ):  # These records alone make the output.
             return self._vanishing(_narrowed(cause, reaching), True)
         return None
 

@@ -24,7 +24,7 @@ from rowsift.inputs.linefinder import has_lines
 from rowsift.inputs.source import SMALL, Place, Source
 from rowsift.inputs.streams import local_path
 from rowsift.inputs.unreadable import drifted, named_in, unnamed_among
-from rowsift.spark import catalyst, scans
+from rowsift.spark import catalyst, scans, settings
 from rowsift.spark.catalyst import Files, HeldRows, Node
 from rowsift.spark.crashes import ReadFailure, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
@@ -299,7 +299,8 @@ class TableSource(Source):
         counted = self._located.groupBy(
             _FILE, _START, F.shiftright(ADDRESS, _ROW_BITS).alias("unit")
         )
-        splits = counted.agg(F.min(ADDRESS), F.count(F.lit(1))).collect()
+        with settings.using(self.frame.sparkSession, settings.ONE_JOB if self.files else {}):
+            splits = counted.agg(F.min(ADDRESS), F.count(F.lit(1))).collect()
         runs, rows_before = [], defaultdict[str | None, int](int)
         for uri, _, _, first, size in sorted(splits, key=lambda split: split[1:3]):
             runs.append(_Run(first, size, uri, rows_before[uri]))

@@ -19,6 +19,9 @@ TINY_QUERIES = INTERPRETED | {
 }
 """On a few rows, compiling code and starting stages cost far more than running them."""
 
+ONE_JOB = {"spark.sql.adaptive.enabled": "false", "spark.sql.shuffle.partitions": "2"}
+"""For a scan with a small aggregate, of which adaptive execution would make two jobs."""
+
 LIMIT_IN_ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
 """Spark would else look for the rows in one partition, then in a few more, and so on."""
 

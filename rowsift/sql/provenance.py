@@ -163,8 +163,10 @@ def _unstable(root: SqlOperator, operator: SqlOperator, choosing: set[int]) -> I
             yield from operator.origins
         return
     if operator.join_type in _OPTIONAL_SIDES:
+        # A row that loses its partner is then an output of its own, and changes no other.
+        is_row_wise = not any(each.is_grouping or each.seeks_partners for each in root.walk())
         for side in (operator.children[n] for n in _OPTIONAL_SIDES[operator.join_type]):
-            if not root.behind(choosing).isdisjoint(side.output):
+            if not is_row_wise and not root.behind(choosing).isdisjoint(side.output):
                 yield from side.origins
     elif operator.join_type not in _INNER:
         yield from operator.children[1].origins

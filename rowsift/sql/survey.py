@@ -13,6 +13,7 @@ from rowsift.core.subset import Subset
 from rowsift.core.survey import Condition, InputSurvey, Labels, Matches, Values
 from rowsift.inputs.table import ADDRESS, TableSource
 from rowsift.search.patterns import MANY
+from rowsift.spark import settings
 from rowsift.spark.expressions import as_json_of, named
 from rowsift.sql.lineage import MOST_DERIVATIONS, LineageTracer
 from rowsift.sql.outputs import demand_for
@@ -55,7 +56,8 @@ class TableSurvey(InputSurvey):
 
     def matching(self, conditions: Sequence[Condition]) -> Matches:
         where = as_sql(conditions, self.tested)
-        return Matches(addresses_in(self._rows.filter(where), ADDRESS), where)
+        with settings.using(self._rows.sparkSession, settings.ONE_JOB):
+            return Matches(addresses_in(self._rows.filter(where), ADDRESS), where)
 
     def outcome_without(
         self, matches: Matches, share_of_others: float | None, failure: ObservedFailure

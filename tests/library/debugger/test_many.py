@@ -118,3 +118,12 @@ def test_honest_rows_above_a_percentile_are_not_named(debug_tables):
     report = debug_tables(query, {"t": ["shop,amount", *amounts(lambda own: own * 100)]}, "v > 95")
     blamed = {r.line - 2 for cause in report.causes for r in cause.records if r.role == "culprit"}
     assert blamed <= set(FEW_BAD)
+
+
+def test_many_bad_rows_of_a_dimension_take_no_pass_each(debug_tables):
+    shops = ["shop,cap", *(f"{n},{-5 if n % 10 == 3 else 2 + n % 7}" for n in range(400))]
+    tables = {"t": ["id,shop,n", *(f"{n},{n},{1 + n % 9}" for n in range(300))], "shops": shops}
+    query = "SELECT id, n * cap AS x FROM t LEFT JOIN shops USING (shop)"
+    report = debug_tables(query, tables, "x < 0", until_clean=True)
+    assert culprit_lines(report) == list(range(5, 302, 10))
+    assert report.total.spark_jobs <= 20
