@@ -51,6 +51,8 @@ class PatternSearch:
             return False
         likely = self.suspect.likely if self.suspect else Subset()
         first = Subset(candidates.unusual[: 2 * MANY])
+        if len(likely) > MANY and not self.problem.odd_among(failure, first + likely):
+            return self.explains()
         rest = candidates.records - likely - Subset(candidates.unusual[:MANY])
         if not rest or not self.prober.is_fast_for(rest):
             return False

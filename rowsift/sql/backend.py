@@ -156,10 +156,10 @@ class SqlBackend(Backend):
         return job.fields.fields(case, job.reach.twins)
 
     def survey(self, origin: int) -> TableSurvey | None:
-        table, query = self.runner.sources[origin], self._job.query if self._job else None
-        if not isinstance(table, TableSource) or (query and origin not in query.tables):
+        table, tracer = self.runner.sources[origin], self._job.tracer if self._job else None
+        if not isinstance(table, TableSource) or (tracer and origin not in tracer.query.tables):
             return None
-        return TableSurvey(table, query, self.has_exact_fast_probes(), self._excluded)
+        return TableSurvey(table, tracer, self.has_exact_fast_probes(), self._excluded)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:

@@ -31,9 +31,14 @@ class TableSurvey(InputSurvey):
     labels_by_lineage = True
 
     def __init__(
-        self, table: TableSource, query: Query | None, is_replayable: bool, excluded: Subset
+        self,
+        table: TableSource,
+        tracer: LineageTracer | None,
+        is_replayable: bool,
+        excluded: Subset,
     ) -> None:
-        """Without a query, the job is a black box, and any number may be what it gets wrong."""
+        """Without a tracer, the job is a black box, and any number may be what it gets wrong."""
+        self._tracer, query = tracer, tracer.query if tracer else None
         self._table, self._query, self._excluded = table, query, excluded.of_origin(table.origin)
         self._is_replayable, schema = is_replayable, table.frame.schema
         self._files = table.frame.inputFiles() if table.files else []
@@ -64,6 +69,8 @@ class TableSurvey(InputSurvey):
     ) -> Outcome | None:
         """The predicate is a far cheaper filter than its rows' addresses."""
         if (query := self._query) is None or not self._is_replayable or failure.is_crash:
+            return None
+        if not matches.where:
             return None
         gone = f"coalesce({matches.where}, false)"
         if share_of_others is not None:
@@ -104,8 +111,9 @@ class TableSurvey(InputSurvey):
         self, failures: Sequence[ObservedFailure], candidates: CandidateSet, sample: Subset
     ) -> Labels | None:
         """For wrong outputs, this is their whole lineage. Under a grouping, it is only a guess."""
-        if (query := self._query) is None:
+        if (tracer := self._tracer) is None:
             return None
+        query = tracer.query
         if failures[0].is_crash:
             return self._raising(query, candidates)
         is_row_wise = not any(o.is_grouping or o.subqueries for o in query.root.walk())
@@ -117,7 +125,6 @@ class TableSurvey(InputSurvey):
         if is_row_wise:
             block = Block(query, query.root, demand)
             return Labels(self._in_block(query, block, block.plan), is_evident=True)
-        tracer = LineageTracer(query)
         return Labels(tracer.all_records(tracer.of_outputs(demand)).of_origin(self._table.origin))
 
     def _raising(self, query: Query, candidates: CandidateSet) -> Labels | None:
