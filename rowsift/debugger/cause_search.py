@@ -55,6 +55,9 @@ class CauseSearch:
         for candidates in candidate_sets:
             problem.meter.search_begins(len(candidates.records))
             units = self._failing_prefix(candidates)
+            is_dear = units is None and not self._prober.is_fast_for(candidates.records)
+            if is_dear and self._answers_without_cause(guilt, candidates, None):
+                return
             if units is None and self._patterns(candidates, None).spares_search():
                 return
             units = units or self._failing_units(candidates)

@@ -232,6 +232,12 @@ class PatternSearch:
         share = len(rows) / (len(own) - len(rows)) if is_control else None
         guesses = self._of_input(origin_of(min(rows[:1])))
         outcome = guesses.survey.outcome_without(matches, share, self.failure) if guesses else None
+        if (
+            outcome is None
+            and not matches.where
+            and (own_way := problem.backend.outcomes_without(self.failure))
+        ):
+            [outcome] = own_way([rows])
         if outcome is None:
             gone = (own - rows).sampled(len(rows)) if is_control else rows
             known = frozenset([self.failure.identity])

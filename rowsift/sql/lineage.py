@@ -46,6 +46,8 @@ class Lineage:
     """The inputs of which taking a row out may do something else here than in the whole input."""
     blurred: set[int] = field(default_factory=set)
     """The inputs behind a block that stands for another too, whose columns have other ids."""
+    untraced: set[int] = field(default_factory=set)
+    """The inputs behind the blocks that an incomplete lineage has left out."""
 
     @property
     def is_complete(self) -> bool:
@@ -93,6 +95,9 @@ class LineageTracer:
         pending = deque([*starts, *(Wanted(scalar, Demand()) for scalar in scalars.values())])
         while pending:
             for wanted in _blocks_at(pending.popleft(), lineage):
+                if self._is_in_vain(wanted, lineage, limit):
+                    lineage.untraced |= wanted.operator.origins
+                    continue
                 traced = self._traced(wanted, limit)
                 if traced.wanted.operator is not wanted.operator:
                     lineage.blurred |= wanted.operator.origins
@@ -102,12 +107,21 @@ class LineageTracer:
                     pending += groups_behind(traced.block, traced.rows, traced.is_complete)
         return lineage
 
+    def _is_in_vain(self, wanted: Wanted, lineage: Lineage, limit: int) -> bool:
+        """A large sample gains little from rows that only choose others."""
+        leaves = (each for each in wanted.operator.walk() if each.origin is not None)
+        is_large = sum(len(traced.rows) for traced in lineage.blocks) > 2 * limit
+        is_telling = any(not self.query.tested.isdisjoint(leaf.output) for leaf in leaves)
+        return is_large and not is_telling and not lineage.is_complete
+
     def seeking_all_extremes(self) -> "LineageTracer":
         return LineageTracer(self.query, True, self._earlier)
 
     def all_records(self, lineage: Lineage) -> Subset:
         """At least the whole of an incomplete lineage, as addresses alone."""
         found = lineage.records()
+        for origin in lineage.untraced:
+            found += self.query.tables[origin].everything() - self.query.excluded
         for block in (traced.block for traced in lineage.blocks if not traced.is_complete):
             members = (member for group in block.groups.values() for member in group.members)
             for origin in set().union(*(member.origins for member in members)):
@@ -161,7 +175,8 @@ class LineageTracer:
         top, demand, reader = wanted
         taken = {*demand.columns, *(reader.keys.values() if reader else ())}
         own = [column for column in top.output if top.is_numeric(column) and column not in taken]
-        numbers = (reader.arguments if reader else None) or own
+        # A part of a union has other ids for the columns that its reader names.
+        numbers = (reader.arguments if reader and top in reader.children else None) or own
         return ([n for n in numbers if n in self.query.tested] or numbers)[:_MOST_MEASURES]
 
 

@@ -117,3 +117,13 @@ def test_copies_in_a_large_group(debug_tables, passes, again):
     assert report.status == "found", report.notes
     assert sum(cause.size for cause in report.causes) == len(again)
     assert min(r.line for c in report.causes for r in c.records if r.role == "culprit") == 9_002
+
+
+def test_totals_in_the_second_part_of_a_union_are_traced(debug_tables):
+    part = (
+        "SELECT shop, id % 2 AS odd, sum(n) AS sold FROM t WHERE {} GROUP BY 1, 2 HAVING sold > 0"
+    )
+    both = f"{part.format('id < 20')} UNION ALL {part.format('id >= 20')}"
+    query = f"SELECT shop, sum(sold * 2) AS x FROM ({both}) GROUP BY ROLLUP (shop, odd)"
+    report = debug_tables(query, {"t": [*SALES, BAD]}, "x > 500")
+    assert (culprits(report), report.notes) == ([BAD], [])
