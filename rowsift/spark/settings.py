@@ -12,11 +12,10 @@ INTERPRETED = {
 WIDE_ROWS = INTERPRETED | {"spark.sql.constraintPropagation.enabled": "false"}
 """Inferring constraints takes time that grows with the square of the number of columns."""
 
-TINY_QUERIES = INTERPRETED | {
-    "spark.sql.adaptive.enabled": "false",
-    "spark.sql.autoBroadcastJoinThreshold": "-1",
-    "spark.sql.shuffle.partitions": "1",
-}
+_UNSTAGED = {"spark.sql.adaptive.enabled": "false", "spark.sql.autoBroadcastJoinThreshold": "-1"}
+"""Each adaptive stage and each broadcast is a Spark job of its own."""
+
+TINY_QUERIES = INTERPRETED | _UNSTAGED | {"spark.sql.shuffle.partitions": "1"}
 """On a few rows, compiling code and starting stages cost far more than running them."""
 
 ONE_JOB = {"spark.sql.adaptive.enabled": "false", "spark.sql.shuffle.partitions": "2"}
@@ -26,7 +25,7 @@ LIMIT_IN_ONE_PASS = {"spark.sql.limit.initialNumPartitions": str(1 << 20)}
 """Spark would else look for the rows in one partition, then in a few more, and so on."""
 
 _PARTITIONS = "spark.sql.shuffle.partitions"
-_BYTES_A_PARTITION = 16 << 20
+_BYTES_A_PARTITION, _SMALL_BYTES = 16 << 20, 1 << 20
 _BLOOM_FILTER = "spark.sql.optimizer.runtime.bloomFilter"
 
 
@@ -34,6 +33,7 @@ def for_few_outputs(spark: SparkSession, input_bytes: int) -> dict[str, str]:
     """For a query that is filtered on a few keys, whose joins then drop nearly all rows."""
     enough = max(2 * spark.sparkContext.defaultParallelism, input_bytes // _BYTES_A_PARTITION)
     return {
+        **(_UNSTAGED if input_bytes <= _SMALL_BYTES else {}),
         _PARTITIONS: str(min(enough, int(spark.conf.get(_PARTITIONS) or enough))),
         f"{_BLOOM_FILTER}.applicationSideScanSizeThreshold": "64MB",
         f"{_BLOOM_FILTER}.creationSideThreshold": "256MB",

@@ -75,7 +75,8 @@ class TableSurvey(InputSurvey):
         gone = f"coalesce({matches.where}, false)"
         if share_of_others is not None:
             gone = f"NOT {gone} AND pmod(xxhash64({ADDRESS}), {_LOTS}) < {share_of_others * _LOTS}"
-        with query.reading(self._table.origin, self._rows.filter(f"NOT ({gone})")):
+        rows = self._rows.filter(f"NOT ({gone})")
+        with query.reading(self._table.origin, rows), query.for_few_outputs():
             result = query.plans.frame(query.root.number)
             return query.oracle.outcome_among(result, frozenset([failure.identity]))
 

@@ -32,7 +32,7 @@ def test_all_bad_rows_of_a_table(debug_tables, bad):
         totals, {"t": ["shop,amount", *sales(bad)]}, "total < 0", until_clean=True
     )
     assert culprit_lines(report) == [n + 2 for n in BAD]
-    assert report.total.spark_jobs <= 17  # With those that find and confirm their pattern.
+    assert report.total.spark_jobs <= 12  # With those that find and confirm their pattern.
 
 
 @pytest.mark.parametrize("bad", ["n/a", "-900000"])
