@@ -1,5 +1,6 @@
 """Being here, this file also lets the tests in the folders below import the helpers beside it."""
 
+import gc
 import inspect
 import sys
 import threading
@@ -29,6 +30,7 @@ def within_code_of():
             if event == "call":
                 called.add(frame.f_code)
 
+        gc.collect()  # A generator that an earlier test left unfinished runs when it is collected.
         sys.setprofile(note)
         threading.setprofile(note)  # The library may run a job in a thread of its own.
         try:

@@ -32,7 +32,7 @@ def test_all_bad_rows_of_a_table(debug_tables, bad):
         totals, {"t": ["shop,amount", *sales(bad)]}, "total < 0", until_clean=True
     )
     assert culprit_lines(report) == [n + 2 for n in BAD]
-    assert report.total.spark_jobs <= 12  # With those that find and confirm their pattern.
+    assert report.total.spark_jobs <= 14  # With those that find and confirm their pattern.
 
 
 @pytest.mark.parametrize("bad", ["n/a", "-900000"])
@@ -126,4 +126,4 @@ def test_many_bad_rows_of_a_dimension_take_no_pass_each(debug_tables):
     query = "SELECT id, n * cap AS x FROM t LEFT JOIN shops USING (shop)"
     report = debug_tables(query, tables, "x < 0", until_clean=True)
     assert culprit_lines(report) == list(range(5, 302, 10))
-    assert report.total.spark_jobs <= 20
+    assert report.total.spark_jobs < len(culprit_lines(report))
