@@ -12,6 +12,8 @@ from rowsift.spark.catalyst import Files
 from rowsift.spark.expressions import is_utf8
 
 NOT_UTF8 = "not_utf8"
+_NEEDED = {"doubles": '""', "backslash": '\\"'}
+"""Text that a line with the sign has. It is found far sooner than the pattern."""
 
 
 def signs_in(lines: list[str], options: Mapping[str, str]) -> set[str]:
@@ -23,7 +25,10 @@ def signs_in(lines: list[str], options: Mapping[str, str]) -> set[str]:
 def signs_throughout(spark: SparkSession, files: Files) -> dict[str, str]:
     """Each sign with a file that shows it. This scan checks the encoding too."""
     options, line = files.options, F.col("value")
-    tests = {sign: line.contains('"') & line.rlike(p) for sign, p in _patterns(options).items()}
+    tests = {
+        sign: line.contains(_NEEDED.get(sign, '"')) & line.rlike(pattern)
+        for sign, pattern in _patterns(options).items()
+    }
     if not names_encoding(options):
         tests[NOT_UTF8] = ~is_utf8(line)
     if not tests:
@@ -50,7 +55,7 @@ def _patterns(options: Mapping[str, str]) -> dict[str, str]:
     if "quote" in options or "linesep" in options:
         return {}
     sep = re.escape(delimiter(options))
-    inside = '(?:\\\\"|""|[^"])'
+    inside = '(?:[^"\\\\]++|\\\\"?|"")'
     closed = f' *"{inside}*+"[^{sep}]*+|(?! *")[^{sep}]*+'
     return {
         "opens": f'^(?:(?:{closed}){sep})*+ *"{inside}*+$',
