@@ -28,7 +28,7 @@ $(INSTALLED): requirements.lock pyproject.toml
 	touch $@
 
 reproduce: install
-	$(SNAKEMAKE) --keep-going --config size=$(SIZE) -- $(EXPERIMENT)
+	$(SNAKEMAKE) --keep-going --quiet rules --config size=$(SIZE) -- $(EXPERIMENT)
 
 compare: install
 	$(BIN)/python -m harness.compare results/$(SIZE)

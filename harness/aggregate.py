@@ -15,9 +15,9 @@ COLUMNS = (
     *("planted_records", "seed", "blocks", "fraction_read", "blame_s"),
     *("timeout_s", "driver_peak_mb", *METRIC_COLUMNS, "problem", "explain_all", "stored_bytes"),
     *("suite", "data_seed", "cause_size", "black_box", "answer_s"),
-    *("precision", "recall", "verdict"),
+    *("precision", "recall", "verdict", "input", "blamed"),
 )
-TIMELINE_COLUMNS = ("subject", "method", "repeat", "seconds", "candidates")
+TIMELINE_COLUMNS = ("subject", "method", "repeat", "seconds", "candidates", "input")
 
 
 def write_results(
@@ -47,7 +47,7 @@ def write_rows(trials: Iterable[str], columns: Sequence[str], output: str) -> No
 def problems(results: Iterable[str]) -> list[str]:
     """One line for each wrong answer or error in these result files. A time-out is neither."""
     return [
-        f"{file}, line {line}{_run_of(row)}: {row['problem']}"
+        f"{file}, line {line}{_run_of(row)}: {row['problem']}{_blamed_in(row)}"
         for file in results
         for line, row in enumerate(csv.DictReader(Path(file).read_text("utf-8").splitlines()), 2)
         if row.get("problem")
@@ -57,6 +57,10 @@ def problems(results: Iterable[str]) -> list[str]:
 def _run_of(row: Row) -> str:
     naming = ("subject", "method", "without", "cluster", "repeat")
     return "".join(f", {column} {row[column]}" for column in naming if row.get(column))
+
+
+def _blamed_in(row: Row) -> str:
+    return f" (it blames {row['blamed']})" if row.get("blamed") else ""
 
 
 def _rows(judged: Iterable[str]) -> list[Row]:

@@ -42,7 +42,8 @@ def judged_runs(context: SparkContext, subject: str, trials: list[Any]) -> list[
             elif row["status"] == "ok" and row["method"] != PLAIN_JOB:
                 row |= verdict_on(row, [answers[number] for number in run["answers"]])
             elif row["status"] == "ok" and not failing:
-                row["problem"] = "the plain job does not fail"
+                hint = ", and the subject defines no faulty" * (program.faulty is None)
+                row["problem"] = f"the plain job does not fail{hint}"
             runs.append({"row": row, "timeline": run["timeline"]})
     return runs
 
@@ -60,6 +61,7 @@ def _scored(judge: PipelineJudge, row: Row, answers: list[Answer]) -> Row:
         "verdict": score.verdict,
         "precision": score.precision,
         "recall": score.recall,
+        "blamed": judge.blamed_as_text(answers),
         "problem": score.verdict if score.is_false and row["method"] == ROLES.ours else None,
     }
 

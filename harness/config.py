@@ -74,7 +74,15 @@ def _validate(config: Config, schema: Config) -> None:
     validator = validators.extend(Draft202012Validator, {"choices": choices})(schema)
     if error := best_match(validator.iter_errors(config)):
         key = error.json_path.removeprefix("$").lstrip(".")
-        raise ConfigError(key or "top level", error.message)
+        raise ConfigError(key or "top level", _problem_of(error))
+
+
+def _problem_of(error: ValidationError) -> str:
+    """For an unknown key, jsonschema's own message lacks the known ones."""
+    if error.validator != "additionalProperties" or not isinstance(error.schema, Mapping):
+        return str(error.message)
+    problems = (_unknown(key, error.schema.get("properties", {})) for key in error.instance)
+    return next(filter(None, problems), str(error.message))
 
 
 def _read(name: str) -> Config:

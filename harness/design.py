@@ -11,6 +11,7 @@ from harness.timing import LONG_RUN_S
 from rowsift import SAMPLING
 
 HEADLINE_CLUSTER = "local"
+_OF_DATA = "scale", "faults", "position", "cause_size"
 
 
 class Cluster(TypedDict):
@@ -35,6 +36,8 @@ class TrialInput(TypedDict):
     """A generated data set for each repeat, and their labels in the result file."""
 
     folders: list[str]
+    label: str
+    """Its settings, which tell it from the subject's other inputs."""
     scale: float
     sweep: str | None
 
@@ -85,6 +88,8 @@ class StudyDesign:
         self.all_subjects = self._in_suite(subjects.CLASSIC)
         """The jobs on one RDD of lines, which every technique can take."""
         self.experiments = list(config["experiments"])
+        for experiment in self.experiments:
+            self._check_cause_size(experiment)
         self.recipes: dict[tuple[str, str], Recipe] = {}
         """By subject and name of the data set."""
         self.trials = {
@@ -158,6 +163,12 @@ class StudyDesign:
     def _in_suite(self, suite: str) -> list[str]:
         return [name for name, subject in self._usable.items() if subject.suite == suite]
 
+    def _check_cause_size(self, experiment: str) -> None:
+        inputs, own = self._config["experiments"][experiment]["data"], self.own_subjects(experiment)
+        is_set = own and any("cause_size" in data for data in inputs)
+        if is_set and not any(_has_cause_size(self._usable[name]) for name in own):
+            raise ConfigError("cause_size", f"no subject of {experiment} has a size to set")
+
     def _problem_with_data(self, subject: str) -> str | None:
         """Found before any step is planned, since a step that fails stops all that read from it."""
         program = subjects.find(subject)
@@ -166,11 +177,9 @@ class StudyDesign:
             for each in self._config["experiments"].values()
             if subject in each.get("subjects", [subject] * (_suite_of(each) == program.suite))
         ]
-        inputs = [data for each in own for data in each["data"]] or [{"scale": 1}]
+        inputs = [data for each in own for data in _inputs_of(program, each)] or [{"scale": 1}]
         sizes = [(self._lines(subject, d), d.get("faults"), d.get("cause_size")) for d in inputs]
         seed = self._config["seed"]
-        if not (program.data and program.data.cause_size) and any(size for *_, size in sizes):
-            raise ConfigError("cause_size", f"the fault of {subject} has no size to set")
         try:
             for lines, faults, size in dict.fromkeys(sizes):
                 generation.try_out(program, lines=lines, seed=seed, faults=faults, cause_size=size)
@@ -199,10 +208,11 @@ class StudyDesign:
             inputs=[
                 TrialInput(
                     folders=[self._dataset(subject, data, seed) for seed in seeds],
+                    label=", ".join(f"{key} {data[key]}" for key in _OF_DATA if key in data),
                     scale=data["scale"],
                     sweep=data.get("sweep"),
                 )
-                for data in experiment["data"]
+                for data in _inputs_of(program, experiment)
             ],
             warm_up=warm_up,
             methods=methods,
@@ -222,8 +232,7 @@ class StudyDesign:
         """Register a data set, shared by all the trials that ask for it, and return its folder."""
         if self._usable[subject].data is None:  # Files of your own are the same in every run.
             data, seed = {"scale": 1}, self._config["seed"]
-        keys = "scale", "faults", "position", "cause_size"
-        name = "-".join(f"{key}{data[key]}" for key in keys if key in data)
+        name = "-".join(f"{key}{data[key]}" for key in _OF_DATA if key in data)
         name += "" if seed == self._config["seed"] else f"-seed{seed}"
         self.recipes[subject, name] = Recipe(
             lines=self._lines(subject, data),
@@ -233,6 +242,19 @@ class StudyDesign:
             cause_size=data.get("cause_size"),
         )
         return f"{self.data_dir}/{subject}/{name}"
+
+
+def _has_cause_size(subject: subjects.Subject | subjects.Pipeline) -> bool:
+    return bool(subject.data and subject.data.cause_size)
+
+
+def _inputs_of(
+    subject: subjects.Subject | subjects.Pipeline, experiment: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """Each once, since a subject whose fault has no size to set ignores `cause_size`."""
+    ignored = () if _has_cause_size(subject) else ("cause_size",)
+    inputs = [{k: v for k, v in data.items() if k not in ignored} for data in experiment["data"]]
+    return [data for place, data in enumerate(inputs) if data not in inputs[:place]]
 
 
 def _suite_of(experiment: dict[str, Any]) -> str:

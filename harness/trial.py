@@ -71,6 +71,7 @@ def _measure_input(
     common = {
         "subject": trial["subject"],
         "cluster": trial["cluster_name"],
+        "input": data["label"],
         "scale": data["scale"],
         "sweep": data["sweep"],
     }
@@ -105,7 +106,7 @@ class _Round:
                 self._bench.failing_keys()
             except Exception as error:  # Rows of errors, so that other subjects get their tables.
                 traceback.print_exc()
-                self._problem = f"the subject's own job raised {type(error).__name__}"
+                self._problem = f"the subject's job, oracle or KEY raised {_error_line(error)}"
         return next(iter(self._bench.plain_runs), [])
 
     def measure(self, variant: MethodVariant) -> Measurement:
@@ -133,6 +134,10 @@ class _Round:
         print(json.dumps(row), flush=True)
         numbers = [self.answers.setdefault(own, len(self.answers)) for own in measurement.answers]
         self.runs.append({"row": row, "answers": numbers, "timeline": measurement.timeline})
+
+
+def _error_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:300]
 
 
 def main(trial: "Trial", output: str) -> None:

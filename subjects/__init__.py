@@ -118,7 +118,7 @@ def find(name: str) -> Subject | Pipeline:
         raise MalformedSubject(name, problem) from error
     if "INPUTS" in members:
         return _pipeline(name, members)
-    _require(name, members, _OF_A_SUBJECT)
+    _require(name, members, _OF_A_SUBJECT, " (or INPUTS, for a subject of another kind)")
     return Subject(
         name=name,
         title=members["TITLE"],
@@ -167,9 +167,11 @@ def _pipeline(name: str, members: Mapping[str, Any]) -> Pipeline:
     )
 
 
-def _require(name: str, members: Mapping[str, Any], required: Mapping[str, _Kind]) -> None:
+def _require(
+    name: str, members: Mapping[str, Any], required: Mapping[str, _Kind], hint: str = ""
+) -> None:
     if missing := [member for member in required if member not in members]:
-        raise MalformedSubject(name, f"does not define {', '.join(missing)}")
+        raise MalformedSubject(name, f"does not define {', '.join(missing)}{hint}")
     for member, (kind, is_right) in required.items():
         if not is_right(members[member]):
             raise MalformedSubject(name, f"must define {member} as {kind}")

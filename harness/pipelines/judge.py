@@ -23,6 +23,7 @@ from subjects import Pipeline
 # Each check is a run of the job, so further causes and records are checked by the manifest alone.
 MOST_CAUSES = 3
 MOST_LEFT_OUT = 12
+_NAMED = 5
 
 Places = frozenset[tuple[str, int]]
 """Records, each by its file's name in the manifest and its line."""
@@ -37,6 +38,11 @@ class Score:
     """Whether it claims something untrue. Otherwise it only leaves something out."""
     precision: float | None = None
     recall: float | None = None
+
+
+def _blamed_lines(answer: Answer) -> PackedLines:
+    """A method that gives no roles blames all that it lists."""
+    return answer.packed_lines if answer.culprits is None else answer.culprits
 
 
 class PipelineJudge:
@@ -76,6 +82,18 @@ class PipelineJudge:
             gap = "it blames only a part of the fault"
         return Score(falsehood or gap, falsehood is not None, precision, recall)
 
+    def blamed_as_text(self, answers: Sequence[Answer]) -> str:
+        """The patterns, and the first of the listed records as `file:line`."""
+        listed = sorted(
+            (f"{Path(file).parent.name}/{Path(file).name}", line)
+            for packed in {*map(_blamed_lines, answers)}
+            for file, lines in unpack(packed).items()
+            for line in lines
+        )
+        patterns = dict.fromkeys(" where ".join(own.pattern) for own in answers if own.pattern)
+        named = [f"{file}:{line}" for file, line in listed[:_NAMED]]
+        return "; ".join([*patterns, *named, *["..."] * (len(listed) > _NAMED)])
+
     def _misquoted(self, answer: Answer) -> str | None:
         texts = iter(answer.texts or ())
         for file, numbers in answer.lines.items():
@@ -90,8 +108,8 @@ class PipelineJudge:
         return None
 
     def _blamed(self, answers: Sequence[Answer]) -> Places:
-        """The culprits and a pattern's rows. A method that gives no roles blames all it lists."""
-        listed = (own.packed_lines if own.culprits is None else own.culprits for own in answers)
+        """The culprits and a pattern's rows."""
+        listed = map(_blamed_lines, answers)
         patterns = {own.pattern for own in answers if own.pattern}
         matching = (frozenset(self._matching(*pattern)) for pattern in patterns)
         return frozenset().union(*map(self._places, listed), *matching)

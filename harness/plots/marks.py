@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from matplotlib.axes import Axes
 
@@ -44,11 +44,16 @@ def curve(axes: Axes, style: Look, points: Mapping[float, Statistic]) -> None:
         mark(axes, style, place, estimate)
 
 
-def groups(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Statistic]]) -> None:
-    """A band for each name, holding the methods side by side."""
+def groups(
+    axes: Axes,
+    names: Sequence[str],
+    series: Mapping[str, Sequence[Statistic]],
+    hollow: Collection[tuple[str, str]] = (),
+) -> None:
+    """A band for each name, holding the methods side by side. `hollow` has (name, method) pairs."""
     for shift, (method, estimates) in zip(shifts(len(series)), series.items(), strict=True):
         for band, estimate in enumerate(estimates):
-            mark(axes, look(method), band + shift, estimate)
+            mark(axes, look(method), band + shift, estimate, hollow=(names[band], method) in hollow)
     bands(axes, names)
 
 
@@ -60,7 +65,8 @@ def shifts(count: int) -> list[float]:
 def bands(axes: Axes, names: Sequence[str]) -> None:
     for band in range(1, len(names)):
         axes.axvline(band - 0.5, color="#BBBBBB", linewidth=0.5)
-    axes.set_xticks(range(len(names)), [textwrap.fill(name, 10) for name in names])
+    labels = [textwrap.fill(name, 10, break_long_words=False) for name in names]
+    axes.set_xticks(range(len(names)), labels)
     axes.tick_params(axis="x", length=0)
     axes.set_xlim(-0.5, max(len(names), 1) - 0.5)
     log_scale(axes, "y")

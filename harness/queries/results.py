@@ -6,7 +6,7 @@ from harness.tables.runs import Runs
 from harness.tables.statistics import Statistic
 
 ANSWER_TIME = (
-    "The time to an answer runs from the end of the first run until the cause is confirmed and"
+    "The time runs from the end of the first run until the cause is confirmed and"
     " guilt is decided. The query's time is that of the faster of two warm runs."
 )
 

@@ -43,7 +43,8 @@ rule verify:
     output:
         touch(f"{RESULTS}/verified/{{target}}"),
     log:
-        f"{RESULTS}/logs/verify/{{target}}.log",
+        text=f"{RESULTS}/logs/verify/{{target}}.log",
     run:
         if problems := aggregate.problems(input.results):
+            Path(log.text).write_text("\n".join([*problems, ""]), "utf-8")
             raise WorkflowError("Wrong answers or errors:", *problems)

@@ -25,16 +25,18 @@ ANSWER_ALONE = "answer_after_first_run_s"
 _WITH_GUILT = {ANSWER: "total_s", ANSWER_ALONE: "debug_s"}
 # What would have gone on growing, had a run not timed out.
 _CUT_OFF = {"debug_s", "answer_s", "total_s", "probes", "spark_jobs", "actions", *_WITH_GUILT}
+_FURTHER_INPUT = ", "
 # The column that each sweep of the scaling experiment varies.
 SWEPT = {"size": "scale", "position": "position", "faults": "faults", "cause_size": "cause_size"}
 
 
 def title(subject: str) -> str:
     """A subject's `TITLE`. A result file may also name a workload, or a subject that has gone."""
+    name, *settings = subject.partition(_FURTHER_INPUT)
     try:
-        return subjects.find(subject).title
+        return "".join([subjects.find(name).title, *settings])
     except ValueError:
-        return subject.replace("_", " ").title()
+        return "".join([name.replace("_", " ").title(), *settings])
 
 
 def _cut_off_before_all(rows: pd.DataFrame) -> pd.Series:
@@ -47,10 +49,9 @@ def _cut_off_before_all(rows: pd.DataFrame) -> pd.Series:
     if "explain_all" in rows:
         asked = rows["explain_all"].eq(True)
     else:
-        never_asked = [PLAIN_JOB, *filter(stops_at_first_cause, rows["method"].unique())]
-        may_be_asked = ~rows["method"].isin(never_asked)
+        may_be_asked = ~rows["method"].isin(filter(stops_at_first_cause, rows["method"].unique()))
         asked = may_be_asked & (may_be_asked & explained & (rows["failures"] > 1)).any()
-    return asked & ~explained & (rows["status"] != "error")
+    return asked & ~explained & (rows["status"] != "error") & (rows["method"] != PLAIN_JOB)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,16 @@ class Runs:
 
     def headline(self) -> Runs:
         """The runs on the headline cluster."""
-        return self.where(cluster="local")
+        return self.where(cluster="local").with_inputs_apart()
+
+    def with_inputs_apart(self) -> Runs:
+        """A subject's inputs after its first count as further subjects, named by their settings."""
+        if not self.has("input"):
+            return self
+        subject, label = self.rows["subject"], self.rows["input"]
+        is_further = label.notna() & (label != label.groupby(subject).transform("first"))
+        named = subject.mask(is_further, subject + _FURTHER_INPUT + label)
+        return Runs(self.rows.assign(subject=named))
 
     def of_the_paper(self) -> Runs:
         """The headline runs of the suite that holds the paper's subjects."""

@@ -16,7 +16,7 @@ def test_every_size_runs_all_subjects_and_all_three_clusters(size):
     ("overrides", "key"),
     [
         ({"size": "huge"}, "size"),
-        ({"sead": 1}, "sead"),
+        ({"sead": 1}, "'sead' is not one of approx, "),
         ({"partitions": 0}, "partitions"),
         ({"subjects": ["weather"]}, "subjects"),
         ({"subjects": "weather_analysis"}, "subjects"),

@@ -43,7 +43,7 @@ def test_it_is_named_and_left_out(add_subject, arguments, problem):
 
 def test_a_cause_size_for_a_fault_without_one_is_a_mistake():
     config = load_config({"experiments": {"scaling": {"data": [{"scale": 1, "cause_size": 3}]}}})
-    with pytest.raises(ConfigError, match="cause_size: the fault of rating_frequency has no size"):
+    with pytest.raises(ConfigError, match="cause_size: no subject of scaling has a size"):
         StudyDesign(config)
 
 
@@ -53,3 +53,14 @@ def test_a_failure_in_the_step_itself_is_named_and_logged(add_subject, tmp_path)
     with pytest.raises(subjects.MalformedSubject, match=r"ninth.py cannot make its data at line"):
         generation.generate("ninth", spec, tmp_path / "data", log, lines=100, seed=1)
     assert "site.txt" in log.read_text()
+
+
+def test_only_a_subject_with_a_cause_size_gets_an_input_for_each():
+    data = [{"scale": 0, "cause_size": size} for size in (3, 5)]
+    chosen = {"size": "smoke", "subjects": ["double_booking", "order_merge"]}
+    trials = StudyDesign(load_config(chosen | {"experiments": {"everyday": {"data": data}}})).trials
+    labels = [
+        [each["label"] for each in trials["everyday", name, "local"]["inputs"]]
+        for name in chosen["subjects"]
+    ]
+    assert labels == [["scale 0, cause_size 3", "scale 0, cause_size 5"], ["scale 0"]]

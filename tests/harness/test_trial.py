@@ -108,7 +108,7 @@ def test_a_subject_whose_job_raises_gets_rows_of_errors(spark, trial, tmp_path, 
     rows, problems = judge_and_tabulate(spark, run_trial(trial, spark), tmp_path)
     assert [row["status"] for row in rows] == ["error"] * len(trial["methods"])
     assert "subject rating_frequency" in problems[0]
-    assert "own job raised AttributeError" in problems[0]
+    assert "job, oracle or KEY raised AttributeError: " in problems[0]
 
 
 def test_a_trial_runs_no_code_that_would_not_outdate_it(spark, trial, within_code_of):

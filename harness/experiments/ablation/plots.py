@@ -11,6 +11,7 @@ from harness.tables.runs import Runs, title
 def ablation(runs: Runs) -> Figure:
     """The methods with each optimisation turned off in turn: the first run, the debug
     time and the probes."""
+    runs = runs.with_inputs_apart()
     subjects, variants = runs.distinct("subject"), runs.variants()
     down = max(len(subjects), 1)
     figure = page(0.5 + down * (0.5 + 0.15 * len(variants)))

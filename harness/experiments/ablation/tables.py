@@ -16,8 +16,7 @@ def ablation(runs: Runs) -> ResultTable:
         "explain_all_probes": count("Probes to all"),
     }
     rows: list[list[Cell]] = []
-    for subject in runs.distinct("subject"):
-        own = runs.where(subject=subject)
+    for subject, own in runs.with_inputs_apart().by_name().items():
         for method, without in own.variants():
             variant = own.where(method=method, without=without)
             rows.append([title(subject), method, without, *map(variant.estimate, measures)])

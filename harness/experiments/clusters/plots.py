@@ -10,6 +10,7 @@ from harness.tables.runs import Runs, title
 def clusters(runs: Runs) -> Figure:
     """Debug time of each method, beside the plain job's time, on each cluster configuration:
     median and range over repeats."""
+    runs = runs.with_inputs_apart()
     subjects, names = runs.distinct("subject"), runs.distinct("cluster")
     figure, grid = panels(len(subjects), across=2 if len(subjects) == 4 else 3, height=1.9)
     for axes, subject in zip(grid, subjects, strict=True):

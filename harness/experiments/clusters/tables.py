@@ -6,6 +6,7 @@ from harness.tables.table import Cell, ResultTable, TableColumn
 
 
 def clusters(runs: Runs) -> ResultTable:
+    runs = runs.with_inputs_apart()
     measures = [*times(*runs.debuggers()), *speedups(*challengers(runs))]
     rows: list[list[Cell]] = []
     for subject in runs.distinct("subject"):

@@ -45,6 +45,8 @@ def agreement(runs: Runs) -> Figure:
         }
         groups(axes, list(map(title, pairs)), series)
         axes.set_ylabel(f"Speed-up, {form}")
+        if not pairs:
+            axes.set_title("This run has none of the paper's subjects.")
         if (correlation := rank_correlation(pairs)) is not None:
             axes.set_title(f"Rank correlation: {correlation:.2f}", loc="right")
     figure.align_ylabels()
@@ -71,7 +73,7 @@ def answer_size(runs: Runs) -> Figure:
 
 def candidates(runs: Runs, timelines: Runs) -> Figure:
     """Candidate records left against the time since the first run, for every repeat."""
-    runs = runs.of_the_paper()
+    runs, timelines = runs.of_the_paper(), timelines.with_inputs_apart()
     subjects = runs.distinct("subject")
     figure, grid = panels(len(subjects), across=4, height=1.7)
     for axes, subject in zip(grid, subjects, strict=True):

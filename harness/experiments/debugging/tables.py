@@ -33,6 +33,7 @@ from harness.tables.table import (
     ratio,
     seconds,
 )
+from rowsift.core.text import counted
 
 __all__ = ["differences", "headline", "overheads", "paper", "paper_speedups", "summary"]
 
@@ -101,8 +102,8 @@ def summary(runs: Runs) -> ResultTable:
     headings += ["Speed-up, debug only", *["Answer / our engine"] * has_engine]
     engine = f" Our engine is the job alone, run by {ROLES.engine}." * has_engine
     return ResultTable(
-        f"Means over {len(averaged(runs.by_name()))} subjects. {BOTH_WAYS}{engine} The paper's rows"
-        f" come from the times of Gulzar et al., SoCC 2017. {_PAPERS_FIRST_RUN}",
+        f"Means over {counted(len(averaged(runs.by_name())), 'subject')}. {BOTH_WAYS}{engine}"
+        f" The paper's rows come from the times of Gulzar et al., SoCC 2017. {_PAPERS_FIRST_RUN}",
         [TableColumn("Method"), *map(mean_ratio, headings)],
         rows,
     )
@@ -146,7 +147,7 @@ def paper_speedups(runs: Runs) -> ResultTable:
 
 def overheads(runs: Runs) -> ResultTable:
     runs = runs.of_the_paper()
-    counted = {
+    medians = {
         "blame_s": TableColumn("Deciding guilt", " s"),
         "failures": count("Failing outputs"),
         "explain_all_s": seconds("Explain all"),
@@ -158,7 +159,9 @@ def overheads(runs: Runs) -> ResultTable:
 
     def measures(method: str) -> list[Measure]:
         def median(column: str) -> Measure:
-            return counted[column], lambda _, own: own.of(method, column)
+            if column == "blame_s" and method != ROLES.ours:  # No other method decides guilt.
+                return medians[column], lambda *_: Statistic()
+            return medians[column], lambda _, own: own.of(method, column)
 
         over_engine = (method, "capture_s"), (ROLES.engine, "capture_s")
         return [
@@ -166,7 +169,7 @@ def overheads(runs: Runs) -> ResultTable:
             (mean_ratio("Capture / engine"), lambda _, own: own.mean_ratio(*over_engine)),
             per_job("Debug / job", method, "debug_s"),
             per_job("Answer / job", method, ANSWER),
-            *(median(column) for column in counted if column in runs.rows),
+            *(median(column) for column in medians if column in runs.rows),
         ]
 
     return _by_method(

@@ -2,22 +2,24 @@
 
 from matplotlib.figure import Figure
 
-from harness.experiments.everyday.tables import MOST_MEAN, by_subject
+from harness.experiments.everyday.tables import MOST_MEAN, by_subject, has_missed
 from harness.plots.marks import groups, shifts, target_line
 from harness.plots.style import legend, look, page
 from harness.tables.runs import Runs
 
 
 def everyday(runs: Runs) -> Figure:
-    """Each method's time to an answer over the job's time, and the mean precision and recall of
-    what it blames. A method that timed out blames nothing, and has no mark in the lower panels."""
+    """Each method's time from the first run to an answer, over the job's time, and the mean
+    precision and recall of what it blames. A hollow mark means that not every answer was right.
+    A method that timed out blames nothing, and has no mark in the lower panels."""
     subjects, methods = by_subject(runs), runs.debuggers()
     figure = page(4.8)
     times, *shares = figure.subplots(3, sharex=True, height_ratios=[5, 2, 2])
     target_line(times, MOST_MEAN, "target for the mean")
     series = {m: [own.mean_per_job(m, "answer_s") for own in subjects.values()] for m in methods}
-    groups(times, list(subjects), series)
-    times.set_ylabel("Answer / job")
+    missed = [(name, m) for name, own in subjects.items() for m in methods if has_missed(own, m)]
+    groups(times, list(subjects), series, hollow=missed)
+    times.set_ylabel("After the first run / job")
     for axes, column in zip(shares, ("precision", "recall"), strict=True):
         for shift, method in zip(shifts(len(methods)), methods, strict=True):
             means = [own.where(method=method).rows[column].mean() for own in subjects.values()]

@@ -9,13 +9,13 @@ from harness.tables.targets import TARGET_COLUMNS_WITH_INTERVAL, all_of, at_leas
 
 MOST_MEAN = 2
 _ANSWER = (
-    "The time to an answer runs from the end of the first run to the end of the search, with guilt"
-    " decided. The time of a job that crashes is that until its crash."
+    "An answer takes the job's first run and the search, until guilt is decided. The time of a job"
+    " that crashes is that until its crash."
 )
 
 
 def by_subject(runs: Runs) -> dict[str, Runs]:
-    local = runs.where(cluster="local")
+    local = runs.headline()
     return {title(name): local.where(subject=name) for name in local.distinct("subject")}
 
 
@@ -29,7 +29,7 @@ def everyday(runs: Runs) -> ResultTable:
             own.of(method, "answer_s"),
             own.mean_per_job(method, "answer_s"),
             _with_first_run(own).mean_per_job(method, "answer_s"),
-            *_scores(own.where(method=method)),
+            *_scores(own.where(method=method), can_fall_back=method != ROLES.baseline),
         ]
         for name, own in by_subject(runs).items()
         for method in own.debuggers()
@@ -41,15 +41,16 @@ def everyday(runs: Runs) -> ResultTable:
         " Precision is the share of the blamed"
         " records that were planted, and recall the share of the planted ones that are blamed; both"
         " are means over the runs that ended. A baseline blames all records of its cause, and is"
-        " right if that cause holds the whole fault.",
+        " right if that cause holds the whole fault. Black box counts the runs in which the job's"
+        " plan could not be used, so that each probe ran on Spark, as all of dd's do.",
         [
             TableColumn("Subject"),
             TableColumn("Method"),
             count("Records"),
             seconds("Job"),
-            seconds("Answer"),
+            seconds("After the first run"),
+            mean_ratio("After the first run / job"),
             mean_ratio("Answer / job"),
-            mean_ratio("With first run / job"),
             *map(TableColumn, ("Precision", "Recall", "Right", "Black box")),
         ],
         rows,
@@ -64,9 +65,10 @@ def everyday_targets(runs: Runs) -> ResultTable:
     if not leads and set(runs.debuggers()) - {ROLES.ours}:
         faster[2:] = "no baseline is right", "yes"
     return ResultTable(
-        f"{ROLES.ours} against its targets, which are set for the standard size. {_ANSWER} The last"
-        f" row sets each baseline's right answers and time-outs against {ROLES.ours} on the same"
-        f" seeds. It is unknown if a baseline was stopped before {ROLES.ours} had answered.",
+        f"{ROLES.ours} against its targets, which are set for the standard size. {_ANSWER} A wrong"
+        " or missing answer has no time, and leaves a mean unknown. The last row sets each"
+        f" baseline's right answers and time-outs against {ROLES.ours} on the same seeds. It is"
+        f" unknown if a baseline was stopped before {ROLES.ours} had answered.",
         TARGET_COLUMNS_WITH_INTERVAL,
         [
             all_of(
@@ -74,27 +76,40 @@ def everyday_targets(runs: Runs) -> ResultTable:
                 sum(right == total > 0 for right, total in verdicts),
                 len(subjects),
             ),
+            at_most("After the first run / job, geometric mean", MOST_MEAN, _mean(subjects)),
             at_most(
                 "Answer / job, geometric mean",
                 MOST_MEAN,
-                geomean([own.mean_per_job(ROLES.ours, "answer_s") for own in subjects]),
+                _mean(list(map(_with_first_run, subjects))),
             ),
             faster,
         ],
     )
 
 
+def has_missed(runs: Runs, method: str) -> bool:
+    """Whether a run ended with a wrong answer, or with none."""
+    return bool(runs.where(method=method, status="ok").rows["correct"].ne(True).any())
+
+
+def _mean(subjects: list[Runs]) -> Statistic:
+    if any(has_missed(own, ROLES.ours) for own in subjects):
+        return Statistic()
+    return geomean([own.mean_per_job(ROLES.ours, "answer_s") for own in subjects])
+
+
 def _with_first_run(runs: Runs) -> Runs:
     return Runs(runs.rows.assign(answer_s=runs.rows["capture_s"] + runs.rows["answer_s"]))
 
 
-def _scores(runs: Runs) -> list[Cell]:
+def _scores(runs: Runs, can_fall_back: bool) -> list[Cell]:
     rows = runs.rows
     means = [rows[column].dropna() for column in ("precision", "recall")]
-    shares = [int(rows[column].eq(True).sum()) for column in ("correct", "black_box")]
+    right, fell_back = (int(rows[column].eq(True).sum()) for column in ("correct", "black_box"))
     return [
         *(_share(values.mean()) if len(values) else DASH for values in means),
-        *(f"{share} of {len(rows)}" for share in shares),
+        f"{right} of {len(rows)}",
+        f"{fell_back} of {len(rows)}" if can_fall_back else DASH,
     ]
 
 

@@ -18,7 +18,7 @@ def questions(runs: Runs) -> Figure:
     for place, each in enumerate(results):
         mark(axes, look(ROLES.ours), place, each.per_job("answer_s"), sideways=True)
     axes.set_yticks(range(len(results)), [each.label for each in results])
-    axes.set(ylim=(len(results) - 0.5, -0.5), xlabel="Answer / job")
+    axes.set(ylim=(len(results) - 0.5, -0.5), xlabel="After the first run / job")
     log_scale(axes, "x")
     legend(figure)
     return figure

@@ -55,16 +55,16 @@ def questions(runs: Runs) -> ResultTable:
         for each in by_question(runs)
     ]
     return ResultTable(
-        f"Each question on {runs.records().value:,.0f} payments. The answer is all that follows the"
-        " first run, report included. A comparison's first run is of both versions, and the search"
+        f"Each question on {runs.records().value:,.0f} payments. The time after the first run"
+        " includes the report. A comparison's first run is of both versions, and the search"
         f" for skew has none. Spark jobs are those of the search. {MEDIANS}",
         [
             TableColumn("Question"),
             count("Rows at fault"),
             seconds("Job"),
-            seconds("Answer"),
+            seconds("After the first run"),
             count("Spark jobs", ranged=True),
-            ratio("Answer / job"),
+            ratio("After the first run / job"),
             ratio("Whole call / job"),
         ],
         rows,
@@ -75,5 +75,5 @@ def questions_targets(runs: Runs) -> ResultTable:
     right = runs.rows["correct"].eq(True)
     rows = [all_of("Right answers", int(right.sum()), len(right))]
     rows += [at_most(each.label, MOST_RUNS, each.per_job("answer_s")) for each in by_question(runs)]
-    caption = "The time to each answer, in runs of its job, against the target."
+    caption = "The time from the first run to each answer, in runs of its job, against the target."
     return ResultTable(caption, TARGET_COLUMNS, rows)

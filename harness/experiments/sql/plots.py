@@ -20,6 +20,6 @@ def sql(runs: Runs) -> Figure:
     target_line(axes, MOST_EACH, "target for each", ":")
     groups(axes, list(queries), {ROLES.ours: list(map(answer_per_query, queries.values()))})
     axes.tick_params(axis="x", labelrotation=90, labelsize=6)
-    axes.set_ylabel("Answer / query")
+    axes.set_ylabel("After the first run / query")
     legend(figure)
     return figure

@@ -33,8 +33,8 @@ def sql(runs: Runs) -> ResultTable:
             TableColumn("Fault"),
             seconds("Plain query"),
             seconds("First run"),
-            seconds("Answer"),
-            ratio("Answer / query"),
+            seconds("After the first run"),
+            ratio("After the first run / query"),
             count("Answer records"),
             TableColumn("Right"),
         ],
@@ -50,7 +50,7 @@ def sql_targets(runs: Runs) -> ResultTable:
         TARGET_COLUMNS,
         [
             all_of("Right answers", *right_answers(runs)),
-            at_most("Answer / query, geometric mean", MOST_MEAN, geomean(ratios)),
-            at_most("Answer / query, largest", MOST_EACH, largest(ratios)),
+            at_most("After the first run / query, geometric mean", MOST_MEAN, geomean(ratios)),
+            at_most("After the first run / query, largest", MOST_EACH, largest(ratios)),
         ],
     )

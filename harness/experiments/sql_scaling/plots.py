@@ -16,7 +16,7 @@ def sql_scaling(runs: Runs) -> Figure:
     times, peaks = figure.subplots(1, 2)
     target_line(times, MOST_MEAN, "target for the mean")
     for axes, measure, label in (
-        (times, answer_per_query, "Answer / query"),
+        (times, answer_per_query, "After the first run / query"),
         (peaks, memory, "Driver memory (MB)"),
     ):
         for number, (name, own) in enumerate(by_query(runs).items()):

@@ -38,8 +38,8 @@ def sql_scaling(runs: Runs) -> ResultTable:
             TableColumn("Query"),
             TableColumn("Scale"),
             seconds("Plain query"),
-            seconds("Answer"),
-            ratio("Answer / query"),
+            seconds("After the first run"),
+            ratio("After the first run / query"),
             TableColumn("Memory", " MB"),
             TableColumn("Right"),
         ],
@@ -58,7 +58,7 @@ def sql_scaling_targets(runs: Runs) -> ResultTable:
         TARGET_COLUMNS,
         [
             all_of("Right answers", *right_answers(runs.where(scale=large))),
-            at_most("Answer / query, geometric mean", MOST_MEAN, geomean(ratios)),
+            at_most("After the first run / query, geometric mean", MOST_MEAN, geomean(ratios)),
             at_most(
                 f"Memory / that at scale {small:g}, largest", MOST_MEMORY_GROWTH, largest(growth)
             ),

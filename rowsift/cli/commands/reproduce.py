@@ -17,8 +17,10 @@ SUMMARY = "run the study in this folder, after writing its workflow here if ther
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("targets", nargs="*", metavar="EXPERIMENT", help="such as debugging (default: all)")
-    add("--size", default="standard", help="smoke, quick, standard (the default) or paper")
+    add("--size", help="smoke, quick, standard (the default) or paper")
     add("--cores", default="all", metavar="N", help="for Snakemake (default: all)")
+    add("--configfile", metavar="FILE", help="YAML settings that override the workflow's")
+    add("--dry-run", action="store_true", help="list the steps, and run none")
 
 
 def run(options: argparse.Namespace) -> NoReturn:
@@ -29,7 +31,9 @@ def run(options: argparse.Namespace) -> NoReturn:
     # With threads, Snakemake does not start a copy of itself for each rule. The default scheduler
     # starts a solver each time that a job ends.
     flags = ["--rerun-incomplete", "--force-use-threads", "--scheduler", "greedy"]
-    flags += ["--cores", options.cores]
-    command = [*flags, "--config", f"size={options.size}", "--", *options.targets]
+    flags += ["--cores", options.cores, "--quiet", "rules", *["--dry-run"] * options.dry_run]
+    flags += ["--configfile", options.configfile] if options.configfile else []
+    flags += ["--config", f"size={options.size}"] if options.size else []
+    command = [*flags, "--", *options.targets]
     # In our place, so that signals reach Snakemake, which then stops its jobs in order.
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *command])

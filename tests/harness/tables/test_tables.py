@@ -170,6 +170,8 @@ def test_running_out_of_time_after_the_first_cause_bounds_the_time_for_all(runs)
         table = shown(ablation(asked), labels=3)
         assert table["Movie Histogram bigsift"][1::3] == ["2.00 s", "3.00 s"]
         assert table["Movie Histogram bigsift memo"][1::3] == ["5.00 s", "> 590 s"]
+    plain = runs(run(MOVIES, "original", explain_all=True))
+    assert not plain.estimate("explain_all_s").known
     # One cause may explain several outputs, though nobody asked for that.
     not_asked = runs(*(row | {"explain_all": False} for row in rows))
     assert not not_asked.where(without="memo").estimate("explain_all_s").known

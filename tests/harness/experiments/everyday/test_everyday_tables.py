@@ -7,19 +7,20 @@ from harness import catalog
 from harness.aggregate import COLUMNS
 from harness.experiments.everyday import plots, tables
 from harness.tables.runs import Runs
+from harness.tables.table import DASH
 
 
 def run(method, answer_s=None, **columns):
     row = {"subject": "taxi_zones", "suite": "everyday", "cluster": "local", "repeat": 1}
     row |= {"method": method, "status": "ok", "capture_s": 2, "total_s": 2, "answer_s": answer_s}
-    return row | {"input_records": 100, "timeout_s": 60} | columns
+    return row | {"input_records": 100, "timeout_s": 60, "input": "scale 1"} | columns
 
 
 @pytest.fixture
 def runs(tmp_path):
-    def read(*baselines):
+    def read(*others):
         ours = run("rowsift", 3, correct=True, precision=1, recall=1, black_box=False)
-        rows = pd.DataFrame([run("original"), ours, *baselines], columns=COLUMNS)
+        rows = pd.DataFrame([run("original"), ours, *others], columns=COLUMNS)
         rows.to_csv(tmp_path / "results.csv", index=False)
         return Runs.read(tmp_path / "results.csv")
 
@@ -30,7 +31,8 @@ def test_a_row_has_the_times_and_the_scores(runs):
     results = runs(run("dd", 8, correct=False, precision=0.5, recall=0.001, black_box=True))
     dd, ours = tables.everyday(results).rows
     assert [cell.value for cell in ours[2:7]] == pytest.approx([100, 2, 3, 1.5, 2.5])
-    assert dd[:2] + dd[7:] == ["Taxi Zones", "dd", "0.50", "< 0.01", "0 of 1", "1 of 1"]
+    assert dd[:2] + dd[7:] == ["Taxi Zones", "dd", "0.50", "< 0.01", "0 of 1", DASH]
+    assert ours[-2:] == ["1 of 1", "0 of 1"]
     assert len(plots.everyday(results).axes) == 3
 
 
@@ -46,7 +48,22 @@ def test_a_row_has_the_times_and_the_scores(runs):
     ],
 )
 def test_only_a_baseline_that_is_or_may_be_right_must_be_beaten(runs, baselines, met):
-    assert [row[3] for row in tables.everyday_targets(runs(*baselines)).rows] == ["yes", "yes", met]
+    verdicts = [row[3] for row in tables.everyday_targets(runs(*baselines)).rows]
+    assert verdicts == ["yes", "yes", "no", met]
+
+
+def test_a_quick_miss_does_not_lower_the_mean(runs):
+    missed = runs(run("original", repeat=2), run("rowsift", 0.1, repeat=2, correct=False))
+    assert [row[3] for row in tables.everyday_targets(missed).rows[:2]] == ["no", "unknown"]
+
+
+def test_each_input_of_a_subject_has_its_own_rows(runs):
+    larger = {"input": "scale 2", "input_records": 200}
+    results = runs(run("original", total_s=4, **larger), run("rowsift", 20, **larger))
+    first, second = tables.everyday(results).rows
+    assert (first[0], second[0]) == ("Taxi Zones", "Taxi Zones, scale 2")
+    assert [cell.value for cell in first[2:6]] == pytest.approx([100, 2, 3, 1.5])
+    assert [cell.value for cell in second[2:6]] == pytest.approx([200, 4, 20, 5])
 
 
 def test_the_papers_tables_leave_these_rows_out(runs):
