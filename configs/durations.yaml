@@ -4,19 +4,19 @@ quick:
   debugging: 7
 
 standard:
-  debugging: 26
-  clusters: 3
-  ablation: 2.5
-  scaling: 5
+  debugging: 27
+  clusters: 3.5
+  ablation: 5.5
+  scaling: 5.5
   sampling: 2
   tpch: 4
-  everyday: 22
+  everyday: 25
   sql: 22
   sql_scaling: 10
   tracing: 10
   stress: 4
   questions: 4
-  approx: 7.5
-  workflows: 8.5
+  approx: 9
+  workflows: 9
   tuning: 3.5
-  interactive: 3
+  interactive: 3.5
