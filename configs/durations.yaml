@@ -9,7 +9,7 @@ standard:
   ablation: 5.5
   scaling: 5.5
   sampling: 2
-  tpch: 4
+  tpch: 5
   everyday: 25
   sql: 22
   sql_scaling: 10
