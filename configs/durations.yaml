@@ -1,7 +1,7 @@
 # The minutes that each experiment should take on two idle cores, with its data and its judging.
 # A run uses them only to say how long it has left. An experiment needs no entry.
 quick:
-  debugging: 7
+  debugging: 6
 
 standard:
   debugging: 27
@@ -14,7 +14,7 @@ standard:
   sql: 22
   sql_scaling: 10
   tracing: 10
-  stress: 4
+  stress: 7
   questions: 4
   approx: 9
   workflows: 9
