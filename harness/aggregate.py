@@ -54,6 +54,13 @@ def problems(results: Iterable[str]) -> list[str]:
     ]
 
 
+def logged_problems(results: Iterable[str], log: str) -> list[str]:
+    """Snakemake sends the user to a failed step's log."""
+    found = problems(results)
+    Path(log).write_text("".join(f"{line}\n" for line in found), "utf-8")
+    return found
+
+
 def _run_of(row: Row) -> str:
     naming = ("subject", "method", "without", "cluster", "repeat")
     return "".join(f", {column} {row[column]}" for column in naming if row.get(column))

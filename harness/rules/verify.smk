@@ -45,6 +45,5 @@ rule verify:
     log:
         text=f"{RESULTS}/logs/verify/{{target}}.log",
     run:
-        if problems := aggregate.problems(input.results):
-            Path(log.text).write_text("\n".join([*problems, ""]), "utf-8")
+        if problems := aggregate.logged_problems(input.results, log.text):
             raise WorkflowError("Wrong answers or errors:", *problems)
