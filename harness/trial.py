@@ -18,6 +18,7 @@ from harness.files import Row, checksum, write_json
 from harness.measure import InputBench, MethodVariant, SubjectBench
 from harness.pipelines.bench import PipelineBench
 from harness.timing import Measurement, in_rounds
+from rowsift.spark.crashes import first_line
 
 if TYPE_CHECKING:  # The driver need not carry the configuration libraries in its memory.
     from harness.design import Trial, TrialInput
@@ -106,7 +107,8 @@ class _Round:
                 self._bench.failing_keys()
             except Exception as error:  # Rows of errors, so that other subjects get their tables.
                 traceback.print_exc()
-                self._problem = f"the subject's job, oracle or KEY raised {_error_line(error)}"
+                raised = f"{type(error).__name__}: {first_line(error)}"[:300]
+                self._problem = f"the subject's job, oracle or KEY raised {raised}"
         return next(iter(self._bench.plain_runs), [])
 
     def measure(self, variant: MethodVariant) -> Measurement:
@@ -134,10 +136,6 @@ class _Round:
         print(json.dumps(row), flush=True)
         numbers = [self.answers.setdefault(own, len(self.answers)) for own in measurement.answers]
         self.runs.append({"row": row, "answers": numbers, "timeline": measurement.timeline})
-
-
-def _error_line(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:300]
 
 
 def main(trial: "Trial", output: str) -> None:
