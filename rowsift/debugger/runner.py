@@ -18,6 +18,7 @@ from rowsift.core.meter import Meter
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import OracleText
 from rowsift.core.subset import Subset
+from rowsift.debugger.checkpoints import Checkpoints
 from rowsift.debugger.checks import Action, Actions, FailedCheck, Lie, guesses_at
 from rowsift.debugger.failed_actions import action_behind
 from rowsift.debugger.oracles import freeze, oracle_for
@@ -28,7 +29,7 @@ from rowsift.debugger.watchdog import Hung, Watchdog
 from rowsift.dryrun.own_reads import intercepted
 from rowsift.dryrun.readback import Output
 from rowsift.dryrun.run import DryRun, Run
-from rowsift.inputs.own_tables import OwnTables, before_checkpoints, own_tables, reading
+from rowsift.inputs.own_tables import OwnTables, own_tables, reading
 from rowsift.inputs.source import SMALL, Source
 from rowsift.inputs.table import TableSource
 from rowsift.inputs.unreadable import UnreadableFiles
@@ -37,8 +38,6 @@ from rowsift.spark.classic import RDD
 from rowsift.spark.crashes import crash_of, is_from_jvm, read_failure
 from rowsift.spark.errors import SPARK_ERRORS
 
-_MOST_CHECKPOINTS = 8
-"""A loop makes checkpoints because its plan would grow too large without them."""
 _FEW_FOR_ONE_TASK = 100_000
 
 
@@ -98,11 +97,11 @@ class JobRunner:
         """All records, once something has needed them. For a table, that takes a scan."""
         self._before_test: Callable[[Any], Any] = lambda result: result
         self._failing: OutputName | None = None
-        self._whole_run: Run | None = None
+        self._whole_run: tuple[Run, Checkpoints] | None = None
         self._pivots = PivotValues()
         self._hung: dict[tuple[bytes | None, float], ObservedHang] = {}
         self._reads: list[DataFrame] = []
-        self._checkpoints: list[tuple[DataFrame, DataFrame]] = []
+        self._checkpoints = Checkpoints()
         self._actions = Actions()
         """All three of the latest run."""
 
@@ -167,10 +166,9 @@ class JobRunner:
                 for source in () if excluded else self.sources:
                     source.used_by(results, is_all=not run.own_actions)
                 # What a job has stored is released. A frame's checkpoints can be traced through.
-                is_traced = isinstance(run.returned, DataFrame)
-                is_traced &= len(self._checkpoints) <= _MOST_CHECKPOINTS
+                is_traced = isinstance(run.returned, DataFrame) and self._checkpoints.are_few
                 if not excluded and (run.outputs or is_traced or not run.own_actions):
-                    self._whole_run = run
+                    self._whole_run = run, self._checkpoints
                 try:
                     if run.crash is None:
                         return self._failures(run)
@@ -190,8 +188,7 @@ class JobRunner:
         guesses = []
         with suppress(*SPARK_ERRORS):
             for guess in guesses_at(error, self._actions):
-                rows = before_checkpoints(guess.rows, self._checkpoints[-_MOST_CHECKPOINTS:])
-                rows, is_complete = run.traced(rows)
+                rows, is_complete = run.traced(self._checkpoints.undone(guess.rows))
                 guesses += [guess._replace(rows=rows)] * is_complete
         if guesses and not self.own_tables:
             self.seen.among([crash := self.crash(error)])
@@ -233,35 +230,35 @@ class JobRunner:
             return crash.as_outcome(known)
 
     def traceable(self, subset: Subset | None) -> Traceable:
-        run = self._whole_run if subset is None else None
-        run = run or self._run(
-            _ALL if subset is None else subset, tries_writes=False, keep=subset is None
-        )
+        run, checkpoints = self._to_trace(subset)
         if (output := self._tested(run)) is None:
             return Traceable(None, is_whole_job=False)
-        result, is_complete = output.data, True
+        result, is_whole_job = output.data, not run.own_actions
         if isinstance(result, DataFrame):
-            result = before_checkpoints(result, self._checkpoints[-_MOST_CHECKPOINTS:])
-            result, is_complete = run.traced(result)
-        is_whole_job = is_complete and result is output.data and not run.own_actions
+            result, is_complete = run.traced(unstored := checkpoints.undone(result))
+            is_whole_job = is_complete and result is unstored and checkpoints.are_all_of(run)
         return Traceable(result if run.crash else self._before_test(result), is_whole_job)
 
     def traceable_outputs(self) -> list[tuple[Output, Callable[[], Any]]]:
         """Those of a full run, each with the way to its plan from the job's own inputs."""
-        run = self._whole_run or self._run(_ALL, tries_writes=False, keep=True)
-        checkpoints = self._checkpoints[-_MOST_CHECKPOINTS:]
+        run, checkpoints = self._to_trace(None)
 
         def traced(frame: Any) -> DataFrame:
-            return run.traced(before_checkpoints(frame, checkpoints))[0]
+            return run.traced(checkpoints.undone(frame))[0]
 
         return [(output, partial(traced, output.data)) for output in outputs_of(run)]
 
+    def _to_trace(self, subset: Subset | None) -> tuple[Run, Checkpoints]:
+        if subset is None and self._whole_run:
+            return self._whole_run
+        run = self._run(_ALL if subset is None else subset, tries_writes=False, keep=subset is None)
+        return run, self._checkpoints
+
     def fetched(self) -> list[Action]:
         """The actions of the latest full run, each with its plan from the job's own inputs."""
-        run, checkpoints = self._whole_run, self._checkpoints[-_MOST_CHECKPOINTS:]
-        frames = (before_checkpoints(action.frame, checkpoints) for action in self._actions)
+        frames = (self._checkpoints.undone(action.frame) for action in self._actions)
         return [
-            action._replace(frame=run.traced(frame)[0] if run else frame)
+            action._replace(frame=self._whole_run[0].traced(frame)[0] if self._whole_run else frame)
             for action, frame in zip(self._actions, frames, strict=True)
         ]
 
@@ -352,20 +349,17 @@ class JobRunner:
         rows = {source: _rows_of(source, chosen) for source in self.sources}
         given = {source.name: own for source, own in rows.items() if source not in self.own_tables}
         earlier_hangs = len(self._watchdog.hangs)
-        self._reads, self._checkpoints, self._actions = [], [], Actions()
+        self._reads, self._checkpoints, self._actions = [], Checkpoints(), Actions()
 
         def on_read(_: object, frame: DataFrame) -> DataFrame:
             self._reads.append(frame)
             own: DataFrame = reading(frame, self.own_tables, rows)
             return own
 
-        def on_checkpoint(source: DataFrame, stored: DataFrame) -> DataFrame:
-            self._checkpoints.append((stored, source))
-            return stored
-
         with (
             self._pivots.pinned(is_full_run=isinstance(chosen, AllBut) and not chosen.gone),
-            intercepted(on_read, on_checkpoint),
+            intercepted(on_read),
+            self._checkpoints.noted(self._dry),
             self._actions.noted(self._dry, lie),
         ):
             run = self._dry.run(self._function, given, keep, defers_writes=not tries_writes)

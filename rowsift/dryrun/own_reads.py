@@ -9,31 +9,24 @@ from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 
 from rowsift.dryrun.patching import replaced
 from rowsift.dryrun.state import thread, under
-from rowsift.spark.classic import ClassicFrame
 
 READS: dict[type, tuple[str, ...]] = {
     DataFrameReader: ("csv", "jdbc", "json", "load", "orc", "parquet", "table", "text", "xml"),
     SparkSession: ("sql", "table"),
 }
-_CHECKPOINTS: dict[type, tuple[str, ...]] = {ClassicFrame: ("checkpoint", "localCheckpoint")}
 
 Handler = Callable[[Any, DataFrame], DataFrame]
 """Gets the object on which the job called a method, and the result. Gives what the job gets."""
 
 
 @contextmanager
-def intercepted(on_read: Handler, on_checkpoint: Handler) -> Iterator[None]:
+def intercepted(on_read: Handler) -> Iterator[None]:
     """Around one call of the job. A statement that writes has read before its call returns."""
     with ExitStack() as patches:
         if guard := thread.guard:
             handlers = *guard.on_read, partial(on_read, None)
             patches.enter_context(replaced(guard, "on_read", handlers))
-        with followed(
-            (owner, name, handler)
-            for methods, handler in ((READS, on_read), (_CHECKPOINTS, on_checkpoint))
-            for owner, names in methods.items()
-            for name in names
-        ):
+        with followed((owner, name, on_read) for owner, names in READS.items() for name in names):
             yield
 
 

@@ -279,10 +279,9 @@ class DryRun:
 
         With `defers_writes`, a write takes place only if the job looks at stored data again.
         """
-        calls, context = self._calls, bridge.scala_context(self._spark.sparkContext)
         with under(self._guard, is_trusted=True):
             storage = self._begin_run(keep, defers_writes)
-            jobs_before = context.dagScheduler().numTotalJobs() - calls.own_jobs
+        actions_before = self.actions_so_far()
         returned = crash = None
         try:
             with self._in_job():
@@ -301,12 +300,17 @@ class DryRun:
                     returned = storage.writes.pinned(returned)
                 finally:
                     storage.tables.close()
-        with under(self._guard, is_trusted=True):
-            actions = context.dagScheduler().numTotalJobs() - calls.own_jobs - jobs_before
+        actions = self.actions_so_far() - actions_before
         error_of_write, output = storage.writes.crashed or (None, None)
         in_write = crash is not None and crash is error_of_write
         outputs = storage.writes.outputs + ([output] if in_write and output else [])
         return Run(returned, outputs, crash, in_write, actions, storage.writes)
+
+    def actions_so_far(self) -> int:
+        """The session's Spark jobs, but for those with which the guard reads and writes."""
+        with under(self._guard, is_trusted=True):
+            scheduler = bridge.scala_context(self._spark.sparkContext).dagScheduler()
+            return int(scheduler.numTotalJobs()) - self._calls.own_jobs
 
     @contextmanager
     def script_running(self) -> Iterator[None]:

@@ -100,7 +100,7 @@ class Rerun:
             return with_older_rows(frame, self.inputs, inputs, self._dry.writes)
 
         with (
-            intercepted(read, lambda _, own: own),
+            intercepted(read),
             replaced(SparkContext, "textFile", text_file),
         ):
             yield
