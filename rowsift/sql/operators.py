@@ -53,6 +53,8 @@ class SqlOperator:
         """What brings rows together: each column's id in the results, and in the members."""
         if self.kind in LIMITS:
             self.keys = {c: c for c in self.identifying(self.output)[:_TELLING]}
+        self.equated = {column for pair in described["equal"] for column in pair}
+        """The columns that a join holds equal to one of its other side."""
         self.grouped_by: list[int] = described["groupedBy"] or [*self.keys.values()]
         """The same columns in the members, even where a user's function returns none of them."""
         self.heeds_order: bool = described["heedsOrder"]
@@ -84,6 +86,14 @@ class SqlOperator:
         for below in self.subqueries + self.children:
             yield from below.walk()
         yield self
+
+    @property
+    def is_one_table(self) -> bool:
+        """Whether it only filters and computes from the rows of one input."""
+        return all(
+            each.origin is not None or (each.kind in ("Filter", "Project") and not each.subqueries)
+            for each in self.walk()
+        )
 
     def is_numeric(self, column: int) -> bool:
         return self.categories[column] in ("float", "number")

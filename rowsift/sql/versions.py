@@ -1,6 +1,6 @@
 """Two versions of a table: the rows in which they differ, and tables between the two."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import reduce
 from pathlib import PurePosixPath
 
@@ -27,6 +27,30 @@ def positions_in_use(result: DataFrame, origin: int) -> set[int]:
     """Of an input's columns, those that a query reads."""
     root = SqlOperator(PlanTable(result).description())
     return {position for own, position in root.columns_in_use() if own == origin}
+
+
+def filtered_out(result: DataFrame, origin: int, rows: DataFrame, given: Subset) -> Subset:
+    """Those `given` that the query drops as it reads that input. `rows` has them, addressed."""
+    plans = PlanTable(result)
+    plans.use(origin, ())
+    reads, passing = list(_reads(SqlOperator(plans.description()), origin)), Subset()
+    if not reads or not all(any(step.kind == "Filter" for step in read) for read in reads):
+        return Subset()
+    for leaf, *steps in reads:
+        plan = plans.input(leaf.number, rows, 0)
+        for step in steps:
+            plan = plans.carrying(step.number, [plan])
+        found = plans.collect(plan, (), (), [0], (), len(given))
+        passing += Subset([addresses[0] for _, _, addresses, _ in found])
+    return given - passing
+
+
+def _reads(top: SqlOperator, origin: int) -> Iterator[list[SqlOperator]]:
+    if top.is_one_table and top.origins == {origin}:
+        yield list(top.walk())
+    else:
+        for below in top.subqueries + top.children:
+            yield from _reads(below, origin)
 
 
 def differing(

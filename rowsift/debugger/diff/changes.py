@@ -53,6 +53,18 @@ class Versions:
     def differing(self) -> Subset:
         return self._differences[0]
 
+    def idle(self, changes: Sequence[Change], result: Any) -> set[Change]:
+        """Those of which the filters of a query drop both versions."""
+        after, dropped = self.after, Subset()
+        for table in (self.before, after):
+            if not (isinstance(table, TableSource) and isinstance(after, TableSource)):
+                break
+            own = addresses(changes).of_origin(table.origin)
+            if own and table.frame.dtypes == after.frame.dtypes:
+                rows = table.addressed_among(own)
+                dropped += tables.filtered_out(result, after.origin, rows, own)
+        return {change for change in changes if not addresses([change]) - dropped}
+
     @property
     def copies(self) -> Subset:
         """At least the added records that repeat others."""

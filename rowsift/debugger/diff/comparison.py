@@ -31,7 +31,7 @@ from rowsift.spark.metering import enforcing
 from rowsift.sql.versions import positions_in_use
 
 _MOST_CHANGED = 400_000
-_LISTED = 20
+_LISTED, _LOOKED_AT = 20, 500
 
 
 @dataclass
@@ -124,17 +124,17 @@ class Comparison:
             why = f"over the limit of {_MOST_CHANGED:,}" if count else "so the job may be random"
             self._notes.append(f"The inputs differ in {counted(count, 'record')}, {why}.")
             return
-        self._search(
-            lambda own: self.dry.result(function, **now | own), versions, moved, self._failure
-        )
+        movers = self._search(lambda own: self.dry.result(function, **now | own), versions, moved)
+        if movers:
+            listed = _to_list(movers.changes, versions, after if is_query else None)
+            self._cause = _cause(self._failure, movers, listed, versions)
 
     def _search(
         self,
         run: Callable[[dict[str, Any]], Any],
         versions: list[Versions],
         moved: Moved,
-        failure: Failure,
-    ) -> None:
+    ) -> Movers | None:
         def share(changes: Sequence[Change]) -> float:
             undone = addresses(changes)
             touched = (own for own in versions if undone.overlaps(own.differing))
@@ -153,17 +153,26 @@ class Comparison:
         search = MoverSearch(share)
         guesses = chain.from_iterable(kinds(own, weight) for own in versions)
         search.find(weight, guesses)
-        if search.best:
-            self._cause = _cause(failure, search.best, versions)
+        return search.best
 
 
 def _former(name: str) -> str:
     return f"{name} (before)"
 
 
-def _cause(failure: Failure, movers: Movers, versions: list[Versions]) -> Cause:
-    changes = movers.changes
-    listed = {change.address: change for change in changes[:_LISTED]}
+def _to_list(changes: Sequence[Change], versions: list[Versions], query: Any) -> list[Change]:
+    """A pattern takes in rows that the query filters out, and those are no examples of it."""
+    first, idle = changes[:_LOOKED_AT], set[Change]()
+    if query is not None and len(changes) > _LISTED:
+        with suppress(*SPARK_ERRORS):
+            idle = idle.union(*(own.idle(first, query) for own in versions))
+    return ([change for change in first if change not in idle] or list(first))[:_LISTED]
+
+
+def _cause(
+    failure: Failure, movers: Movers, shown: Sequence[Change], versions: list[Versions]
+) -> Cause:
+    changes, listed = movers.changes, {change.address: change for change in shown}
     records = {}
     for own in versions:
         for source in (own.after, own.before):

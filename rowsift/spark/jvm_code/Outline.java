@@ -107,6 +107,7 @@ public class Outline extends Trees {
     about.put("arguments", new ArrayList());
     addComputed(node, about);
     about.put("keys", keys(node));
+    about.put("equal", node instanceof Join ? equalColumns((Join) node) : new ArrayList());
     Object grouping = field(node, "groupingAttributes");
     about.put("groupedBy", grouping == null ? null : ids(list(grouping)));
     about.put("heedsOrder", Boolean.valueOf(heedsOrder(node)));
@@ -208,12 +209,17 @@ public class Outline extends Trees {
     keys.add(left.contains(one) ? new Object[] {one, other} : new Object[] {other, one});
   }
 
+  private List equalColumns(Join join) {
+    List pairs = new ArrayList(), left = ids(output(join.left()));
+    for (Object test : list(join.expressions())) addEqual(test, left, pairs);
+    return pairs;
+  }
+
   /** For each column that brings rows together: its id in the results, and in the rows. */
   private List keys(LogicalPlan node) {
     List keys = new ArrayList();
     if (node instanceof Join && LeftExistence.unapply(((Join) node).joinType()).isDefined()) {
-      List left = ids(output(((Join) node).left()));
-      for (Object test : list(node.expressions())) addEqual(test, left, keys);
+      keys.addAll(equalColumns((Join) node));
     }
     for (String name : new String[] {"groupingExpressions", "partitionSpec"}) {
       for (Object key : field(node, name) == null ? new ArrayList() : list(field(node, name))) {

@@ -86,6 +86,15 @@ def test_changes_of_one_kind(diff, change, how):
     assert runs == 4
 
 
+def test_rows_that_the_query_filters_out_are_not_listed(diff):
+    job = TOTALS.replace("GROUP BY", "WHERE id % 3 > 0 GROUP BY")
+    cause, *_ = diff(
+        lambda rows: [[*r[:3], r[3] * (3 if r[2] == "ios" else 1), r[4]] for r in rows], job
+    )
+    ids = [int(record["text"].split(",")[0]) for record in cause["records"]]
+    assert len(ids) == 20 and all(n % 3 for n in ids)
+
+
 def test_lines(diff, write):
     write("job.py", JOB)
     cause, *_ = diff(with_typo, "job.py --lines pay=new.csv", loaded="monday")
