@@ -90,6 +90,10 @@ class InputSurvey(ABC):
         records are given `among` which to look.
         """
 
+    def may_have_repeats(self, attribute: int, least: int) -> bool:
+        """False if fewer records repeat an earlier one's value. Far cheaper than finding copies."""
+        return True
+
     def seems_to_repeat(self, records: Subset) -> bool:
         """Whether one row may be among these traced records many times. This takes no Spark job."""
         return False

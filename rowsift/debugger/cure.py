@@ -86,11 +86,19 @@ class CureSearch:
         controls = self.controls(cure, 1 if each_cures else len(cure), is_strict)
         decisive = len(controls) if is_strict else (len(controls) + 1) // 2
         if controls and not self.is_fast:
+            if self._fail_even_together(controls[:decisive], 1 if each_cures else len(cure)):
+                return True
             self.removals.effects(controls[:decisive])  # In one go.
         cured = sum(map(self._mends, controls[:decisive]))
         if is_strict or not cured:
             return not cured
         return 2 * (cured + sum(map(self._mends, controls[decisive:]))) <= len(controls)
+
+    def _fail_even_together(self, controls: list[Subset], size: int) -> bool:
+        """Spares passes. Controls of the cure's own `size` stay apart, for an exact count."""
+        if self.removals.are_batched or len(controls) < 2 or len(controls[0]) == size:
+            return False
+        return self.removals.effect(Subset.united(controls)) is Effect.STILL_FAILS
 
     def is_only_a_tail(self, cure: Subset, each_cures: bool) -> bool:
         """Whether these are merely the largest of honest values, and the next largest cure too."""

@@ -169,8 +169,11 @@ class Guesses:
 
     def _of_copies(self, sample: Sample) -> Iterator[Guess]:
         """No predicate tells a row from its copy in the same file. See `copy_cures` for those."""
+        identifier = sample.identifier()
+        if identifier is not None and not self.survey.may_have_repeats(identifier, MANY):
+            return
         copies = self.survey.later_copies(None)
-        if len(copies.rows) < MANY and (identifier := sample.identifier()) is not None:
+        if len(copies.rows) < MANY and identifier is not None:
             copies = self.survey.later_copies(identifier)
         if len(copies.rows) >= MANY and (matches := self._fitting(Labels(copies.rows))):
             yield Guess(matches, False, 0, is_evident=True, originals=copies.originals)

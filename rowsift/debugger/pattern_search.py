@@ -245,6 +245,10 @@ class PatternSearch:
         guesses = self._of_input(origin_of(min(rows[:1])))
         if guess.is_evident or not guesses or not (few := guesses.extremes_among(rows, culprits)):
             return False
+        failure = self.failure
+        one_output = self.problem.backend.outcomes_without(failure) if failure.is_distinct else None
+        if one_output and failure.is_shown_by(one_output([few])[0]):
+            return False
         outcome = self._full_run_without(few)
         return not outcome.crashed and outcome.failing <= after.failing
 

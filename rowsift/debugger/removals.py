@@ -22,6 +22,8 @@ class Removals:
     failure: ObservedFailure
     outcomes: OutcomesWithout
     sees_all_outputs: bool = True
+    are_batched: bool = False
+    """Whether several cost no more than one."""
     seen: set[Effect] = field(default_factory=set)
 
     def effects(self, removed: Sequence[Subset]) -> list[Effect]:

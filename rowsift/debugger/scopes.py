@@ -74,7 +74,8 @@ class Scopes:
             seen.update(zip(new, outcomes(list(new.values())) if new else (), strict=True))
             return [seen[each.fingerprint()] for each in removed]
 
-        return Removals(self.failure, remembered, sees_all_outputs=False)
+        are_batched = self.problem.backend.has_lineage()
+        return Removals(self.failure, remembered, sees_all_outputs=False, are_batched=are_batched)
 
     def _within(self, records: Subset, is_exact: bool) -> Scope:
         return Scope(self._without(records), records, self.prober.is_fast_for(records), is_exact)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import reduce
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
+from pyspark.sql.types import IntegralType
 
 from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet
@@ -119,13 +121,28 @@ class TableSurvey(InputSurvey):
         order = Window.partitionBy("content").orderBy("file", ADDRESS)
         later = rows.withColumn("earlier", F.lag(ADDRESS).over(order)).where("earlier IS NOT NULL")
         size = Node.of(self._table.frame).size_in_bytes() if among is None else 0
-        with settings.using(rows.sparkSession, settings.for_few_outputs(rows.sparkSession, size)):
+        with self._for_shuffle_of(size):
             words = words_of(later, ADDRESS, beside=f"min_by(earlier, {ADDRESS})").collect()
         firsts = {word << 6 | (bits & -bits).bit_length() - 1: own for word, bits, own in words}
         copies = LaterCopies(Subset.of_words(word[:2] for word in words), firsts)
         if identifier is None and among is None:
             self.whole_copies = copies
         return copies
+
+    def may_have_repeats(self, attribute: int, least: int) -> bool:
+        """Whole numbers that lie close together, as IDs do, shuffle as a small bitmap."""
+        tested = self.tested[attribute]
+        name = tested.attribute.name
+        number = f"bigint({name})" if isinstance(tested.type, IntegralType) else f"xxhash64({name})"
+        rows = self._rows.selectExpr(f"coalesce({number}, 0L) AS id")
+        with self._for_shuffle_of(Node.of(self._table.frame).size_in_bytes()):
+            words = words_of(rows, "id", beside="count(*) AS records")
+            [[repeats]] = words.selectExpr("sum(records - bit_count(bits))").collect()
+        return bool((repeats or 0) >= least)
+
+    def _for_shuffle_of(self, size: int) -> AbstractContextManager[None]:
+        spark = self._table.frame.sparkSession
+        return settings.using(spark, settings.for_few_outputs(spark, size))
 
     def seems_to_repeat(self, records: Subset) -> bool:
         """By the columns in use, in which the other rows must nearly all differ."""

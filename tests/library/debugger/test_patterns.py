@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 import rowsift
 from rowsift.render.files import write_quarantine
+from rowsift.sql.survey import TableSurvey
 
 HEADER = "id,region,app,version,amount"
 TOTALS = "SELECT region, sum(amount) AS total FROM pay GROUP BY region"
@@ -62,6 +63,22 @@ def test_one_source_sends_cents(spark, write, explain):
     assert report.to_html().count("ordinary: ") <= 2
     assert report.causes[0].records[0].fields == ["amount"]
     assert without("pay", spark.read.csv(str(path), header=True)).count() == len(lines) - bad
+
+
+@pytest.mark.parametrize("name", ["id", "'k' || id"], ids=["number", "text"])
+def test_copies_are_not_sought_where_ids_are_unique(spark, tmp_path, explain, monkeypatch, name):
+    amount = "(10 + id * 37 % 90) * if(id % 7 = 3, 5, 1) AS amount"
+    rows = spark.range(20_000, numPartitions=2).selectExpr(
+        f"{name} id", "'a' || id % 7 app", amount
+    )
+    rows.write.parquet(str(tmp_path / "pay"))
+    sought, later_copies = [], TableSurvey.later_copies
+    monkeypatch.setattr(
+        TableSurvey, "later_copies", lambda *given: sought.append(given) or later_copies(*given)
+    )
+    query, pay = "SELECT avg(amount) AS mean FROM pay", rowsift.table(tmp_path / "pay")
+    found, *_ = explain(query, "mean > 60", 24, pay=pay)
+    assert (found, sought) == (("app = 'a3'", 2_857), [])
 
 
 def test_a_file_loaded_twice(spark, write, explain):
