@@ -100,6 +100,10 @@ class PlanTable:
     def where(self, plan: int, column: int, codes: Iterable[int]) -> int:
         return int(self._rewriter.where(plan, column, _listed(codes)))
 
+    def where_read(self, plan: int, column: int, codes: Iterable[int]) -> int:
+        """For a column of an input, which the plan need not give."""
+        return int(self._rewriter.whereRead(plan, column, _listed(codes)))
+
     def matching(self, codes: Mapping[int, Iterable[int]]) -> int:
         """A new column: whether each of these columns has one of its values."""
         return int(self._rewriter.matching(_listed(codes), ";".join(map(_listed, codes.values()))))

@@ -290,7 +290,7 @@ class SqlBackend(Backend):
                     if not any(failure.is_crash for failure in self._failures):
                         mark_idle(query.root, [*query.root.output[-2:], *query.naming])
                     plan = Node.of(result)
-                    is_replayable = is_whole_job and plan.is_deterministic()
+                    is_replayable = is_whole_job and query.is_deterministic
                     tracer, reach = LineageTracer(query), Reach(query)
                     return _Traceable(query, tracer, reach, is_replayable, plan.may_be_random())
             except SPARK_ERRORS as error:

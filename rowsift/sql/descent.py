@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rowsift.sql.operators import LIMITS, ROW_WISE, TRANSPARENT, SqlOperator
 from rowsift.sql.provenance import Block, Demand, Derivation
 from rowsift.sql.query import Query
+from rowsift.sql.sideways import with_listed_keys
 
 _WITH_PARTNERS = 64
 _PASSING = ROW_WISE | TRANSPARENT | LIMITS
@@ -109,9 +110,9 @@ def only_outputs(query: Query, demand: Demand) -> int:
         chain.pop()
     start = Wanted(query.root, demand)
     if not chain or not _is_copied(start, chain):
-        return demand.applied(query, query.root.number)
-    top, below, *_ = _under(start, chain)
-    plan = below.applied(query, top.number)
+        chain = []
+    top, below, *_ = _under(start, chain) if chain else start
+    plan = with_listed_keys(query, below.applied(query, top.number), top, below)
     for operator in reversed(chain):
         plan = query.plans.carrying(operator.number, [plan])
     return plan

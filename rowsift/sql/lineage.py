@@ -14,6 +14,7 @@ from rowsift.sql.descent import Wanted, blocks_at, groups_behind
 from rowsift.sql.operators import SqlOperator
 from rowsift.sql.provenance import Block, Demand, Derivation, records_in
 from rowsift.sql.query import Query
+from rowsift.sql.sideways import with_listed_keys
 
 MOST_DERIVATIONS = 5_000
 _MOST_MEASURES = 8
@@ -148,7 +149,8 @@ class LineageTracer:
             with self.query.for_few_outputs():
                 try:
                     bounded = partial(self.query.plans.at_most, rows_a_task=_MOST_JOINED)
-                    plan = bounded(block.plan) if block.sought else block.plan
+                    plan = with_listed_keys(self.query, block.plan, top, demand)
+                    plan = bounded(plan) if block.sought else plan
                     rows = block.collect(plan, limit + 1, measures, by_size, own)
                 except SPARK_ERRORS:
                     self.query.meter.check()

@@ -61,8 +61,9 @@ class OutcomesWithout:
         oracle = query.oracle
         outcome_of = oracle.outcome_of_few if self.failure.is_distinct else oracle.outcome_among
         try:
+            plan = self._plan  # It may list join keys, which no removal must thin out.
             with query.without(removed), query.for_few_outputs():
-                outcome = outcome_of(query.plans.frame(self._plan), known)
+                outcome = outcome_of(query.plans.frame(plan), known)
         except SPARK_ERRORS as error:
             outcome = self.runner.crash(error).as_outcome(known)
         query.meter.probed()

@@ -51,6 +51,10 @@ class Demand(NamedTuple):
                 demand = left.only({other: other for other in demand.columns if other != column})
         return demand
 
+    def without_nulls(self) -> Demand:
+        """Under a rollup, a null stands for any value."""
+        return self.only({c: c for c, codes in self.by_column().items() if 0 not in codes})
+
     def by_column(self) -> dict[int, set[int]]:
         return {c: {codes[n] for codes in self.values} for n, c in enumerate(self.columns)}
 
@@ -186,10 +190,7 @@ class Block:
         if operator.kind != "Expand":
             is_alone = len(operator.children) == 1
             return self._rewritten(child, demand.below(operator, child) if is_alone else Demand())
-        # Spark pushes no filter through a rollup. A null there stands for any value.
-        columns = enumerate(demand.columns)
-        known = [c for place, c in columns if all(codes[place] for codes in demand.values)]
-        below = demand.only({column: operator.copied_from(column, child) for column in known})
+        below = demand.without_nulls().below(operator, child)  # Spark pushes none through a rollup.
         return below.applied(self._query, self._rewritten(child, Demand()))
 
 

@@ -1,7 +1,7 @@
 """A DataFrame job's plan, together with the inputs that its leaves stand for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import Any
@@ -48,6 +48,9 @@ class Query:
         for origin in self.tables:
             self.plans.use(origin, sorted(self.in_use[origin]))
             self._bind(origin, Subset())
+        self.is_deterministic = Node.of(result).is_deterministic()
+        self.listed_keys: dict[Hashable, dict[int, set[int]]] = {}
+        """The join keys of a small table's demanded rows, once they are fetched."""
         self.held = Subset()
         """The rows that the driver's JVM has."""
         self.raising: tuple[Any, int] | None = None
@@ -59,8 +62,12 @@ class Query:
 
     @cached_property
     def _tuning(self) -> dict[str, str]:
-        size = sum(Node.of(table.frame).size_in_bytes() for table in self.tables.values())
-        return settings.for_few_outputs(self.spark, size)
+        return settings.for_few_outputs(self.spark, sum(self.sizes.values()))
+
+    @cached_property
+    def sizes(self) -> dict[int, int]:
+        """By input, in bytes."""
+        return {origin: Node.of(t.frame).size_in_bytes() for origin, t in self.tables.items()}
 
     def addressed(self, origin: int) -> DataFrame:
         return self.tables[origin].addressed(without=self.excluded.of_origin(origin))

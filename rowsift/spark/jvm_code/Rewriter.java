@@ -20,6 +20,8 @@ public class Rewriter extends Trees {
   public final Outline outline;
   /** The input rows that have reached the driver, by address. */
   public final Map held = new HashMap();
+  /** The ids of the inputs' address columns. */
+  private final Set addressIds = new HashSet();
   /** By input: the positions of the columns in use. */
   public final Map used = new HashMap();
   private final Map plain = new HashMap();
@@ -46,6 +48,7 @@ public class Rewriter extends Trees {
     for (Object position : (List) used.get(outline.origin(leaf))) {
       carried.add(real.get(((Long) position).intValue()));
     }
+    addressIds.addAll(ids(listOf(carried.get(0))));
     List columns = inPlaceOf(leaf, rows);
     columns.add(alias(struct(carried), SLOT + slot));
     return outline.add(project(columns, rows));
@@ -137,6 +140,25 @@ public class Rewriter extends Trees {
       if (id(each).longValue() == column) tested = (Expression) each;
     }
     return outline.add(new Filter(among(tested, codes), outline.plan(plan)));
+  }
+
+  /** The same test, at the input that has the column. */
+  public int whereRead(int plan, long column, String codes) {
+    Object test = among((Expression) outline.expressions.get(Long.valueOf(column)), codes);
+    return outline.add(filteredFirst(outline.plan(plan), Long.valueOf(column), test));
+  }
+
+  private Object filteredFirst(Object plan, Long column, Object test) {
+    List below = children(plan);
+    boolean isFirst = ids(output(plan)).contains(column);
+    for (int n = 0; n < below.size(); n++) {
+      List columns = ids(output(below.get(n)));
+      if (!Collections.disjoint(columns, addressIds)) continue; // It would renumber the rows.
+      isFirst &= !columns.contains(column);
+      below.set(n, filteredFirst(below.get(n), column, test));
+    }
+    if (isFirst) return new Filter((Expression) test, (LogicalPlan) plan);
+    return below.isEmpty() ? plan : over(plan, below);
   }
 
   /** The id of a test that each column has one of its codes. Semicolons part those of two. */

@@ -3,7 +3,8 @@
 import pytest
 from pyspark.sql import functions as F
 
-from rowsift.sql import lineage
+from rowsift.spark.plans import PlanTable
+from rowsift.sql import lineage, sideways
 from rowsift.sql.provenance import Block
 from rowsift.sql.query import Query
 
@@ -181,3 +182,56 @@ def test_ordinary_fields_that_make_an_absurd_value_need_no_control(
     rows = {"t": ["km,hours", *trips, "3500,12"]}
     report = debug_tables("SELECT max(km / hours) AS speed FROM t", rows, "speed > 100")
     assert (culprits(report), len(passes)) == (["3500,12"], 1)
+
+
+ITEMS = ["item,brand", *(f"{n},b{n % 3}" for n in range(6)), ",b1"]
+SOLD = ["id,item,n", *(f"{n},{n % 7},{2 + n % 5}" for n in range(200))]
+
+
+@pytest.mark.parametrize(
+    ("query", "is_listed"),
+    [
+        ("SELECT brand, sum(n) x FROM t JOIN items USING (item) GROUP BY brand", True),
+        ("SELECT brand, sum(n) x FROM items LEFT JOIN t USING (item) GROUP BY brand", True),
+        ("SELECT brand, sum(n) x FROM t JOIN items USING (item) GROUP BY ROLLUP (brand)", True),
+        ("SELECT brand, sum(n) x FROM t FULL JOIN items USING (item) GROUP BY brand", False),
+    ],
+    ids=["inner", "kept side", "rollup", "full"],
+)
+def test_a_small_tables_keys_are_listed_for_the_large_one(
+    debug_tables, monkeypatch, query, is_listed
+):
+    monkeypatch.setattr(sideways, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(sideways, "_TINY_BYTES", 0)
+    lists, where_read = [], PlanTable.where_read
+    monkeypatch.setattr(
+        PlanTable, "where_read", lambda *given: lists.append(given[-1]) or where_read(*given)
+    )
+    tables = {"t": [*SOLD, "200,4,9000"], "items": ITEMS}
+    report = debug_tables(query, tables, "x > 5000")
+    assert culprits(report) == ["200,4,9000"]
+    assert report.traced_records >= 60 and bool(lists) == is_listed
+
+
+@pytest.mark.parametrize("held", [3, 5_000])
+def test_rows_whose_keys_are_listed_keep_their_lines(debug_tables, monkeypatch, held):
+    monkeypatch.setattr(sideways, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(sideways, "_TINY_BYTES", 0)
+    monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (held,))
+    prices = ["item,brand,price", *(f"{n},b{n % 3},{900 if n == 4 else 2}" for n in range(6))]
+    query = "SELECT brand, sum(n * price) x FROM t JOIN items USING (item) GROUP BY brand"
+    assert culprits(debug_tables(query, {"t": SOLD, "items": prices}, "x > 900")) == ["4,b1,900"]
+
+
+@pytest.mark.parametrize(("counts", "calls"), [(False, 1), (True, 3)], ids=["only", "and a count"])
+def test_checkpoints_are_no_reason_to_call_the_job_again(debug_tables, counts, calls):
+    seen = []
+
+    def job(t):
+        seen.append(t)
+        stored = t.filter("id > 0").repartition(2).localCheckpoint()
+        assert not counts or stored.count() >= 0
+        return stored.groupBy("shop").agg(F.sum("n").alias("x"))
+
+    assert culprits(debug_tables(job, {"t": [*SALES, BAD]}, "x > 500")) == [BAD]
+    assert len(seen) == calls
