@@ -23,6 +23,13 @@ from harness.queries.answers import QueryAnswer
 
 MOST_LEFT_OUT = 12
 """Each row that is left out costs a query, so a larger cause is checked on a sample."""
+_FOR_FEW_ROWS = {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.shuffle.partitions": "1",
+}
+"""Compiling code and starting stages would take most of the time."""
 
 RowAddress = tuple[Path, int]
 Rows = dict[RowAddress, dict[str, Any]]
@@ -90,13 +97,20 @@ class QueryJudge:
             own = [row for (file, _), row in rows.items() if file.parent.name == table]
             frame = self.spark.createDataFrame(pa.Table.from_pylist(own, schema))
             frame.createOrReplaceTempView(table)
+        saved = {name: self.spark.conf.get(name) for name in _FOR_FEW_ROWS}
         try:
+            self._set(_FOR_FEW_ROWS)
             return _has_key(plain.failing_outputs(self.spark, self.workload), key)
         except ArithmeticException:  # On few rows a divisor can be zero, which is another failure.
             return False
         finally:
+            self._set(saved)
             for table in self.workload.tables:
                 self.spark.catalog.dropTempView(table)
+
+    def _set(self, settings: dict[str, Any]) -> None:
+        for name, value in settings.items():
+            self.spark.conf.set(name, value)
 
 
 def _has_key(outputs: Collection[plain.Output], key: list[str]) -> bool:

@@ -17,7 +17,8 @@ standard:
   methods: [original, dd, dd-fast, probdd, rowsift]
   repeats: 5
   timeout_s: 90
-  long_run_s: 30
+  warm_up_s: 5
+  long_run_s: 40
   baseline_timeout_s: 15
   data: [{scale: 1}]
 
