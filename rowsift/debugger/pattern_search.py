@@ -249,7 +249,7 @@ class PatternSearch:
         one_output = self.problem.backend.outcomes_without(failure) if failure.is_distinct else None
         if one_output and failure.is_shown_by(one_output([few])[0]):
             return False
-        outcome = self._full_run_without(few)
+        outcome = self.problem.full_run_without(failure, few)
         return not outcome.crashed and outcome.failing <= after.failing
 
     def _without(self, guess: Guess, own: Subset) -> Iterator[Outcome]:
@@ -262,13 +262,5 @@ class PatternSearch:
             problem.meter.probed(len(both))
             yield from both
             return
-        yield self._full_run_without(rows)
-        yield self._full_run_without(others.sampled(count))
-
-    def _full_run_without(self, gone: Subset) -> Outcome:
-        problem = self.problem
-        outcome = problem.backend.probe(
-            problem.everything - gone, frozenset([self.failure.identity]), True
-        )
-        problem.meter.probed()
-        return outcome
+        yield problem.full_run_without(self.failure, rows)
+        yield problem.full_run_without(self.failure, others.sampled(count))

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from rowsift.core.backend import Backend, FastProbes, Granularity
-from rowsift.core.failures import ObservedFailure
+from rowsift.core.failures import ObservedFailure, Outcome
 from rowsift.core.meter import Meter
 from rowsift.core.options import Options
 from rowsift.core.subset import Subset
@@ -54,6 +54,12 @@ class Problem:
         """Whether the key itself is what the oracle rejects, so that no such output is right."""
         is_keyed, oracle = not failure.is_crash and failure.is_distinct, self.runner.oracle
         return is_keyed and oracle is not None and oracle.rejects_key(failure.key)
+
+    def full_run_without(self, failure: ObservedFailure, gone: Subset) -> Outcome:
+        """With the counts of all outputs, on Spark."""
+        outcome = self.backend.probe(self.everything - gone, frozenset([failure.identity]), True)
+        self.meter.probed()
+        return outcome
 
     def odd_among(self, failure: ObservedFailure, records: Subset, least: float = 1) -> Subset:
         """A crash is rarely about a value's size."""

@@ -1,7 +1,7 @@
 """Choose among records that each cure a failure: who is at fault, and who merely takes part."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from rowsift.core.failures import ObservedFailure
@@ -10,7 +10,7 @@ from rowsift.debugger.blame import Suspect
 from rowsift.debugger.copies import copies_among
 from rowsift.debugger.cure import FEW, CureSearch
 from rowsift.debugger.problem import Problem
-from rowsift.debugger.removals import Effect
+from rowsift.debugger.removals import Effect, Removals
 from rowsift.debugger.scopes import Scope
 
 FAR_OUT = 5
@@ -136,8 +136,16 @@ class SingleCures:
         """Between inputs, those that take the fewest right outputs with them."""
         if len(cures.origins()) < 2:
             return cures
-        harm = {address: self.search.removals.harm(Subset([address])) for address in cures}
-        return Subset(address for address in cures if harm[address] == min(harm.values()))
+        removals = self.search.removals
+        harm = {address: removals.harm(Subset([address])) for address in cures}
+        least = Subset(address for address in cures if harm[address] == min(harm.values()))
+        if removals.sees_all_outputs or len(least.origins()) < 2:
+            return least
+        # Only the failing output was computed. Each input now takes a run of the whole job.
+        run = partial(self.problem.full_run_without, self.failure)
+        whole = Removals(self.failure, lambda gone: [*map(run, gone)])
+        harm = {origin: whole.harm(least.of_origin(origin)[:1]) for origin in least.origins()}
+        return least.of_origins(origin for origin in harm if harm[origin] == min(harm.values()))
 
 
 def _narrowed(records: Subset, *marks: Subset) -> Subset:

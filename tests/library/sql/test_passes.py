@@ -235,3 +235,15 @@ def test_checkpoints_are_no_reason_to_call_the_job_again(debug_tables, counts, c
 
     assert culprits(debug_tables(job, {"t": [*SALES, BAD]}, "x > 500")) == [BAD]
     assert len(seen) == calls
+
+
+def test_a_partner_that_many_outputs_need_is_no_culprit(debug_tables, monkeypatch):
+    """Taking out either bid cures, and so does taking out either pool."""
+    monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (8,))
+    bids = ["task,pool,cores", *(f"{n},{n % 12},{1 + n % 4}" for n in range(240)), "77,6,2"]
+    pools = ["pool,room", *(f"{n},{900 + n % 3}" for n in range(12))]
+    query = """SELECT task, count(*) AS places, sum(cores) AS cores FROM (
+        SELECT *, sum(cores) OVER (PARTITION BY pool ORDER BY task) AS demand
+        FROM bids JOIN pools USING (pool)) WHERE demand <= room GROUP BY task"""
+    report = debug_tables(query, {"bids": bids, "pools": pools}, "places > 1")
+    assert sorted(culprits(report)) == ["77,5,2", "77,6,2"]
