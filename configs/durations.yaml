@@ -10,12 +10,12 @@ standard:
   scaling: 5.5
   sampling: 2
   tpch: 5
-  everyday: 25
-  sql: 22
-  sql_scaling: 10
+  everyday: 28
+  sql: 27
+  sql_scaling: 20
   tracing: 10
   stress: 7
-  questions: 4
+  questions: 4.5
   approx: 9
   workflows: 9
   tuning: 3.5
