@@ -28,6 +28,10 @@ class Checkpoints:
         """Whether `undone` leaves none."""
         return len(self._made) <= _MOST
 
+    @property
+    def sources(self) -> list[DataFrame]:
+        return [source for _, source in self._made]
+
     def are_all_of(self, run: Run) -> bool:
         """Whether it had no other actions. A checkpoint tells the driver nothing of the rows."""
         return self.are_few and run.own_actions == self._jobs

@@ -160,11 +160,8 @@ class JobRunner:
                 settings.using(self.spark, tuning),
                 self._running(AllBut(excluded), tries_writes=True, keep=not excluded) as run,
             ):
-                results = [run.returned] * (run.returned is not None) + [
-                    o.data for o in run.outputs
-                ]
                 for source in () if excluded else self.sources:
-                    source.used_by(results, is_all=not run.own_actions)
+                    source.used_by(self._computed_in(run), is_all=not run.own_actions)
                 # What a job has stored is released. A frame's checkpoints can be traced through.
                 is_traced = isinstance(run.returned, DataFrame) and self._checkpoints.are_few
                 if not excluded and (run.outputs or is_traced or not run.own_actions):
@@ -183,6 +180,12 @@ class JobRunner:
             raise
         except Exception as error:
             return [self.crash(error)]
+
+    def _computed_in(self, run: Run) -> list[Any]:
+        """The latest run's results, and the frames that it stored or fetched on the way."""
+        returned = [] if run.returned is None else [run.returned]
+        fetched = (action.frame for action in self._actions)
+        return [*returned, *(o.data for o in run.outputs), *self._checkpoints.sources, *fetched]
 
     def _raise_if_check(self, error: Exception, run: Run) -> None:
         guesses = []
@@ -318,11 +321,12 @@ class JobRunner:
         output = self._tested(run)
         data = [output.data] if output else []
         data += [*self._reads, *(each.data for each in run.outputs)] if run.own_actions else []
+        data += self._checkpoints.sources
         frames = [each for each in data if isinstance(each, DataFrame)]
         frames += [run.traced(frame)[0] for frame in frames[:1] if run.outputs]
         if found := own_tables(frames, self.sources, self._dry.scratch, self.meter):
             for table in found:
-                table.used_by(frames, is_all=not run.own_actions)
+                table.used_by([*frames, *self._computed_in(run)], is_all=not run.own_actions)
             self.sources, self.own_tables = [*self.sources, *found], found
             self.counted = self._whole_run = None
 

@@ -81,6 +81,8 @@ class TableSource(Source):
         """Whether the job reads `_metadata`, which `addressed` and held rows lack."""
         self._probes_scan = self._is_strict
         """Held rows have no file, and cannot be malformed in just the columns that are in use."""
+        self._uses: list[DataFrame] = []
+        """The frames that the full run has computed."""
         self._has_lines = files is not None and has_lines(files)
         self._held: tuple[Subset, HeldRows] | None = None
         self._drifted: frozenset[str] = frozenset()
@@ -106,18 +108,26 @@ class TableSource(Source):
                 again = parsed(text, self.files.format, self._stored, self.files.options)
                 passes = F.isnull(text) | again.isNotNull()
             rows = rows.filter(passes).drop(_MALFORMED)
-        return catalyst.mark(rows.drop(ADDRESS), self.origin)
+        return self._for_job(rows)
 
     def without(self, gone: Subset) -> DataFrame:
         if self._is_strict:
             rows: DataFrame = super().without(gone)
             return rows
-        return catalyst.mark(self.addressed(gone).drop(ADDRESS), self.origin)
+        return self._for_job(self.addressed(gone))
+
+    def _for_job(self, addressed: DataFrame) -> DataFrame:
+        rows = addressed.drop(ADDRESS)
+        return catalyst.mark(catalyst.as_deterministic(rows) if self._is_in_subquery else rows, self.origin)
+
+    @cached_property
+    def _is_in_subquery(self) -> bool:
+        return any(map(scans.needs_deterministic_rows, self._uses))
 
     def used_by(self, results: Sequence[Any], is_all: bool) -> None:
+        self._uses = frames = [result for result in results if isinstance(result, DataFrame)]
         if self.files is None:
             return
-        frames = [result for result in results if isinstance(result, DataFrame)]
         self.shows_metadata = any(map(scans.reads_metadata, frames))
         is_unseen = not is_all or len(frames) < len(results)
         self._probes_scan |= (

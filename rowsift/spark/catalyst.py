@@ -340,6 +340,15 @@ def mark(frame: DataFrame, origin: int) -> DataFrame:
     return frame.filter(f"'{INPUT_MARK}{origin}' IS NOT NULL")
 
 
+def as_deterministic(frame: DataFrame) -> DataFrame:
+    """Spark takes numbered rows for random, unless it cannot see their plan, or prune that."""
+    if Node.of(frame).is_deterministic():
+        return frame
+    rows, spark = frame._jdf.queryExecution().toRdd(), frame.sparkSession
+    same = spark._jsparkSession.internalCreateDataFrame(rows, frame._jdf.schema(), False)
+    return DataFrame(same, spark)
+
+
 def partition_columns(scan: DataFrame) -> list[str]:
     """Those columns of a scan of files that come from the names of their folders."""
     return list(scan._jdf.queryExecution().analyzed().relation().partitionSchema().fieldNames())

@@ -92,6 +92,12 @@ def reads_metadata(frame: DataFrame) -> bool:
     return any("_metadata#" in relation.output().takeRight(1).toString() for relation in relations)
 
 
+def needs_deterministic_rows(frame: DataFrame) -> bool:
+    """Whether it has a subquery where Spark refuses one that numbers its rows."""
+    kinds = (f"sql.catalyst.plans.logical.{kind}" for kind in ("Aggregate", "Join", "Sort"))
+    return any(node.subqueries().nonEmpty() for kind in kinds for node in find(frame._jdf, kind))
+
+
 def other_sources(frame: DataFrame) -> set[str]:
     """The kinds of scan that take filters in ways of their own, such as JDBC's."""
     kinds = {str(leaf.getClass().getSimpleName()) for leaf in _leaves(frame)}

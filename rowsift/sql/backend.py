@@ -276,10 +276,10 @@ class SqlBackend(Backend):
             return None
         sources, oracle = self.runner.sources, self.runner.oracle
         tables = {source.origin: source for source in sources if isinstance(source, TableSource)}
-        is_plain = len(tables) == len(sources) and not any(
-            t.shows_metadata for t in tables.values()
-        )
-        if isinstance(oracle, FrameOracle) and is_plain:
+        if any(table.shows_metadata for table in tables.values()):
+            self.note("The job reads _metadata, so it was searched as a black box.")
+            return None
+        if isinstance(oracle, FrameOracle) and len(tables) == len(sources):
             try:
                 result, is_whole_job = self.runner.traceable(None)
                 if isinstance(result, DataFrame) and Node.of(result).reads_an_input():

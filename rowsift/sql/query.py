@@ -12,7 +12,7 @@ from rowsift.core.meter import Meter
 from rowsift.core.subset import Subset
 from rowsift.inputs.table import TableSource
 from rowsift.spark import settings
-from rowsift.spark.catalyst import Node
+from rowsift.spark.catalyst import Node, as_deterministic
 from rowsift.spark.crashes import crash_of
 from rowsift.spark.errors import SPARK_ERRORS, is_private_failure
 from rowsift.spark.plans import PlanTable
@@ -87,7 +87,7 @@ class Query:
     @contextmanager
     def reading(self, origin: int, rows: DataFrame) -> Iterator[None]:
         """Plans that become frames meanwhile have these rows as an input."""
-        self.plans.bind(origin, rows)
+        self._stand_in(origin, rows)
         try:
             yield
         finally:
@@ -95,7 +95,16 @@ class Query:
 
     def _bind(self, origin: int, removed: Subset) -> None:
         gone = (self.excluded + removed).of_origin(origin)
-        self.plans.bind(origin, self.tables[origin].rows(without=gone))
+        self._stand_in(origin, self.tables[origin].rows(without=gone))
+
+    def _stand_in(self, origin: int, rows: DataFrame) -> None:
+        self.plans.bind(origin, as_deterministic(rows) if origin in self._in_subqueries else rows)
+
+    @cached_property
+    def _in_subqueries(self) -> set[int]:
+        """The inputs of subqueries in places where Spark refuses one that numbers its rows."""
+        hosts = (o for o in self.root.walk() if o.kind not in ("Filter", "Project"))
+        return {origin for host in hosts for each in host.subqueries for origin in each.origins}
 
     def hold(self, subset: Subset) -> None:
         """Bring the columns in use of these rows to the driver, unless they are there."""

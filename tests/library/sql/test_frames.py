@@ -305,3 +305,38 @@ def test_probes_need_no_active_session(spark, debug_tables, blamed):
         sessions.setActiveSession(spark._jsparkSession)
     assert blamed(report) == {BAD: "culprit"}
     assert report.total.actions <= 4
+
+
+@pytest.mark.parametrize("method", ["rowsift", "dd"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT customer, sum(amount - {mean}) AS total FROM orders GROUP BY customer",
+        """SELECT region, sum(amount) AS total FROM orders o JOIN customers c
+            ON o.customer = c.customer AND amount + c.customer != {mean} GROUP BY region""",
+    ],
+    ids=["in an aggregate", "in a join"],
+)
+def test_a_subquery_may_stand_where_spark_refuses_random_ones(
+    debug_tables, blamed, monkeypatch, query, method
+):
+    monkeypatch.setattr("rowsift.inputs.table.SMALL", 100)  # Larger probes scan the files.
+    query = query.format(mean="(SELECT avg(amount) FROM orders)")
+    report = debug_tables(query, SHOP, "total < -50000", method=method)
+    assert BAD in blamed(report)
+    assert method == "dd" or (blamed(report)[BAD], report.notes) == ("culprit", [])
+
+
+@pytest.mark.parametrize("store", ["checkpoint", "localCheckpoint"])
+@pytest.mark.parametrize("name", ["input_file_name()", "_metadata.file_name"])
+def test_a_file_name_may_be_read_before_a_checkpoint(
+    spark, debug_tables, blamed, tmp_path, name, store
+):
+    def job(orders):
+        spark.sparkContext.setCheckpointDir(str(tmp_path / "checkpoints"))
+        stored = getattr(orders.withColumn("file", F.expr(name)), store)()
+        return stored.groupBy("file").agg(F.sum("amount").alias("total"))
+
+    report = debug_tables(job, {"orders": ORDERS}, "total < 0")
+    assert blamed(report) == {BAD: "culprit"}
+    assert not any("PySpark" in note for note in report.notes)
