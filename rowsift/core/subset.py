@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from random import Random
 
@@ -29,14 +29,6 @@ class Subset:
         bits = BitMap64()
         for block, size in sizes:
             bits.add_range(block, block + size)
-        return Subset(bits)
-
-    @staticmethod
-    def of_words(words: Iterable[Sequence[int]]) -> Subset:
-        """From (number, 64 bits) pairs, the form in which a query can return a large set."""
-        bits = BitMap64()
-        for number, word in words:
-            bits.update([number << 6 | bit for bit in range(64) if word >> bit & 1])
         return Subset(bits)
 
     @staticmethod

@@ -51,8 +51,8 @@ def inputs_that_multiply(derivations: Sequence[Sequence[int]]) -> list[int]:
 def _by_text(source: Source, records: Subset) -> tuple[list[Subset], list[Place]]:
     own = records.of_origin(source.origin)
     groups: dict[str, list[int]] = defaultdict(list)
-    distinct = {}
-    for address, place in zip(own, source.places(own), strict=True) if own[1:] else ():
+    distinct, may_repeat = {}, own[1:] and source.may_have_copies(own)
+    for address, place in zip(own, source.places(own), strict=True) if may_repeat else ():
         groups[place.text].append(address)
         distinct[place.text] = place
     return list(map(Subset, groups.values())), list(distinct.values())

@@ -34,6 +34,8 @@ class CureSearch:
     candidates: CandidateSet
     is_fast: bool
     odd_among: Callable[[Subset], Subset]
+    rough: Removals | None = None
+    """Where removals are dear: those from the candidates alone, if these are fast."""
 
     @property
     def worth_trying(self) -> Subset:
@@ -166,5 +168,5 @@ class CureSearch:
 
 def _shortest_prefix(order: list[int], cures: Callable[[Subset], bool]) -> Subset:
     """Empty if the search ends at none that cures."""
-    size = bisect_left(range(len(order)), True, key=lambda n: cures(Subset(order[:n])))
+    size = bisect_left(range(len(order)), True, lo=1, key=lambda n: cures(Subset(order[:n])))
     return Subset(order[:size]) if cures(Subset(order[:size])) else Subset()

@@ -148,7 +148,8 @@ class Guilt:
         if single is None:
             return self._of_several(search, suspect, may_vanish=True)
         # An ordinary record's cure gives way to that of several odd ones.
-        if not self._odd(single.culprits) and self._odd(suspect.records):
+        odd = Subset() if self._odd(single.culprits) else self._odd(suspect.records)
+        if odd and not odd.overlaps(single.culprits):
             several = self._of_several(search, suspect, may_vanish=False)
             if several and not several.culprits - self._odd(several.culprits):
                 return several
@@ -219,7 +220,8 @@ class Guilt:
 
     def _search(self, scope: Scope, candidates: CandidateSet) -> CureSearch:
         self._tried.append(scope.removals)
-        return CureSearch(scope.removals, candidates, scope.is_fast, self._odd)
+        rough = None if scope.is_fast else self._scopes.rough(candidates)
+        return CureSearch(scope.removals, candidates, scope.is_fast, self._odd, rough)
 
     def _odd(self, records: Subset) -> Subset:
         return self.problem.odd_among(self.failure, records)

@@ -46,6 +46,10 @@ class Scopes:
             return None
         return self._within(self.problem.everything, True)
 
+    def rough(self, candidates: CandidateSet) -> Removals | None:
+        is_fast = self.prober.is_fast_for(candidates.records)
+        return self._without(candidates.records) if is_fast else None
+
     def confirmed(self, scope: Scope, removed: Subset) -> Effect:
         """The effect in the full run, as Spark has it."""
         if not scope.is_fast or scope.records is None:

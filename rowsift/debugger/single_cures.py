@@ -7,11 +7,12 @@ from typing import NamedTuple
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.debugger.blame import Suspect
-from rowsift.debugger.copies import copies_among
+from rowsift.debugger.copies import MOST_COMPARED, copies_among
 from rowsift.debugger.cure import FEW, CureSearch
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.removals import Effect, Removals
 from rowsift.debugger.scopes import Scope
+from rowsift.search.patterns import MANY
 
 FAR_OUT = 5
 """So many times the others' range outside it, a value is not ordinary in any sense."""
@@ -52,12 +53,12 @@ class SingleCures:
         cause = suspect.records if len(suspect.records) <= most else suspect.likely[:most]
         if is_dear and len(suspect.records) > most and not suspect.stands_out:
             cause = self.problem.odd_among(self.failure, suspect.records)[:_SHORT]
-        right, gone = search.singles(cause + search.worth_trying)
+        tried, partners = cause + search.worth_trying, self._mere_partners(cause)
+        right, gone = search.singles(tried - partners)
+        if partners and not right.overlaps(self._marked or cause):
+            right, gone = search.singles(tried)
         right, gone = search.removals.without_moving(right, gone)
-        odd, marked = (
-            self.problem.odd_among(self.failure, right + gone),
-            suspect.likely if suspect.stands_out else Subset(),
-        )
+        odd, marked = self.problem.odd_among(self.failure, right + gone), self._marked
         # Beside an odd record, an ordinary one cures by chance: a spread needs two values.
         if right and (not odd or right.overlaps(odd + marked)):
             return self.mending(right, odd) or GuiltDecision(Subset())
@@ -70,16 +71,35 @@ class SingleCures:
             return self._vanishing(_narrowed(cause, reaching), True)
         return None
 
+    @property
+    def _marked(self) -> Subset:
+        return self.suspect.likely if self.suspect.stands_out else Subset()
+
+    def _mere_partners(self, cause: Subset) -> Subset:
+        """Those that any other cure would go before, so that their passes can wait.
+
+        They show no fault, and either another input does, or many right outputs need them.
+        """
+        rough, marked = self.search.rough, self._marked
+        if rough is None or len(cause.origins()) < 2 or self.failure.is_crash:
+            return Subset()
+        partners = cause - cause.of_origins(marked.origins())
+        if not marked:
+            harm = {address: rough.harm(Subset([address]))[0] for address in cause}
+            partners = Subset(a for a in cause if harm[a] >= min(harm.values()) + MANY)
+            reaching = self.problem.backend.reaching_among(cause)
+            partners -= reaching if cause - partners - reaching else Subset()
+        return partners - self.problem.odd_among(self.failure, partners)
+
     def mending(self, right: Subset, odd: Subset) -> GuiltDecision | None:
         """Of records without each of which the output is right."""
         search, suspect = self.search, self.suspect
         if (chosen := right & odd) and len(chosen) <= 2 and self._stands_out(chosen):
             return GuiltDecision(chosen, True)
-        copies = Subset.united(copies_among(self.problem.sources, right)) if right[2:] else ()
+        copies = self._copies_among(right) if right[2:] else ()
         if len(copies) == 2:
             return GuiltDecision(Subset(copies), True)
-        marked = suspect.likely if suspect.stands_out else Subset()
-        chosen = _narrowed(right, marked, self.problem.backend.reaching_among(right))
+        chosen = _narrowed(right, self._marked, self.problem.backend.reaching_among(right))
         chosen = self._least_harmful(chosen)
         # An ordinary record is no culprit if others of its input, outside the cause, cure too.
         rivals = right.of_origins(chosen.origins()) - suspect.records
@@ -98,6 +118,13 @@ class SingleCures:
             if unusual and self.problem.runner.seeks_extreme
             else None
         )
+
+    def _copies_among(self, records: Subset) -> Subset:
+        sources, pool = self.problem.sources, self.search.candidates.records
+        for source in sources if len(pool) <= MOST_COMPARED else ():
+            if records.of_origin(source.origin)[1:]:  # One pass then serves `CopyCures` too.
+                source.prepare(pool.of_origin(source.origin))
+        return Subset.united(copies_among(sources, records))
 
     def _of_the_likely(self) -> GuiltDecision | None:
         """Spares the search where the one likely record is plainly the answer."""

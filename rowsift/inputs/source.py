@@ -48,6 +48,10 @@ class Source(ABC):
     @abstractmethod
     def places(self, subset: Subset) -> list[Place]: ...
 
+    def may_have_copies(self, subset: Subset) -> bool:
+        """False if it is known, at less cost than their places, that these records all differ."""
+        return True
+
     def count(self) -> int:
         return len(self.everything())
 

@@ -36,7 +36,7 @@ _MALFORMED, _FILE, _START = "rowsift_malformed", "rowsift_file", "rowsift_start"
 _PATH = "_metadata.file_path"
 _ROW_BITS = 33  # As in monotonically_increasing_id.
 _UNITS = ORIGIN_SPAN >> _ROW_BITS
-_LISTED = 500
+_INLINED, _LISTED = 10, 500
 _RANGES = 64
 _FEW_ROWS_BYTES = 1 << 20
 _CHEAP_SCAN_BYTES = 4 << 20
@@ -118,7 +118,9 @@ class TableSource(Source):
 
     def _for_job(self, addressed: DataFrame) -> DataFrame:
         rows = addressed.drop(ADDRESS)
-        return catalyst.mark(catalyst.as_deterministic(rows) if self._is_in_subquery else rows, self.origin)
+        return catalyst.mark(
+            catalyst.as_deterministic(rows) if self._is_in_subquery else rows, self.origin
+        )
 
     @cached_property
     def _is_in_subquery(self) -> bool:
@@ -178,15 +180,20 @@ class TableSource(Source):
         return super().count()
 
     def places(self, subset: Subset) -> list[Place]:
-        rows = self._row_numbers(subset)
-        held = self._hold(subset).local().filter(_among(subset))
-        as_text = held.select(ADDRESS, as_json_of(self.frame.columns))
-        values = [value for _, value in sorted(as_text.collect())]
+        rows, values = self._row_numbers(subset), self._as_json(subset)
         by_file: dict[str | None, dict[int, str]] = defaultdict(dict)
         for (uri, row), value in zip(rows, values, strict=True):
             by_file[uri][row] = value
         places = {uri: self._places_in(uri, own) for uri, own in by_file.items()}
         return [places[uri][row] for uri, row in rows]
+
+    def may_have_copies(self, subset: Subset) -> bool:
+        return len(set(self._as_json(subset))) < len(subset)
+
+    def _as_json(self, subset: Subset) -> list[str]:
+        held = self._hold(subset).local().filter(_among(subset))
+        as_text = held.select(ADDRESS, as_json_of(self.frame.columns))
+        return [value for _, value in sorted(as_text.collect())]
 
     def _row_numbers(self, subset: Subset) -> list[tuple[str | None, int]]:
         """Each row's file, and how many rows come before it there."""
@@ -341,8 +348,16 @@ class TableSource(Source):
 
 def _has_row_index_of(subset: Subset) -> Column:
     """Goes first, as it is far cheaper than testing every row's file name and address."""
-    indexes = ", ".join(f"{address % (1 << _ROW_BITS)}L" for address in subset)
-    return F.expr(f"_metadata.row_index IN ({indexes})")
+    return _is_one_of("_metadata.row_index", [address % (1 << _ROW_BITS) for address in subset])
+
+
+def _is_one_of(column: str, numbers: Sequence[int]) -> Column:
+    """Spark writes a short IN list into its generated code, which each pass would compile anew."""
+    listed = ", ".join(f"{number}L" for number in numbers)
+    is_short = len(set(numbers)) <= _INLINED
+    return F.expr(
+        f"array_contains(array({listed}), {column})" if is_short else f"{column} IN ({listed})"
+    )
 
 
 def _unit_of(uri: str) -> int:
@@ -352,8 +367,7 @@ def _unit_of(uri: str) -> int:
 def _among(subset: Subset) -> Column:
     """A filter for these rows. With a join, Spark might move the job's own filters below it."""
     if len(subset) <= _LISTED:
-        # Never one value alone: Spark would put it in the address's place in other conditions.
-        return F.expr(f"{ADDRESS} IN ({', '.join(f'{a}L' for a in (*subset, -1))})")
+        return _is_one_of(ADDRESS, list(subset) or [-1])
     if ranges := subset.ranges(_RANGES):
         return F.expr(" OR ".join(f"{ADDRESS} BETWEEN {r[0]}L AND {r[-1]}L" for r in ranges))
     units, words = [], []

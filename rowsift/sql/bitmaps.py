@@ -1,5 +1,9 @@
 """Bring a column of addresses to the driver as a bitmap, in words of 64 bits."""
 
+from array import array
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -7,7 +11,14 @@ from rowsift.core.subset import Subset
 
 
 def addresses_in(rows: DataFrame, column: str) -> Subset:
-    return Subset.of_words(words_of(rows, column).collect())
+    return from_words(words_of(rows, column).collect())
+
+
+def from_words(words: Iterable[Sequence[int]]) -> Subset:
+    """Each begins with a word's number and its bits."""
+    numbers, bits = np.array([(word[0], word[1]) for word in words], "<i8").reshape(-1, 2).T
+    places = np.flatnonzero(np.unpackbits(bits.copy().view(np.uint8), bitorder="little"))
+    return Subset(array("Q", (numbers[places >> 6] << 6 | places & 63).tobytes()))
 
 
 def words_of(rows: DataFrame, column: str, *keys: str, beside: str | None = None) -> DataFrame:

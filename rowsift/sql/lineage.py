@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from rowsift.core.subset import Subset
 from rowsift.spark.errors import SPARK_ERRORS
+from rowsift.sql.bitmaps import addresses_in
 from rowsift.sql.descent import Wanted, blocks_at, groups_behind
 from rowsift.sql.operators import SqlOperator
 from rowsift.sql.provenance import Block, Demand, Derivation, records_in
@@ -120,15 +121,9 @@ class LineageTracer:
                 found += self.query.tables[origin].everything() - self.query.excluded
             if block.inputs:
                 slots = F.array(*map(self.query.plans.address_in, block.inputs))
-                words = (
-                    self.query.plans.frame(block.plan)
-                    .select(F.explode(slots).alias("address"))
-                    .dropna()
-                    .groupBy(F.shiftright("address", 6))
-                    .agg(F.expr("bit_or(shiftleft(1L, cast(address & 63 AS int)))"))
-                )
+                rows = self.query.plans.frame(block.plan).select(F.explode(slots).alias("address"))
                 self.query.meter.acted()
-                found += Subset.of_words(words.collect())
+                found += addresses_in(rows, "address")
         return found
 
     def _traced(self, wanted: Wanted, limit: int) -> Traced:

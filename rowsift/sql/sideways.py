@@ -27,7 +27,13 @@ def with_listed_keys(query: Query, plan: int, top: SqlOperator, demand: Demand) 
     joined = {column for operator in top.walk() for column in operator.equated}
     found = [(sizes[min(part.origins)], part, own) for part, own in _demanded_tables(top, demand)]
     size = max((size for size, _, _ in found), default=0)
-    if not _TINY_BYTES < size <= largest // _TIMES_LARGER:
+    # A tiny table is broadcast at once, but an aggregate below the join would see every row first.
+    least = (
+        0
+        if _is_grouped_before_a_join(top, max(top.origins, key=sizes.__getitem__))
+        else _TINY_BYTES
+    )
+    if not least < size <= largest // _TIMES_LARGER:
         return plan
     for part, own in ((part, own) for own_size, part, own in found if own_size == size):
         leaf = next(part.walk())
@@ -37,6 +43,12 @@ def with_listed_keys(query: Query, plan: int, top: SqlOperator, demand: Demand) 
             for column, codes in _keys(query, part, own, leaf.identifying(keys)).items():
                 plan = query.plans.where_read(plan, column, codes)
     return plan
+
+
+def _is_grouped_before_a_join(operator: SqlOperator, origin: int) -> bool:
+    if operator.kind == "Join":
+        return any(each.is_grouping and origin in each.origins for each in operator.walk())
+    return any(_is_grouped_before_a_join(child, origin) for child in operator.children)
 
 
 def _demanded_tables(operator: SqlOperator, demand: Demand) -> Iterator[tuple[SqlOperator, Demand]]:

@@ -18,7 +18,7 @@ from rowsift.inputs.table import ADDRESS, TableSource
 from rowsift.search.patterns import MANY
 from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
-from rowsift.sql.bitmaps import addresses_in, words_of
+from rowsift.sql.bitmaps import addresses_in, from_words, words_of
 from rowsift.sql.contents import content_hash
 from rowsift.sql.lineage import MOST_DERIVATIONS, LineageTracer
 from rowsift.sql.outputs import demand_for
@@ -73,7 +73,7 @@ class TableSurvey(InputSurvey):
             own = f"if({_by_lot(drawn_share)}, struct({ADDRESS}, {self._texts}), NULL)"
             words = words_of(rows, ADDRESS, beside=f"collect_list({own})").collect()
         drawn = dict(sorted(tuple(row) for word in words for row in word[2]))
-        return Matches(Subset.of_words(word[:2] for word in words), where, drawn=drawn)
+        return Matches(from_words(words), where, drawn=drawn)
 
     def outcomes_without(
         self, matches: Matches, share_of_others: float, failure: ObservedFailure
@@ -124,7 +124,7 @@ class TableSurvey(InputSurvey):
         with self._for_shuffle_of(size):
             words = words_of(later, ADDRESS, beside=f"min_by(earlier, {ADDRESS})").collect()
         firsts = {word << 6 | (bits & -bits).bit_length() - 1: own for word, bits, own in words}
-        copies = LaterCopies(Subset.of_words(word[:2] for word in words), firsts)
+        copies = LaterCopies(from_words(words), firsts)
         if identifier is None and among is None:
             self.whole_copies = copies
         return copies

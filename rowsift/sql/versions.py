@@ -16,7 +16,7 @@ from rowsift.spark import settings
 from rowsift.spark.catalyst import Node
 from rowsift.spark.expressions import named
 from rowsift.spark.plans import PlanTable
-from rowsift.sql.bitmaps import words_of
+from rowsift.sql.bitmaps import from_words, words_of
 from rowsift.sql.contents import content_hash
 from rowsift.sql.operators import SqlOperator
 
@@ -71,8 +71,8 @@ def differing(
             words = words_of(found, ADDRESS, "is_copy").collect()
             if all(word.is_copy is not None for word in words):
                 break
-    copies = Subset.of_words(word[1:] for word in words if word.is_copy)
-    return copies + Subset.of_words(word[1:] for word in words if not word.is_copy), copies
+    copies = from_words(word[1:] for word in words if word.is_copy)
+    return copies + from_words(word[1:] for word in words if not word.is_copy), copies
 
 
 def _ranked(table: TableSource, before: TableSource) -> DataFrame:

@@ -32,7 +32,3 @@ def test_an_address_keeps_its_parts():
     address = block_address(255, 131_071, 262_143) + 1_048_575
     assert (origin_of(address), position_of(address)) == (255, (131_071, 262_143, 1_048_575))
     assert address < 2**63
-
-
-def test_words_may_be_negative_as_spark_returns_them():
-    assert list(Subset.of_words([(1, -(2**63) + 1)])) == [64, 127]

@@ -237,9 +237,10 @@ def test_checkpoints_are_no_reason_to_call_the_job_again(debug_tables, counts, c
     assert len(seen) == calls
 
 
-def test_a_partner_that_many_outputs_need_is_no_culprit(debug_tables, monkeypatch):
+@pytest.mark.parametrize("held", [8, 36])
+def test_a_partner_that_many_outputs_need_is_no_culprit(debug_tables, monkeypatch, passes, held):
     """Taking out either bid cures, and so does taking out either pool."""
-    monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (8,))
+    monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (held,))
     bids = ["task,pool,cores", *(f"{n},{n % 12},{1 + n % 4}" for n in range(240)), "77,6,2"]
     pools = ["pool,room", *(f"{n},{900 + n % 3}" for n in range(12))]
     query = """SELECT task, count(*) AS places, sum(cores) AS cores FROM (
@@ -247,3 +248,28 @@ def test_a_partner_that_many_outputs_need_is_no_culprit(debug_tables, monkeypatc
         FROM bids JOIN pools USING (pool)) WHERE demand <= room GROUP BY task"""
     report = debug_tables(query, {"bids": bids, "pools": pools}, "places > 1")
     assert sorted(culprits(report)) == ["77,5,2", "77,6,2"]
+    # A sample that shows what a pool takes along spares its pass.
+    assert any(removed.of_origin(1) for removed in passes) == (held == 8)
+
+
+def test_the_rows_that_join_a_doubled_partner_get_no_pass(debug_tables, monkeypatch, passes):
+    monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (200,))
+    trips = ["id,x,fare", *(f"{n},{n * 37 % 100},{5 + n % 9}" for n in range(600))]
+    zones = ["low,high,town", *(f"{n},{35 if n == 20 else n + 9},Ayr" for n in range(0, 100, 10))]
+    query = """SELECT town, count(*) AS n, count(DISTINCT id) AS trips, sum(fare) AS fares
+        FROM trips JOIN zones ON x BETWEEN low AND high GROUP BY town"""
+    report = debug_tables(query, {"trips": trips, "zones": zones}, "n > trips")
+    assert sorted(culprits(report)) == ["20,35,Ayr", "30,39,Ayr"]
+    assert passes and all(removed.origins() == [1] for removed in passes)
+
+
+def test_keys_of_a_tiny_table_are_listed_for_an_aggregate_below_the_join(debug_tables, monkeypatch):
+    monkeypatch.setattr(sideways, "_LARGE_BYTES", 0)
+    lists, where_read = [], PlanTable.where_read
+    monkeypatch.setattr(
+        PlanTable, "where_read", lambda *given: lists.append(given[-1]) or where_read(*given)
+    )
+    query = """SELECT brand, max(sold) AS x FROM (SELECT item, sum(n) AS sold FROM t GROUP BY item)
+        JOIN items USING (item) GROUP BY brand"""
+    report = debug_tables(query, {"t": [*SOLD, "200,4,9000"], "items": ITEMS}, "x > 5000")
+    assert culprits(report) == ["200,4,9000"] and lists
