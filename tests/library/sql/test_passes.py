@@ -3,8 +3,10 @@
 import pytest
 from pyspark.sql import functions as F
 
+from rowsift.core.subset import Subset
 from rowsift.spark.plans import PlanTable
 from rowsift.sql import lineage, sideways
+from rowsift.sql.backend import SqlBackend
 from rowsift.sql.provenance import Block
 from rowsift.sql.query import Query
 
@@ -241,6 +243,9 @@ def test_checkpoints_are_no_reason_to_call_the_job_again(debug_tables, counts, c
 def test_a_partner_that_many_outputs_need_is_no_culprit(debug_tables, monkeypatch, passes, held):
     """Taking out either bid cures, and so does taking out either pool."""
     monkeypatch.setattr(lineage.LineageTracer.of_outputs, "__defaults__", (held,))
+    # As behind the rounds of an auction, where no field tells the inputs apart.
+    monkeypatch.setattr(SqlBackend, "at_fault", lambda *_: Subset())
+    monkeypatch.setattr(SqlBackend, "reaching_among", lambda _, records: records)
     bids = ["task,pool,cores", *(f"{n},{n % 12},{1 + n % 4}" for n in range(240)), "77,6,2"]
     pools = ["pool,room", *(f"{n},{900 + n % 3}" for n in range(12))]
     query = """SELECT task, count(*) AS places, sum(cores) AS cores FROM (
