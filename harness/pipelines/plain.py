@@ -1,8 +1,8 @@
 """Run a pipeline on plain PySpark. The timed job and the judge share this, and no library code."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,6 +14,7 @@ from pyspark.sql.types import StructType
 
 from datagen import Input
 from harness.answers import key_of
+from harness.spark_settings import configured
 from subjects import Pipeline
 
 _SHUFFLES = "spark.sql.shuffle.partitions"
@@ -22,15 +23,9 @@ _CONDITION = re.compile(r"\[(?!STREAM_FAILED|FAILED_READ_FILE)([A-Z]+(?:[_.][A-Z
 _PYTHON_ERROR = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)+([\w.]+)")
 
 
-@contextmanager
-def shuffling_into(spark: SparkSession, partitions: int) -> Iterator[None]:
+def shuffling_into(spark: SparkSession, partitions: int) -> AbstractContextManager[None]:
     """Spark's default of 200 suits no machine in particular, and a stream cannot adapt it."""
-    before = spark.conf.get(_SHUFFLES)
-    spark.conf.set(_SHUFFLES, partitions)
-    try:
-        yield
-    finally:
-        spark.conf.set(_SHUFFLES, str(before))
+    return configured(spark, {_SHUFFLES: str(partitions)})
 
 
 def text_files(folder: Path) -> str:

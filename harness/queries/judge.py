@@ -20,6 +20,7 @@ from datagen.tpc.tables import files_of
 from datagen.tpc.workload import QueryWorkload
 from harness.queries import plain
 from harness.queries.answers import QueryAnswer
+from harness.spark_settings import configured
 
 MOST_LEFT_OUT = 12
 """Each row that is left out costs a query, so a larger cause is checked on a sample."""
@@ -97,20 +98,14 @@ class QueryJudge:
             own = [row for (file, _), row in rows.items() if file.parent.name == table]
             frame = self.spark.createDataFrame(pa.Table.from_pylist(own, schema))
             frame.createOrReplaceTempView(table)
-        saved = {name: self.spark.conf.get(name) for name in _FOR_FEW_ROWS}
         try:
-            self._set(_FOR_FEW_ROWS)
-            return _has_key(plain.failing_outputs(self.spark, self.workload), key)
+            with configured(self.spark, _FOR_FEW_ROWS):
+                return _has_key(plain.failing_outputs(self.spark, self.workload), key)
         except ArithmeticException:  # On few rows a divisor can be zero, which is another failure.
             return False
         finally:
-            self._set(saved)
             for table in self.workload.tables:
                 self.spark.catalog.dropTempView(table)
-
-    def _set(self, settings: dict[str, Any]) -> None:
-        for name, value in settings.items():
-            self.spark.conf.set(name, value)
 
 
 def _has_key(outputs: Collection[plain.Output], key: list[str]) -> bool:
