@@ -11,6 +11,7 @@ import sqlglot
 from datagen.tpc import parquet
 from datagen.tpc.faults import QueryFault
 from datagen.tpc.queries import tables_of
+from datagen.tpc.subqueries import with_stored_groups
 from datagen.tpc.tables import files_of
 
 
@@ -23,9 +24,12 @@ class Rehearsal:
     which counts from 0 through the table's files."""
 
     def __init__(self, clean: Path, sql: str, fault: QueryFault, scale: float) -> None:
-        self._db, self._sql, self._fault = duckdb.connect(), _in_duckdb(sql), fault
+        self._db, self._fault = duckdb.connect(), fault
         for table in tables_of(sql):
             self._db.read_parquet(list(map(str, files_of(clean / table)))).create_view(table)
+        # The query runs dozens of times, and only the fault's table differs between them.
+        unchanged = set(tables_of(sql)) - {fault.table}
+        self._sql = with_stored_groups(self._db, _in_duckdb(sql), unchanged)
         self._db.execute(f"CREATE TABLE clean AS SELECT *, {scale} AS scale FROM ({self._sql})")
         self.faulty, self._value = self._filled(fault.faulty), self._filled(fault.value)
         self._clearly = self._filled(fault.clearly or fault.faulty)
