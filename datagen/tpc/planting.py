@@ -12,7 +12,7 @@ from datagen.tpc.faults import FAULTS
 from datagen.tpc.queries import tables_of, text_of
 from datagen.tpc.rehearsal import CannotPlant, Rehearsal
 from datagen.tpc.tables import files_of
-from datagen.tpc.workload import QueryWorkload
+from datagen.tpc.workload import CURED, QueryWorkload
 
 GROWTH = 8
 MOST_CANDIDATES = 20
@@ -38,13 +38,24 @@ def plant(name: str, clean: Path, folder: Path, scale: float, seed: int) -> Quer
 
     tables, file = tables_of(sql), source.relative_to(clean)
     shutil.rmtree(folder, ignore_errors=True)
-    for table in tables:
-        (folder / table).mkdir(parents=True)
-        for unchanged in files_of(clean / table):
-            (folder / table / unchanged.name).hardlink_to(unchanged)
+    _link(clean, folder, tables)
     parquet.replace_row(folder / file, row, new_rows)
     rows = list(range(row, row + len(new_rows)))
     return QueryWorkload(sql, tables, rehearsal.faulty, fault.kind, change, file.as_posix(), rows)
+
+
+def write_cured(workload: QueryWorkload, clean: Path, folder: Path) -> None:
+    """Add the cured tables to a data set. Those of a duplicated row are the clean ones."""
+    _link(clean, folder / CURED, workload.tables)
+    if len(workload.rows) == 1:
+        parquet.replace_row(folder / CURED / workload.file, workload.rows[0], [])
+
+
+def _link(clean: Path, folder: Path, tables: list[str]) -> None:
+    for table in tables:
+        (folder / table).mkdir(parents=True)
+        for file in files_of(clean / table):
+            (folder / table / file.name).hardlink_to(file)
 
 
 def _draw(rehearsal: Rehearsal, random: Random) -> int:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+CURED = "cured"
+"""In a data set, the folder of its tables without the planted row, or with one of its copies."""
+
 
 @dataclass(frozen=True)
 class QueryWorkload:

@@ -17,7 +17,8 @@ from harness.queries.judge import QueryJudge
 
 def judged_rows(spark: SparkSession, measured: dict[str, Any]) -> Iterator[Row]:
     file = Path(measured["workload"]).resolve()
-    judge = QueryJudge(spark, QueryWorkload(**read_json(file)), file.parent, measured["failing"])
+    workload = QueryWorkload(**read_json(file))
+    judge = QueryJudge(spark, workload, file.parent, measured["failing"], measured["is_cured"])
     for run in measured["runs"]:
         row = dict(run["row"])
         if row["status"] == "ok" and row["method"] != "original":

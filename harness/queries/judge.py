@@ -13,7 +13,6 @@ from typing import Any
 import pyarrow as pa
 from pyspark.errors import ArithmeticException
 from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
 
 from datagen.tpc import parquet
 from datagen.tpc.tables import files_of
@@ -44,6 +43,8 @@ class QueryJudge:
     workload: QueryWorkload
     folder: Path
     failing: Collection[plain.Output]
+    is_cured: bool
+    """Whether a plain run passes without the planted row, or with one of its copies."""
 
     def problem(self, answer: QueryAnswer) -> str | None:
         if not _has_key(self.failing, answer["key"]):
@@ -71,18 +72,7 @@ class QueryJudge:
         # Of many copies, a report may list only some.
         if len(culprits) < (1 if len(planted) > 2 else len(planted)):
             return "it does not blame a planted record"
-        return None if self.is_cured() else "taking out the planted record is no cure"
-
-    def is_cured(self) -> bool:
-        """Whether the whole input passes without the planted row, or with one of its copies."""
-        file, rows = Path(self.workload.file), self.workload.rows
-        is_planted = (F.col("_metadata.file_name") == file.name) & (
-            F.col("_metadata.row_index") + 1
-        ).between(rows[len(rows) > 1], rows[-1])
-        with plain.views(self.spark, self.folder, self.workload.tables):
-            table = self.spark.read.parquet(str(self.folder / file.parent))
-            table.filter(~is_planted).createOrReplaceTempView(file.parent.name)
-            return not plain.failing_outputs(self.spark, self.workload)
+        return None if self.is_cured else "taking out the planted record is no cure"
 
     def _cause_problem(self, rows: Rows, key: list[str]) -> str | None:
         if not self._fails(rows, key):

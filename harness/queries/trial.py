@@ -2,7 +2,8 @@
 
 import json
 import sys
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -10,10 +11,10 @@ from pyspark.sql import SparkSession
 
 import rowsift
 from datagen.tpc.tables import row_count
-from datagen.tpc.workload import QueryWorkload
+from datagen.tpc.workload import CURED, QueryWorkload
 from harness.clusters import connect
 from harness.environment import describe_session
-from harness.files import read_json, write_json
+from harness.files import checksum, read_json, write_json
 from harness.measure import DebuggingBench, MethodVariant
 from harness.queries import plain
 from harness.queries.answers import QueryAnswer
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from harness.design import Cluster
 
 PLAIN = MethodVariant("original")
+LONG_QUERY_S = 5
+"""Compiling is a small part of a longer run, so the first one stands for a warm one."""
 
 
 class Task(TypedDict):
@@ -46,7 +49,8 @@ class QueryTrial(TypedDict):
     baseline: str
     baseline_timeout_s: float | None
     """The baseline runs last, on each query's first repeat, and only if this is set."""
-    warm_up: bool
+    warm_up: str | None
+    """The workload on which each method first runs untimed."""
     cluster_name: str
     cluster: "Cluster"
 
@@ -61,9 +65,12 @@ class QueryBench(DebuggingBench):
     timeout_s: float
     first_run_s: float = 0
     """The library's time-out counts the first run too, so this is added to it."""
+    failing: list[plain.Output] = field(init=False, default_factory=list)
+    """The failures of the last plain run, for the judge."""
 
     def failing_keys(self) -> list[str]:
-        return list(map(repr, plain.failing_outputs(self.spark, self.workload)))
+        self.failing[:] = plain.failing_outputs(self.spark, self.workload)
+        return list(map(repr, self.failing))
 
     def _debug(self, variant: MethodVariant) -> Report:
         return rowsift.debug(
@@ -103,21 +110,41 @@ def answer_of(cause: Cause) -> QueryAnswer:
     }
 
 
+def bench_of(spark: SparkSession, workload_file: str, timeout_s: float) -> QueryBench:
+    file = Path(workload_file).resolve()
+    return QueryBench(spark, QueryWorkload(**read_json(file)), file.parent, timeout_s)
+
+
+def run_cured(bench: QueryBench) -> tuple[bool, float]:
+    """Whether the query passes on the cured tables, and its seconds.
+
+    The judge needs this run. It has the plan of the timed ones, and so also warms Spark up.
+    """
+    with plain.views(bench.spark, bench.folder / CURED, bench.workload.tables):
+        start = time.perf_counter()
+        failing = plain.failing_outputs(bench.spark, bench.workload)
+        return not failing, time.perf_counter() - start
+
+
+def between_plain_runs(
+    bench: QueryBench, variants: list[MethodVariant], cured_s: float
+) -> dict[MethodVariant, Measurement]:
+    """The JVM still gets faster, and a slow plain run would flatter every ratio."""
+    before = [] if cured_s > LONG_QUERY_S else [bench.measure(PLAIN)]
+    measured = {variant: bench.measure(variant) for variant in variants}
+    fastest = min([*before, bench.measure(PLAIN)], key=lambda run: run.seconds)
+    if not before and cured_s < fastest.seconds:
+        fastest = Measurement(fastest.row | {"capture_s": cured_s, "total_s": cured_s}, cured_s)
+    return measured | {PLAIN: fastest}
+
+
 def measure_task(trial: QueryTrial, spark: SparkSession, task: Task) -> dict[str, Any]:
-    file = Path(task["workload"]).resolve()
-    workload = QueryWorkload(**read_json(file))
-    bench = QueryBench(spark, workload, file.parent, trial["timeout_s"])
-    variants = list(map(MethodVariant, trial["methods"]))
-    with plain.views(spark, file.parent, workload.tables):
-        # This untimed run warms the caches, and gives the judge the failures to compare with.
-        failing = plain.failing_outputs(spark, workload)
-        if trial["warm_up"] and task == trial["tasks"][0]:
-            for variant in variants:
-                bench.measure(variant)
-        before = bench.measure(PLAIN)
-        measured = {variant: bench.measure(variant) for variant in variants}
-        # The JVM still gets faster, and a slow plain run would flatter every ratio.
-        measured[PLAIN] = min(before, bench.measure(PLAIN), key=lambda run: run.seconds)
+    bench = bench_of(spark, task["workload"], trial["timeout_s"])
+    workload, folder = bench.workload, bench.folder
+    is_cured, cured_s = run_cured(bench)
+    checksum(folder / workload.file)  # The one file that is not yet in the file cache.
+    with plain.views(spark, folder, workload.tables):
+        measured = between_plain_runs(bench, list(map(MethodVariant, trial["methods"])), cured_s)
         if task["repeat"] == 1 and (limit := trial["baseline_timeout_s"]):
             first_run_s = max(run.row.get("capture_s", 0) for run in measured.values())
             black_box = replace(bench, timeout_s=limit, first_run_s=first_run_s)
@@ -128,7 +155,7 @@ def measure_task(trial: QueryTrial, spark: SparkSession, task: Task) -> dict[str
         "subject": task["subject"],
         "repeat": task["repeat"],
         "cluster": trial["cluster_name"],
-        "input_records": sum(row_count(file.parent / table) for table in workload.tables),
+        "input_records": sum(row_count(folder / table) for table in workload.tables),
         "scale": trial["scale"],
         "faults": 1,
         "planted_records": len(workload.rows),
@@ -140,11 +167,19 @@ def measure_task(trial: QueryTrial, spark: SparkSession, task: Task) -> dict[str
         row = {**measurement.row, **common, "method": variant.method}
         runs.append({"answers": row.pop("answers", []), "row": row})
         print(json.dumps(row), flush=True)
-    return {"workload": task["workload"], "failing": failing, "runs": runs}
+    return {
+        "workload": task["workload"],
+        "failing": bench.failing,
+        "is_cured": is_cured,
+        "runs": runs,
+    }
 
 
 def main(trial: QueryTrial, output: str) -> None:
     with connect(**trial["cluster"]) as spark:
+        if small := trial["warm_up"]:
+            for method in trial["methods"]:
+                bench_of(spark, small, trial["timeout_s"]).measure(MethodVariant(method))
         workloads = [measure_task(trial, spark, task) for task in trial["tasks"]]
         environment = describe_session(trial["cluster"], spark)
     environment["data"] = {Path(file).parent.name: read_json(file) for file in trial["manifests"]}

@@ -16,6 +16,9 @@ def tpc_manifest(benchmark, scale, parts):
 
 def query_experiment(result, queries, scales, parts, repeats, debuggers, baseline_timeout_s=None):
     """Make `<result>.csv`, with a trial for each scale. `queries` maps subjects to queries."""
+    # The first query compiles the same code at any scale, so the smallest will do.
+    first = next(iter(queries.values()))
+    warm_up = TPC_WORKLOAD.format(query=first, repeat=1, scale=f"{min(scales):g}", parts=parts)
     for scale in scales:
         benchmarks = sorted(set(map(benchmark_of, queries.values())))
         place = {"scale": f"{scale:g}", "parts": parts}
@@ -35,7 +38,7 @@ def query_experiment(result, queries, scales, parts, repeats, debuggers, baselin
             "timeout_s": config["timeout_s"],
             "baseline": methods.ROLES.baseline,
             "baseline_timeout_s": baseline_timeout_s,
-            "warm_up": not SHARES,
+            "warm_up": None if SHARES else warm_up,
             "cluster_name": "local",
             "cluster": DESIGN.cluster("local", config[result].get("spark")),
         }
@@ -52,7 +55,8 @@ def query_trial_of(wildcards):
 
 def workloads_of(wildcards):
     trial = query_trial_of(wildcards)
-    return [*trial["manifests"], *(task["workload"] for task in trial["tasks"])]
+    workloads = [trial["warm_up"], *(task["workload"] for task in trial["tasks"])]
+    return [*trial["manifests"], *dict.fromkeys(filter(None, workloads))]
 
 
 def query_trial_code(wildcards):

@@ -1,14 +1,16 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from datagen.tpc import parquet
-from datagen.tpc.planting import plant
+from datagen.tpc.planting import plant, write_cured
 from harness import methods
 from harness.measure import MethodVariant
 from harness.queries import plain, trial
 from harness.queries.judge import QueryJudge
+from harness.timing import Measurement
 
 SCALE = 0.01
 
@@ -17,8 +19,11 @@ SCALE = 0.01
 def judge_of(spark, clean_tpch, tmp_path):
     def judge(name):
         workload = plant(name, clean_tpch, tmp_path, SCALE, seed=1)
+        write_cured(workload, clean_tpch, tmp_path)
+        is_cured, _ = trial.run_cured(trial.QueryBench(spark, workload, tmp_path, 60))
         with plain.views(spark, tmp_path, workload.tables):
-            return QueryJudge(spark, workload, tmp_path, plain.failing_outputs(spark, workload))
+            failing = plain.failing_outputs(spark, workload)
+        return QueryJudge(spark, workload, tmp_path, failing, is_cured)
 
     return judge
 
@@ -51,8 +56,26 @@ def test_the_judge_accepts_the_planted_row_alone_and_nothing_else(judge_of, clea
         (answer(planted | {"role": "witness"}), "does not blame"),
     ]:
         assert problem in judge.problem(wrong)
-    misplaced = replace(judge, workload=replace(judge.workload, rows=[other["row"]]))
-    assert "no cure" in misplaced.problem(answer(other, is_minimal_cause=False))
+    assert "no cure" in replace(judge, is_cured=False).problem(answer(planted))
+
+
+def test_a_query_that_fails_without_the_planted_row_is_not_cured(spark, judge_of):
+    judge = judge_of("h6")
+    workload = replace(judge.workload, faulty="revenue <> 0")
+    assert judge.is_cured
+    assert not trial.run_cured(trial.QueryBench(spark, workload, judge.folder, 60))[0]
+
+
+@pytest.mark.parametrize(
+    ("cured_s", "times", "plain_s"),
+    [(3, [1, 9, 2], 1), (3, [2, 9, 1], 1), (30, [40, 29], 29), (30, [40, 31], 30)],
+)
+def test_the_faster_plain_run_counts_and_a_long_first_one_is_not_repeated(cured_s, times, plain_s):
+    left = [Measurement({"total_s": seconds}, seconds) for seconds in times]
+    bench = SimpleNamespace(measure=lambda _: left.pop(0))
+    measured = trial.between_plain_runs(bench, [MethodVariant("dd")], cured_s)
+    assert measured[trial.PLAIN].row["total_s"] == plain_s
+    assert not left
 
 
 def test_both_copies_of_a_row_must_be_blamed(judge_of):
