@@ -29,6 +29,7 @@ shell.prefix(f"set -euo pipefail; PATH={shlex.quote(os.path.dirname(sys.executab
 report: "harness/report/study.rst"
 
 
+include: "harness/rules/schedule.smk"
 include: "harness/rules/common.smk"
 include: "harness/rules/comparison_files.smk"
 include: "harness/rules/comparison.smk"

@@ -16,13 +16,7 @@ class ResultOrigin(NamedTuple):
 
 ORIGINS = {}
 
-SHARES = config["share_sessions"]
-SPARK_PROCESS = SharedProcess()
-# Holding every core keeps all other jobs from running beside a timed one.
-TIMED_THREADS = 1 if SHARES else workflow.cores
-if SHARES:
-    # Steps take turns in the one process, so Snakemake should give the other cores other work.
-    workflow.register_resource("spark", 1)
+SPARK_PROCESS, JUDGES_PROCESS = SharedProcess(), SharedProcess()
 
 
 wildcard_constraints:
@@ -42,6 +36,15 @@ def on_spark(cluster, module, log, /, **arguments):
     """Launch a step that connects to this cluster."""
     shared = SPARK_PROCESS if DESIGN.can_share_session(cluster) else None
     launch(module, log, shared, **arguments)
+
+
+def on_judges_spark(cluster, module, log, /, **arguments):
+    """As `on_spark`. Starting a JVM is half of a judge's work, so judges share one at any size."""
+    is_local = cluster["master"].startswith("local")
+    if is_local and not SHARES:
+        launch(module, log, JUDGES_PROCESS, **arguments)
+    else:
+        on_spark(cluster, module, log, **arguments)
 
 
 def generator_code(spec):

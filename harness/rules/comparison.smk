@@ -13,6 +13,7 @@ rule generate:
         folder=directory(f"{DESIGN.data_dir}/{{subject}}/{{dataset}}"),
     log:
         text=f"{RESULTS}/logs/generate/{{subject}}/{{dataset}}.log",
+    priority: BEFORE_TIMED
     threads: 4
     params:
         recipe=lambda wildcards: DESIGN.recipes[wildcards.subject, wildcards.dataset],
@@ -31,6 +32,7 @@ rule run:
         trial=TRIAL,
     log:
         text=f"{RESULTS}/logs/run/{{experiment}}/{{subject}}/{{cluster}}.log",
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,
@@ -57,10 +59,11 @@ rule check:
         text=f"{RESULTS}/logs/check/{{experiment}}/{{subject}}.log",
     resources:
         spark=1,
+        judge=1,
     params:
         cluster=DESIGN.cluster("local"),
     run:
-        on_spark(
+        on_judges_spark(
             params.cluster,
             "harness.check",
             log.text,

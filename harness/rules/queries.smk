@@ -13,7 +13,8 @@ rule generate_tpc:
         manifest=TPC_MANIFEST,
     log:
         text=f"{RESULTS}/logs/generate/{{benchmark}}-scale{{scale}}-parts{{parts}}.log",
-    threads: 4
+    priority: EARLIEST
+    threads: UNTIMED_THREADS
     run:
         launch(
             "harness.queries.clean",
@@ -34,7 +35,8 @@ rule plant:
         workload=TPC_WORKLOAD,
     log:
         text=f"{RESULTS}/logs/plant/scale{{scale}}-parts{{parts}}/{{query}}-{{repeat}}.log",
-    threads: 1 if SHARES else 4
+    priority: BEFORE_TIMED
+    threads: UNTIMED_THREADS
     params:
         seed=lambda wildcards: config["seed"] + int(wildcards.repeat) - 1,
     run:
@@ -59,6 +61,7 @@ rule run_queries:
         text=f"{RESULTS}/logs/run/{{result}}-scale{{scale}}.log",
     wildcard_constraints:
         result=r"\w+",
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,

@@ -35,6 +35,7 @@ rule generate_clean:
     wildcard_constraints:
         lines=r"\d+",
         seed=r"\d+",
+    priority: BEFORE_TIMED
     threads: 4
     params:
         recipe=lambda wildcards: {
@@ -70,6 +71,7 @@ rule run_approx:
         trial=APPROX_TRIAL,
     log:
         text=f"{RESULTS}/logs/run/approx/{{cluster}}.log",
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,

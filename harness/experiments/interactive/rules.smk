@@ -22,6 +22,7 @@ rule generate_interactive:
         text=f"{RESULTS}/logs/generate/interactive/{{subject}}-{{seed}}.log",
     wildcard_constraints:
         seed=r"\d+",
+    priority: BEFORE_TIMED
     threads: 4
     params:
         lines=lambda wildcards: max(
@@ -44,6 +45,7 @@ rule run_interactive:
         trial=INTERACTIVE_TRIAL,
     log:
         text=f"{RESULTS}/logs/run/interactive.log",
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,

@@ -14,6 +14,7 @@ rule run_questions:
         trial=QUESTIONS_TRIAL,
     log:
         text=f"{RESULTS}/logs/run/questions.log",
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,

@@ -15,6 +15,7 @@ rule run_stress:
         trial=STRESS_TRIAL,
     log:
         text=f"{RESULTS}/logs/run/stress.log",
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,

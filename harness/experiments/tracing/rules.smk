@@ -26,7 +26,8 @@ rule run_tracing:
         trial=TRACING_TRIAL,
     log:
         text=f"{RESULTS}/logs/run/tracing.log",
-    threads: TIMED_THREADS
+    priority: EARLIEST
+    threads: UNTIMED_THREADS
     resources:
         spark=1,
     params:

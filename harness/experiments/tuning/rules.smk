@@ -25,6 +25,7 @@ rule generate_tuning:
         text=f"{RESULTS}/logs/generate/tuning/{{seed}}.log",
     wildcard_constraints:
         seed=r"\d+",
+    priority: BEFORE_TIMED
     params:
         recipe={
             "part_lines": TUNING["part_lines"],
@@ -46,6 +47,7 @@ rule run_tuning:
         text=f"{RESULTS}/logs/run/tuning/{{part}}.log",
     wildcard_constraints:
         part="|".join(TUNING_PARTS),
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,

@@ -33,6 +33,7 @@ rule generate_workflow:
         flow="|".join(WORKFLOWS["sizes"]),
         amount=r"\d+",
         seed=r"\d+",
+    priority: BEFORE_TIMED
     params:
         recipe=lambda wildcards, output: {
             "workflow": wildcards.flow,
@@ -53,6 +54,7 @@ rule run_workflows:
         trial=WORKFLOWS_TRIAL,
     log:
         text=f"{RESULTS}/logs/run/workflows.log",
+    priority: TIMED
     threads: TIMED_THREADS
     resources:
         spark=1,

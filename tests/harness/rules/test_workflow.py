@@ -111,6 +111,23 @@ def test_the_paper_size_plans_every_subject_and_timed_jobs_hold_all_cores(projec
     assert all("threads: 2" in text for text in runs)
 
 
+def test_data_comes_before_every_timed_step_and_judging_after(project):
+    def number(name, text, default):
+        return int(found[1]) if (found := re.search(rf"{name}: (\d+)", text)) else default
+
+    steps = {
+        (rule, number("priority", text, 0), number("threads", text, 1))
+        for rule, text in planned(project)
+    }
+    timed = {own for own in steps if own[0].startswith("run") and own[0] != "run_tracing"}
+    ((turn, threads),) = {own[1:] for own in timed}
+    assert threads == 2
+    for rule, priority, threads in steps - timed:
+        is_early = rule.startswith(("generate", "plant", "run_tracing"))
+        assert priority > turn if is_early else priority < turn, rule
+        assert threads == 1 or not rule.startswith(("check", "plant", "run")), rule
+
+
 def test_the_quick_size_plans_the_headline_of_the_papers_subjects_and_no_more(project):
     jobs = planned(project, "--config", "size=quick")
     timed = [text for rule, text in jobs if rule.startswith(("run", "count"))]
