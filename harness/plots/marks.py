@@ -9,6 +9,9 @@ from matplotlib.axes import Axes
 from harness.plots.style import Look, log_scale, look
 from harness.tables.statistics import Statistic
 
+_LETTERS_ACROSS = 48
+"""So many letters of the labels fit under the narrowest axes."""
+
 
 def mark(
     axes: Axes,
@@ -65,7 +68,8 @@ def shifts(count: int) -> list[float]:
 def bands(axes: Axes, names: Sequence[str]) -> None:
     for band in range(1, len(names)):
         axes.axvline(band - 0.5, color="#BBBBBB", linewidth=0.5)
-    labels = [textwrap.fill(name, 10, break_long_words=False) for name in names]
+    width = max(_LETTERS_ACROSS // max(len(names), 1), 10)
+    labels = [textwrap.fill(name, width, break_long_words=False) for name in names]
     axes.set_xticks(range(len(names)), labels)
     axes.tick_params(axis="x", length=0)
     axes.set_xlim(-0.5, max(len(names), 1) - 0.5)

@@ -6,8 +6,9 @@ import pandas as pd
 
 from harness.methods import ROLES
 from harness.tables import published
+from harness.tables.inputs import mean_by_subject
 from harness.tables.runs import ANSWER, Runs
-from harness.tables.statistics import Statistic, geomean
+from harness.tables.statistics import Statistic
 
 MARGIN = 1.25
 """Two figures agree if neither is more than this many times the other."""
@@ -35,7 +36,7 @@ def averaged(subjects: Mapping[str, object]) -> list[str]:
 
 
 def mean_over_subjects(by_subject: Mapping[str, Statistic]) -> Statistic:
-    return geomean([by_subject[name] for name in averaged(by_subject)])
+    return mean_by_subject({name: by_subject[name] for name in averaged(by_subject)})
 
 
 def speedup_pairs(runs: Runs, column: str) -> dict[str, tuple[Statistic, Statistic]]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 import subjects
 from harness.methods import PLAIN_JOB, ROLES, in_order, stops_at_first_cause
-from harness.tables import published
+from harness.tables import inputs, published
 from harness.tables.statistics import Statistic, geomean_of_seeds, of_repeats
 from rowsift import SAMPLING
 
@@ -25,18 +25,16 @@ ANSWER_ALONE = "answer_after_first_run_s"
 _WITH_GUILT = {ANSWER: "total_s", ANSWER_ALONE: "debug_s"}
 # What would have gone on growing, had a run not timed out.
 _CUT_OFF = {"debug_s", "answer_s", "total_s", "probes", "spark_jobs", "actions", *_WITH_GUILT}
-_FURTHER_INPUT = ", "
 # The column that each sweep of the scaling experiment varies.
 SWEPT = {"size": "scale", "position": "position", "faults": "faults", "cause_size": "cause_size"}
 
 
 def title(subject: str) -> str:
     """A subject's `TITLE`. A result file may also name a workload, or a subject that has gone."""
-    name, *settings = subject.partition(_FURTHER_INPUT)
     try:
-        return "".join([subjects.find(name).title, *settings])
+        return subjects.find(subject).title
     except ValueError:
-        return "".join([name.replace("_", " ").title(), *settings])
+        return subject.replace("_", " ").title()
 
 
 def _cut_off_before_all(rows: pd.DataFrame) -> pd.Series:
@@ -80,13 +78,16 @@ class Runs:
         return self.where(cluster="local").with_inputs_apart()
 
     def with_inputs_apart(self) -> Runs:
-        """A subject's inputs after its first count as further subjects, named by their settings."""
+        """Each input of a subject gets a name of its own under `subject`. See `inputs`."""
         if not self.has("input"):
             return self
-        subject, label = self.rows["subject"], self.rows["input"]
-        is_further = label.notna() & (label != label.groupby(subject).transform("first"))
-        named = subject.mask(is_further, subject + _FURTHER_INPUT + label)
-        return Runs(self.rows.assign(subject=named))
+        return Runs(inputs.named_apart(self.rows))
+
+    def title_of(self, name: str) -> str:
+        """The subject's title, and what tells this input from its others."""
+        own = self.where(subject=name)
+        settings = own.distinct(inputs.DIFFERENCE) if own.has(inputs.DIFFERENCE) else []
+        return ", ".join([title(inputs.subject_of(name)), *settings])
 
     def of_the_paper(self) -> Runs:
         """The headline runs of the suite that holds the paper's subjects."""

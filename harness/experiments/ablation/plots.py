@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from harness.plots.marks import mark
 from harness.plots.style import legend, log_scale, look, page
-from harness.tables.runs import Runs, title
+from harness.tables.runs import Runs
 
 
 def ablation(runs: Runs) -> Figure:
@@ -22,7 +22,7 @@ def ablation(runs: Runs) -> Figure:
         "Probes": ["explain_all_probes", "probes"],
     }
     for row, subject in zip(grid, subjects, strict=False):
-        row[1].set_title(title(subject))
+        row[1].set_title(runs.title_of(subject))
         for axes, measures in zip(row, columns.values(), strict=True):
             _variants(axes, runs.where(subject=subject), variants, measures)
     for axes in grid.flat:

@@ -2,7 +2,7 @@
 
 from harness.methods import STYLES
 from harness.tables.measures import MEDIANS
-from harness.tables.runs import Runs, title
+from harness.tables.runs import Runs
 from harness.tables.table import Cell, ResultTable, TableColumn, count, seconds
 
 
@@ -19,7 +19,7 @@ def ablation(runs: Runs) -> ResultTable:
     for subject, own in runs.with_inputs_apart().by_name().items():
         for method, without in own.variants():
             variant = own.where(method=method, without=without)
-            rows.append([title(subject), method, without, *map(variant.estimate, measures)])
+            rows.append([own.title_of(subject), method, without, *map(variant.estimate, measures)])
     noted = [method for method in runs.debuggers() if "note" in STYLES.get(method, {})]
     notes = [f"{method} is {STYLES[method]['note']}." for method in noted]
     return ResultTable(

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from harness.plots.marks import groups
 from harness.plots.style import legend, panels
-from harness.tables.runs import Runs, title
+from harness.tables.runs import Runs
 
 
 def clusters(runs: Runs) -> Figure:
@@ -17,7 +17,7 @@ def clusters(runs: Runs) -> Figure:
         own = [runs.where(subject=subject, cluster=name) for name in names]
         series = {method: [its.of(method, "debug_s") for its in own] for method in runs.debuggers()}
         groups(axes, names, {"original": [its.job() for its in own]} | series)
-        axes.set_title(title(subject))
+        axes.set_title(runs.title_of(subject))
     figure.supxlabel("Cluster")
     figure.supylabel("Debug time only (s)")
     legend(figure)

@@ -1,7 +1,7 @@
 """The table of the cluster sweep."""
 
 from harness.tables.measures import BOTH_WAYS, MEDIANS, challengers, means_caption, speedups, times
-from harness.tables.runs import Runs, title
+from harness.tables.runs import Runs
 from harness.tables.table import Cell, ResultTable, TableColumn
 
 
@@ -12,7 +12,9 @@ def clusters(runs: Runs) -> ResultTable:
     for subject in runs.distinct("subject"):
         for cluster in runs.where(subject=subject).distinct("cluster"):
             own = runs.where(subject=subject, cluster=cluster)
-            rows.append([title(subject), cluster, *(fill(subject, own) for _, fill in measures)])
+            rows.append(
+                [runs.title_of(subject), cluster, *(fill(subject, own) for _, fill in measures)]
+            )
     return ResultTable(
         f"Time of the job, and debug time of each method, by cluster. {MEDIANS} {BOTH_WAYS}"
         f" {means_caption(runs)}",

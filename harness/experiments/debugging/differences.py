@@ -7,7 +7,7 @@ between two speed-ups into a factor for each.
 from harness.methods import ROLES
 from harness.tables import published
 from harness.tables.agreement import agrees, gap, paper_per_job, speedup_pairs
-from harness.tables.runs import Runs, title
+from harness.tables.runs import Runs
 from harness.tables.statistics import Statistic
 from harness.tables.table import Cell, ResultTable, TableColumn, number, ratio
 
@@ -29,7 +29,9 @@ def differences(runs: Runs) -> ResultTable:
         if ours.known and all(measured.known for _, measured in sides):
             (dd, bigsift) = (_compared(*side) for side in sides)
             reasons = [f"{dd}: {_baseline_work(own)}", f"{bigsift}: {_published_work(own)}"]
-        rows.append([title(name), theirs, ours, *sides[0], reasons[0], *sides[1], reasons[1]])
+        rows.append(
+            [runs.title_of(name), theirs, ours, *sides[0], reasons[0], *sides[1], reasons[1]]
+        )
     return ResultTable(
         "Each speed-up, debug only, as dd's time over BigSift's, with both in runs of the job. A"
         " speed-up can agree with the paper's because both of its parts are off by a like factor."

@@ -25,7 +25,7 @@ def debugging_time(runs: Runs) -> Figure:
             for method in cause_finders(runs)
         }
         target_line(axes, 1, "one run of the job")
-        groups(axes, list(map(title, subjects)), series)
+        groups(axes, list(map(runs.title_of, subjects)), series)
         axes.set_ylabel(label)
     figure.align_ylabels()
     legend(figure)
@@ -65,7 +65,7 @@ def answer_size(runs: Runs) -> Figure:
         series[method] = [its.of(method, "found_records") for its in own]
     figure = page(2.9)
     axes = figure.subplots()
-    groups(axes, list(map(title, subjects)), series)
+    groups(axes, list(map(runs.title_of, subjects)), series)
     axes.set_ylabel("Records in the answer")
     legend(figure)
     return figure
@@ -81,7 +81,7 @@ def candidates(runs: Runs, timelines: Runs) -> Figure:
         for method in own.debuggers():
             steps = timelines.where(subject=subject, method=method)
             _timelines(axes, method, own.where(method=method), steps)
-        axes.set_title(title(subject))
+        axes.set_title(runs.title_of(subject))
         axes.sharex(grid[0])
     for axes in grid:
         log_scale(axes, "x")

@@ -8,6 +8,7 @@ from harness.experiments.debugging.differences import differences
 from harness.methods import PLAIN_JOB, ROLES
 from harness.tables import published
 from harness.tables.agreement import averaged, mean_over_subjects, paper_per_job, paper_speedup
+from harness.tables.inputs import subject_count
 from harness.tables.measures import (
     BOTH_WAYS,
     MEDIANS,
@@ -21,7 +22,7 @@ from harness.tables.measures import (
     speedups,
     times,
 )
-from harness.tables.runs import ANSWER, ANSWER_ALONE, Runs, title
+from harness.tables.runs import ANSWER, ANSWER_ALONE, Runs
 from harness.tables.statistics import Statistic
 from harness.tables.table import (
     TIMES,
@@ -102,7 +103,7 @@ def summary(runs: Runs) -> ResultTable:
     headings += ["Speed-up, debug only", *["Answer / our engine"] * has_engine]
     engine = f" Our engine is the job alone, run by {ROLES.engine}." * has_engine
     return ResultTable(
-        f"Means over {counted(len(averaged(runs.by_name())), 'subject')}. {BOTH_WAYS}{engine}"
+        f"Means over {counted(subject_count(averaged(runs.by_name())), 'subject')}. {BOTH_WAYS}{engine}"
         f" The paper's rows come from the times of Gulzar et al., SoCC 2017. {_PAPERS_FIRST_RUN}",
         [TableColumn("Method"), *map(mean_ratio, headings)],
         rows,
@@ -207,7 +208,7 @@ def _subject_rows(runs: Runs, measures: list[Measure]) -> list[list[Cell]]:
         else ""
         for index, (column, _) in enumerate(measures)
     ]
-    rows: list[list[Cell]] = [[title(name), *row] for name, row in values.items()]
+    rows: list[list[Cell]] = [[runs.title_of(name), *row] for name, row in values.items()]
     rows.insert(len(averaged(values)), [_MEAN, *means])
     return rows
 

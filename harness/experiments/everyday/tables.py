@@ -2,8 +2,9 @@
 
 from harness.methods import ROLES
 from harness.queries.results import right_answers
-from harness.tables.runs import Runs, title
-from harness.tables.statistics import Statistic, geomean, smallest
+from harness.tables.inputs import mean_by_subject
+from harness.tables.runs import Runs
+from harness.tables.statistics import Statistic, smallest
 from harness.tables.table import DASH, Cell, ResultTable, TableColumn, count, mean_ratio, seconds
 from harness.tables.targets import TARGET_COLUMNS_WITH_INTERVAL, all_of, at_least, at_most
 
@@ -16,7 +17,7 @@ _ANSWER = (
 
 def by_subject(runs: Runs) -> dict[str, Runs]:
     local = runs.headline()
-    return {title(name): local.where(subject=name) for name in local.distinct("subject")}
+    return {local.title_of(name): local.where(subject=name) for name in local.distinct("subject")}
 
 
 def everyday(runs: Runs) -> ResultTable:
@@ -58,9 +59,9 @@ def everyday(runs: Runs) -> ResultTable:
 
 
 def everyday_targets(runs: Runs) -> ResultTable:
-    subjects = list(by_subject(runs).values())
+    subjects, apart = runs.where(cluster="local").by_name().values(), runs.headline()
     verdicts = [right_answers(own) for own in subjects]
-    leads = [lead for own in subjects for lead in _leads(own)]
+    leads = [lead for own in apart.by_name().values() for lead in _leads(own)]
     faster = at_least(f"A baseline's time / {ROLES.ours}'s, least", 1, _least(leads))
     if not leads and set(runs.debuggers()) - {ROLES.ours}:
         faster[2:] = "no baseline is right", "yes"
@@ -76,12 +77,8 @@ def everyday_targets(runs: Runs) -> ResultTable:
                 sum(right == total > 0 for right, total in verdicts),
                 len(subjects),
             ),
-            at_most("After the first run / job, geometric mean", MOST_MEAN, _mean(subjects)),
-            at_most(
-                "Answer / job, geometric mean",
-                MOST_MEAN,
-                _mean(list(map(_with_first_run, subjects))),
-            ),
+            at_most("After the first run / job, geometric mean", MOST_MEAN, _mean(apart)),
+            at_most("Answer / job, geometric mean", MOST_MEAN, _mean(_with_first_run(apart))),
             faster,
         ],
     )
@@ -92,10 +89,12 @@ def has_missed(runs: Runs, method: str) -> bool:
     return bool(runs.where(method=method, status="ok").rows["correct"].ne(True).any())
 
 
-def _mean(subjects: list[Runs]) -> Statistic:
-    if any(has_missed(own, ROLES.ours) for own in subjects):
+def _mean(runs: Runs) -> Statistic:
+    if has_missed(runs, ROLES.ours):
         return Statistic()
-    return geomean([own.mean_per_job(ROLES.ours, "answer_s") for own in subjects])
+    return mean_by_subject(
+        {name: own.mean_per_job(ROLES.ours, "answer_s") for name, own in runs.by_name().items()}
+    )
 
 
 def _with_first_run(runs: Runs) -> Runs:

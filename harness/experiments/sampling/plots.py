@@ -22,14 +22,15 @@ def sampling(runs: Runs) -> Figure:
     """Time to a first cause with no earlier run of the job: a mark for each seed. A hollow mark is
     a run that found nothing, at the time when it gave up. The counts are of the runs that found a
     cause."""
-    subjects = runs.of_the_paper().by_name()
-    methods = [PLAIN_JOB, ROLES.ours, *runs.of_the_paper().samplers()]
+    runs = runs.of_the_paper()
+    subjects = runs.by_name()
+    methods = [PLAIN_JOB, ROLES.ours, *runs.samplers()]
     figure = page(3.1)
     axes = figure.subplots()
     for method, shift in zip(methods, shifts(len(methods)), strict=True):
         for band, own in enumerate(subjects.values()):
             _each_seed(axes, method, band + shift, own.where(method=method))
-    bands(axes, list(map(title, subjects)))
+    bands(axes, list(map(runs.title_of, subjects)))
     axes.set_ylim(bottom=axes.get_ylim()[0] / 1.5)  # Room for the counts.
     axes.plot([], [], "o", color="black", markerfacecolor="white", label="found nothing")
     axes.set_ylabel("Time to a first cause (s)")

@@ -22,7 +22,7 @@ _SEEDS = (
 
 def sampling(runs: Runs) -> ResultTable:
     runs = runs.of_the_paper()
-    groups = {title(name): runs.where(subject=name) for name in runs.distinct("subject")}
+    groups = {runs.title_of(name): runs.where(subject=name) for name in runs.distinct("subject")}
     return _times("Subject", groups)
 
 
@@ -47,7 +47,7 @@ def sampling_targets(runs: Runs) -> ResultTable:
         f" over positions. Each mean has its {CONFIDENCE:.0%} interval.",
         TARGET_COLUMNS_WITH_INTERVAL,
         [
-            at_most(f"Time to a cause / job, {title(EVERYWHERE)}", 0.25, everywhere),
+            at_most(f"Time to a cause / job, {runs.title_of(EVERYWHERE)}", 0.25, everywhere),
             at_most(
                 "Time to a cause / job, mean over the other subjects and seeds",
                 0.8,

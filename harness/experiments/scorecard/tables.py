@@ -11,8 +11,9 @@ from harness.experiments.workflows import tables as workflows
 from harness.methods import PLAIN_JOB, ROLES
 from harness.tables import published
 from harness.tables.agreement import MARGIN, agrees, gap, rank_correlation, speedup_pairs
+from harness.tables.inputs import mean_by_subject
 from harness.tables.paired import paired_ratio
-from harness.tables.runs import ANSWER, Runs, title
+from harness.tables.runs import ANSWER, Runs
 from harness.tables.statistics import (
     CONFIDENCE,
     Statistic,
@@ -128,7 +129,10 @@ def _speedups(runs: Runs) -> list[list[Cell]]:
     if agreeing:
         share = [f"{sum(agreeing)} of {len(agreeing)}", _reproduced_if(all(agreeing))]
     return [
-        *(row(f"Speed-up, debug only, {title(name)}", *pair) for name, pair in pairs.items()),
+        *(
+            row(f"Speed-up, debug only, {runs.title_of(name)}", *pair)
+            for name, pair in pairs.items()
+        ),
         ["BigSift", "Subjects that agree", "all", *share],
         ["BigSift", "Their order: rank correlation with the paper's", "1", *order],
         row("Speed-up with the first run, mean", *map(geomean, zip(*whole, strict=True))),
@@ -143,15 +147,15 @@ def _provenance(runs: Runs) -> dict[str, Statistic]:
     own = runs.by_name().values()
     sizes = (ROLES.tracer, "found_records"), (ROLES.published, "found_records")
     captures = (ROLES.tracer, "capture_s"), (ROLES.engine, "capture_s")
-    gains = [its.mean_ratio(*sizes) for its in own]
+    gains = {name: its.mean_ratio(*sizes) for name, its in runs.by_name().items()}
     every = [its.mean_per_job(ROLES.published, "explain_all_s") for its in own]
     return {
         "faster": smallest([its.mean_speedup(ROLES.published, ANSWER) for its in own]),
         "best_speedup": largest([its.mean_speedup(ROLES.published, "debug_s") for its in own]),
         "localised": largest([_dearest_output(its) for its in own]),
         "all_localised": largest(every),
-        "precision_worst": smallest(gains),
-        "precision_mean": geomean(gains),
+        "precision_worst": smallest([*gains.values()]),
+        "precision_mean": mean_by_subject(gains),
         "capture": largest([its.mean_ratio(*captures) for its in own]),
     }
 

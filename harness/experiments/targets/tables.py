@@ -7,9 +7,10 @@ from itertools import combinations
 from harness.experiments.reducers.tables import PROBE_LIMIT, probe_limit
 from harness.methods import ROLES
 from harness.tables import published
+from harness.tables.inputs import mean_by_subject
 from harness.tables.measures import answer_caption, means_caption
 from harness.tables.runs import ANSWER, ANSWER_ALONE, Runs
-from harness.tables.statistics import Statistic, geomean, largest, smallest
+from harness.tables.statistics import Statistic, largest, smallest
 from harness.tables.table import ResultTable
 from harness.tables.targets import TARGET_COLUMNS_WITH_INTERVAL, at_least, at_most
 
@@ -28,7 +29,7 @@ def targets(debugging: Runs, scaling: Runs, reducers: Runs) -> ResultTable:
         if subject in published.subjects()
     ]
     capture, debug, total = (
-        [own.mean_per_job(ROLES.ours, column) for own in subjects.values()]
+        {name: own.mean_per_job(ROLES.ours, column) for name, own in subjects.items()}
         for column in ("capture_s", ANSWER_ALONE, ANSWER)
     )
     probes = [
@@ -53,13 +54,15 @@ def targets(debugging: Runs, scaling: Runs, reducers: Runs) -> ResultTable:
             at_least(
                 f"{ROLES.baseline} / {ROLES.ours} debug time, geometric mean",
                 66,
-                geomean([*speedups.values()]),
+                mean_by_subject(speedups),
             ),
             at_least("That speed-up / the paper's, worst subject", 1, smallest(over_paper)),
-            at_most("Answer after the first run / job, worst subject", 0.1, largest(debug)),
-            at_most("Capture / job, geometric mean", 1.1, geomean(capture)),
-            at_most("Capture / job, worst subject", 1.3, largest(capture)),
-            at_most("Answer / job, geometric mean", 1.2, geomean(total)),
+            at_most(
+                "Answer after the first run / job, worst subject", 0.1, largest([*debug.values()])
+            ),
+            at_most("Capture / job, geometric mean", 1.1, mean_by_subject(capture)),
+            at_most("Capture / job, worst subject", 1.3, largest([*capture.values()])),
+            at_most("Answer / job, geometric mean", 1.2, mean_by_subject(total)),
             at_most(f"Probes / ({PROBE_LIMIT}), worst trial", 1, largest(probes)),
             at_most("Ten times the input: total time, worst subject", 12, largest(time)),
             at_most("Ten times the input: driver memory, worst subject", 1.5, largest(memory)),

@@ -61,7 +61,7 @@ def test_each_input_of_a_subject_has_its_own_rows(runs):
     larger = {"input": "scale 2", "input_records": 200}
     results = runs(run("original", total_s=4, **larger), run("rowsift", 20, **larger))
     first, second = tables.everyday(results).rows
-    assert (first[0], second[0]) == ("Taxi Zones", "Taxi Zones, scale 2")
+    assert (first[0], second[0]) == ("Taxi Zones, scale 1", "Taxi Zones, scale 2")
     assert [cell.value for cell in first[2:6]] == pytest.approx([100, 2, 3, 1.5])
     assert [cell.value for cell in second[2:6]] == pytest.approx([200, 4, 20, 5])
 
@@ -70,3 +70,25 @@ def test_the_papers_tables_leave_these_rows_out(runs):
     for name, output in catalog.outputs("tables").items():
         if output.results == ["debugging"]:
             assert "Taxi" not in output.builder()(runs()).csv(), name
+
+
+def test_an_input_is_labelled_by_just_what_differs(runs):
+    labels = ["scale 1, cause_size 2", "scale 1, cause_size 4", "scale 1"]
+    results = runs(*(run("rowsift", 3, subject="mine", input=label) for label in labels))
+    assert set(tables.by_subject(results)) == {
+        "Mine, cause_size 2",
+        "Mine, cause_size 4",
+        "Mine, default cause_size",
+        "Taxi Zones",
+    }
+
+
+def test_a_subject_with_several_inputs_counts_once(runs):
+    rows = [
+        run(method, answer_s, subject="mine", input=label, correct=True)
+        for label, answer_s in [("scale 1", 6), ("scale 2", 24)]
+        for method in ("original", "rowsift")
+    ]
+    right, mean, *_ = tables.everyday_targets(runs(*rows)).rows
+    assert right[2] == "2 of 2"
+    assert mean[2].value == pytest.approx((1.5 * 6) ** 0.5)
