@@ -10,12 +10,18 @@ from harness.tables.table import TableColumn, mean_ratio, seconds
 # A column, and how to fill it from a subject's name and its runs.
 Measure = tuple[TableColumn, Callable[[str, Runs], Statistic]]
 
-MEDIANS = "Times are medians, with the range over repeats; > marks a bound set by a time-out."
 BOTH_WAYS = (
     f"Speed-ups are over {ROLES.baseline}. Debug only runs from the end of the first run to the"
     " first cause, as in the paper; with first run is the whole time to an answer, on both sides."
 )
 SPEEDUP_FORMS = {"debug_s": "debug only", ANSWER: "with first run"}
+
+
+def medians_caption(runs: Runs) -> str:
+    bound = "> marks a bound set by a time-out."
+    if runs.rows["repeat"].nunique() < 2:
+        return f"There is one repeat, so times have no range; {bound}"
+    return f"Times are medians, with the range over repeats; {bound}"
 
 
 def means_caption(runs: Runs) -> str:

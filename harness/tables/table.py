@@ -159,7 +159,8 @@ class ResultTable:
 
 
 def _count(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0")
+    """A median may lie between two counts. That half matters only beside a small one."""
+    return f"{value:,.{int(value < 100)}f}".removesuffix(".0")
 
 
 def _sign(estimate: Statistic) -> str:

@@ -1,7 +1,7 @@
 """The table of the ablation."""
 
 from harness.methods import STYLES
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.runs import Runs
 from harness.tables.table import Cell, ResultTable, TableColumn, count, seconds
 
@@ -23,7 +23,7 @@ def ablation(runs: Runs) -> ResultTable:
     noted = [method for method in runs.debuggers() if "note" in STYLES.get(method, {})]
     notes = [f"{method} is {STYLES[method]['note']}." for method in noted]
     return ResultTable(
-        " ".join(["Each optimisation turned off in turn.", *notes, MEDIANS]),
+        " ".join(["Each optimisation turned off in turn.", *notes, medians_caption(runs)]),
         [TableColumn("Subject"), TableColumn("Method"), TableColumn("Without"), *measures.values()],
         rows,
     )

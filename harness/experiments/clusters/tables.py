@@ -1,6 +1,13 @@
 """The table of the cluster sweep."""
 
-from harness.tables.measures import BOTH_WAYS, MEDIANS, challengers, means_caption, speedups, times
+from harness.tables.measures import (
+    BOTH_WAYS,
+    challengers,
+    means_caption,
+    medians_caption,
+    speedups,
+    times,
+)
 from harness.tables.runs import Runs
 from harness.tables.table import Cell, ResultTable, TableColumn
 
@@ -16,7 +23,7 @@ def clusters(runs: Runs) -> ResultTable:
                 [runs.title_of(subject), cluster, *(fill(subject, own) for _, fill in measures)]
             )
     return ResultTable(
-        f"Time of the job, and debug time of each method, by cluster. {MEDIANS} {BOTH_WAYS}"
+        f"Time of the job, and debug time of each method, by cluster. {medians_caption(runs)} {BOTH_WAYS}"
         f" {means_caption(runs)}",
         [TableColumn("Subject"), TableColumn("Cluster"), *(column for column, _ in measures)],
         rows,

@@ -11,13 +11,13 @@ from harness.tables.agreement import averaged, mean_over_subjects, paper_per_job
 from harness.tables.inputs import subject_count
 from harness.tables.measures import (
     BOTH_WAYS,
-    MEDIANS,
     SPEEDUP_FORMS,
     Measure,
     answer_caption,
     cause_finders,
     challengers,
     means_caption,
+    medians_caption,
     per_job,
     speedups,
     times,
@@ -119,7 +119,7 @@ def paper(runs: Runs) -> ResultTable:
     ]
     return ResultTable(
         "Time of the job, and of debugging from the end of the first run to the first cause."
-        f" {MEDIANS} {means_caption(runs)} {published.credit()}",
+        f" {medians_caption(runs)} {means_caption(runs)} {published.credit()}",
         [TableColumn("Subject"), *(column for column, _ in measures)],
         _subject_rows(runs, measures),
     )
@@ -179,7 +179,7 @@ def overheads(runs: Runs) -> ResultTable:
         " reader and shuffle with lineage off, so only that column shows what lineage costs. Debug"
         " time, probes and Spark jobs are counted up to the first cause. Explain all is the debug"
         " time for every failing output, which the methods without lineage do not attempt."
-        f" {answer_caption(runs)} {means_caption(runs)} {MEDIANS}",
+        f" {answer_caption(runs)} {means_caption(runs)} {medians_caption(runs)}",
         runs.debuggers(),
         measures,
     )

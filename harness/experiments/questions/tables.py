@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.runs import Runs
 from harness.tables.statistics import Statistic
 from harness.tables.table import Cell, ResultTable, TableColumn, count, ratio, seconds
@@ -57,7 +57,8 @@ def questions(runs: Runs) -> ResultTable:
     return ResultTable(
         f"Each question on {runs.records().value:,.0f} payments. The time after the first run"
         " includes the report. A comparison's first run is of both versions, and the search"
-        f" for skew has none. Spark jobs are those of the search. {MEDIANS}",
+        f" for skew has none. Spark jobs are those of the search. Counts are medians."
+        f" {medians_caption(runs)}",
         [
             TableColumn("Question"),
             count("Rows at fault"),

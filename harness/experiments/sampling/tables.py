@@ -5,7 +5,7 @@ from math import comb
 from statistics import fmean
 
 from harness.methods import ROLES
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.runs import Runs, title
 from harness.tables.statistics import CONFIDENCE, Statistic, mean_of_seeds
 from harness.tables.table import Cell, ResultTable, TableColumn, count, ratio, seconds
@@ -23,7 +23,7 @@ _SEEDS = (
 def sampling(runs: Runs) -> ResultTable:
     runs = runs.of_the_paper()
     groups = {runs.title_of(name): runs.where(subject=name) for name in runs.distinct("subject")}
-    return _times("Subject", groups)
+    return _times(runs, "Subject", groups)
 
 
 def sampling_clusters(runs: Runs) -> ResultTable:
@@ -32,7 +32,7 @@ def sampling_clusters(runs: Runs) -> ResultTable:
         for subject in runs.distinct("subject")
         for cluster in runs.distinct("cluster")
     }
-    return _times("Subject and cluster", groups)
+    return _times(runs, "Subject and cluster", groups)
 
 
 def sampling_targets(runs: Runs) -> ResultTable:
@@ -131,7 +131,7 @@ def _shares_of_job(runs: Runs) -> list[float]:
     return list(times / runs.job().value) if runs.job().known else []
 
 
-def _times(label: str, groups: dict[str, Runs]) -> ResultTable:
+def _times(runs: Runs, label: str, groups: dict[str, Runs]) -> ResultTable:
     rows: list[list[Cell]] = []
     for name, own in groups.items():
         for method in own.samplers():
@@ -141,7 +141,7 @@ def _times(label: str, groups: dict[str, Runs]) -> ResultTable:
             shares = time / own.job(), time / own.of(ROLES.ours, "total_s")
             rows.append([name, method, _found(all_runs), read, own.job(), time, *shares])
     return ResultTable(
-        f"Debugging on a sample. {_SEEDS} {ROLES.ours}'s time includes its first run. {MEDIANS}",
+        f"Debugging on a sample. {_SEEDS} {ROLES.ours}'s time includes its first run. {medians_caption(runs)}",
         [
             *(
                 TableColumn(label),

@@ -1,7 +1,7 @@
 """The table of the scaling experiment."""
 
 from harness.methods import PLAIN_JOB, ROLES
-from harness.tables.measures import BOTH_WAYS, MEDIANS, SPEEDUP_FORMS, means_caption
+from harness.tables.measures import BOTH_WAYS, SPEEDUP_FORMS, means_caption, medians_caption
 from harness.tables.runs import SWEPT, Runs, title
 from harness.tables.table import Cell, ResultTable, TableColumn, count, mean_ratio, seconds
 
@@ -33,7 +33,7 @@ def scaling(runs: Runs) -> ResultTable:
     return ResultTable(
         "The setting is the input's size as a scale, the fault's position"
         f" from 0 (start of the input) to 1 (end), the number of faults, or a cause's size."
-        f" {MEDIANS} {BOTH_WAYS} {means_caption(runs)}",
+        f" {medians_caption(runs)} {BOTH_WAYS} {means_caption(runs)}",
         [
             *labels,
             TableColumn("Method"),

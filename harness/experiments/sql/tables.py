@@ -2,7 +2,7 @@
 
 from harness.methods import ROLES
 from harness.queries.results import ANSWER_TIME, answer_per_query, by_query, right_answers
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.runs import Runs
 from harness.tables.statistics import geomean, largest
 from harness.tables.table import Cell, ResultTable, TableColumn, count, ratio, seconds
@@ -27,7 +27,7 @@ def sql(runs: Runs) -> ResultTable:
         for name, own in by_query(runs).items()
     ]
     return ResultTable(
-        f"Debugging each TPC-H (h) and TPC-DS (ds) query. {ANSWER_TIME} {MEDIANS}",
+        f"Debugging each TPC-H (h) and TPC-DS (ds) query. {ANSWER_TIME} {medians_caption(runs)}",
         [
             TableColumn("Query"),
             TableColumn("Fault"),

@@ -2,7 +2,7 @@
 
 from harness.methods import ROLES
 from harness.queries.results import ANSWER_TIME, answer_per_query, by_query, right_answers
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.runs import Runs
 from harness.tables.statistics import Statistic, geomean, largest
 from harness.tables.table import Cell, ResultTable, TableColumn, ratio, seconds
@@ -33,7 +33,7 @@ def sql_scaling(runs: Runs) -> ResultTable:
     ]
     return ResultTable(
         f"Debugging queries at each scale factor. {ANSWER_TIME} Memory is the peak of the Python"
-        f" driver. {MEDIANS}",
+        f" driver. {medians_caption(runs)}",
         [
             TableColumn("Query"),
             TableColumn("Scale"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.runs import Runs
 from harness.tables.statistics import Statistic
 from harness.tables.table import Cell, ResultTable, TableColumn, count, ratio, seconds
@@ -58,7 +58,7 @@ def stress(runs: Runs) -> ResultTable:
     return ResultTable(
         "Debugging jobs with so many bad rows among so many, or with so many columns or steps."
         " Spark jobs are those after the first run. The time is that of the whole call, first run"
-        f" and report included. A target is met only if every answer is right. {MEDIANS}",
+        f" and report included. A target is met only if every answer is right. {medians_caption(runs)}",
         [
             TableColumn("Case"),
             count("Bad rows found", ranged=True),

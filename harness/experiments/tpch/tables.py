@@ -1,7 +1,7 @@
 """The table of the TPC-H experiment."""
 
 from harness.methods import ROLES
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.runs import Runs, title
 from harness.tables.statistics import geomean, largest
 from harness.tables.table import Cell, ResultTable, TableColumn, count, ratio, seconds
@@ -47,7 +47,7 @@ def tpch(runs: Runs) -> ResultTable:
     rows += [[*row, *[""] * len(others)] for row in summary]
     return ResultTable(
         "Time of each TPC-H query, and of debugging from the end of the first run to the first"
-        f" cause. {MEDIANS} The targets are set for the standard size.",
+        f" cause. {medians_caption(runs)} The targets are set for the standard size.",
         [
             TableColumn("Query"),
             seconds("Plain query"),

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.paired import INTERVALS, paired_ratio
 from harness.tables.runs import Runs
 from harness.tables.statistics import Statistic
@@ -95,7 +95,7 @@ def tuning_round_trip(runs: Runs) -> ResultTable:
         )
     return ResultTable(
         f"One job with and without a round trip through a small driver{_caps(runs)}. The round"
-        f" trip is not tried beyond the size at which it fails. {MEDIANS} {_SPREAD}"
+        f" trip is not tried beyond the size at which it fails. {medians_caption(runs)} {_SPREAD}"
         " Results are the bytes that tasks send to the driver. Spark gives the size of a task"
         " only from 1000 KiB on, so 0 means less than that.",
         [
@@ -134,7 +134,7 @@ def tuning_pushdown(runs: Runs) -> ResultTable:
     return ResultTable(
         "Filters on Parquet, each followed by its twin with a literal of the column's type. The"
         " first is the talk's example, a date column against a string. Other pairs are shown with"
-        f" ANSI mode off only if that changes the pushed filters. {MEDIANS} {_SPREAD}",
+        f" ANSI mode off only if that changes the pushed filters. {medians_caption(runs)} {_SPREAD}",
         [
             *map(TableColumn, ("Filter", "ANSI", "PushedFilters")),
             count("Rows read"),
@@ -165,7 +165,7 @@ def tuning_variants(runs: Runs) -> ResultTable:
                 ]
             )
     return ResultTable(
-        f"Each job without a piece of common advice, and then with it. {MEDIANS} {_SPREAD} Spark"
+        f"Each job without a piece of common advice, and then with it. {medians_caption(runs)} {_SPREAD} Spark"
         " counts cached blocks as bytes read, and gives a task's size only from 1000 KiB on.",
         [
             *map(TableColumn, ("Pair", "Variant")),

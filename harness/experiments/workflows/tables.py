@@ -1,6 +1,6 @@
 """The tables of the workflows experiment."""
 
-from harness.tables.measures import MEDIANS
+from harness.tables.measures import medians_caption
 from harness.tables.paired import INTERVALS, paired_ratio
 from harness.tables.runs import Runs, title
 from harness.tables.statistics import Statistic, geomean, smallest
@@ -61,7 +61,7 @@ def workflows(runs: Runs) -> ResultTable:
     plans = plans_in(runs)
     return ResultTable(
         "Time of each plan, from the workflow's functions to its written results. The time of"
-        f" optimized includes the optimiser's. {MEDIANS}",
+        f" optimized includes the optimiser's. {medians_caption(runs)}",
         [
             TableColumn("Workflow"),
             *map(seconds, plans),
