@@ -19,6 +19,10 @@ def everyday(runs: Runs) -> Figure:
     series = {m: [own.mean_per_job(m, "answer_s") for own in subjects.values()] for m in methods}
     missed = [(name, m) for name, own in subjects.items() for m in methods if has_missed(own, m)]
     groups(times, list(subjects), series, hollow=missed)
+    if missed:
+        times.plot(
+            [], [], "o", color="black", markerfacecolor="white", label="hollow: not all right"
+        )
     times.set_ylabel("After the first run / job")
     for axes, column in zip(shares, ("precision", "recall"), strict=True):
         for shift, method in zip(shifts(len(methods)), methods, strict=True):

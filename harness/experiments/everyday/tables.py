@@ -3,8 +3,9 @@
 from harness.methods import ROLES
 from harness.queries.results import right_answers
 from harness.tables.inputs import mean_by_subject
+from harness.tables.measures import means_caption
 from harness.tables.runs import Runs
-from harness.tables.statistics import Statistic, smallest
+from harness.tables.statistics import CONFIDENCE, Statistic, smallest
 from harness.tables.table import DASH, Cell, ResultTable, TableColumn, count, mean_ratio, seconds
 from harness.tables.targets import TARGET_COLUMNS_WITH_INTERVAL, all_of, at_least, at_most
 
@@ -36,9 +37,8 @@ def everyday(runs: Runs) -> ResultTable:
         for method in own.debuggers()
     ]
     return ResultTable(
-        f"Each method on each everyday job. {_ANSWER} Times are medians over seeds. Ratios are"
-        " geometric means over seeds, with their 95% intervals. > marks a time-out, after which a"
-        " method gets no further seed."
+        f"Each method on each everyday job. {_ANSWER} {_repeats_caption(runs)}"
+        f" {_limits_caption(runs)} > marks a time-out, after which a method is not repeated."
         " Precision is the share of the blamed"
         " records that were planted, and recall the share of the planted ones that are blamed; both"
         " are means over the runs that ended. A baseline blames all records of its cause, and is"
@@ -68,12 +68,12 @@ def everyday_targets(runs: Runs) -> ResultTable:
     return ResultTable(
         f"{ROLES.ours} against its targets, which are set for the standard size. {_ANSWER} A wrong"
         " or missing answer has no time, and leaves a mean unknown. The last row sets each"
-        f" baseline's right answers and time-outs against {ROLES.ours} on the same seeds. It is"
+        f" baseline's right answers and time-outs against {ROLES.ours} in the same repeats. It is"
         f" unknown if a baseline was stopped before {ROLES.ours} had answered.",
         TARGET_COLUMNS_WITH_INTERVAL,
         [
             all_of(
-                "Subjects with a right answer on every seed",
+                "Subjects with a right answer in every run",
                 sum(right == total > 0 for right, total in verdicts),
                 len(subjects),
             ),
@@ -87,6 +87,31 @@ def everyday_targets(runs: Runs) -> ResultTable:
 def has_missed(runs: Runs, method: str) -> bool:
     """Whether a run ended with a wrong answer, or with none."""
     return bool(runs.where(method=method, status="ok").rows["correct"].ne(True).any())
+
+
+def _repeats_caption(runs: Runs) -> str:
+    if runs.rows["repeat"].nunique() < 2:
+        return means_caption(runs)
+    unseeded = [name for name, own in by_subject(runs).items() if not own.has("data_seed")]
+    over = "repeats" if unseeded else "seeds"
+    caption = (
+        f"Times are medians over {over}. Ratios are geometric means over {over}, with their"
+        f" {CONFIDENCE:.0%} intervals."
+    )
+    if not unseeded:
+        return caption
+    return (
+        f"{caption} Every repeat of {', '.join(unseeded)} reads the same files, so there an interval"
+        " shows only the noise of timing."
+    )
+
+
+def _limits_caption(runs: Runs) -> str:
+    methods: dict[float, list[str]] = {}
+    for method in runs.debuggers():
+        methods.setdefault(runs.where(method=method).rows["timeout_s"].max(), []).append(method)
+    limits = "; ".join(f"{limit:g} s for {', '.join(own)}" for limit, own in methods.items())
+    return f"The limit on a run, with its first run, is {limits}." if limits else ""
 
 
 def _mean(runs: Runs) -> Statistic:
@@ -107,9 +132,16 @@ def _scores(runs: Runs, can_fall_back: bool) -> list[Cell]:
     right, fell_back = (int(rows[column].eq(True).sum()) for column in ("correct", "black_box"))
     return [
         *(_share(values.mean()) if len(values) else DASH for values in means),
-        f"{right} of {len(rows)}",
+        _right_of_ended(right, len(rows), int(rows["status"].eq("timeout").sum())),
         f"{fell_back} of {len(rows)}" if can_fall_back else DASH,
     ]
+
+
+def _right_of_ended(right: int, total: int, timed_out: int) -> str:
+    """A time-out gave no answer, and must not read as a wrong one."""
+    if timed_out == total:
+        return "timed out"
+    return f"{right} of {total - timed_out}" + f"; {timed_out} timed out" * bool(timed_out)
 
 
 def _share(value: float) -> str:

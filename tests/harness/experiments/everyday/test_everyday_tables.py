@@ -92,3 +92,26 @@ def test_a_subject_with_several_inputs_counts_once(runs):
     right, mean, *_ = tables.everyday_targets(runs(*rows)).rows
     assert right[2] == "2 of 2"
     assert mean[2].value == pytest.approx((1.5 * 6) ** 0.5)
+
+
+def test_a_time_out_is_no_wrong_answer_and_each_limit_is_stated(runs):
+    slow = {"status": "timeout", "timeout_s": 15}
+    results = runs(
+        run("dd", 13, **slow),
+        run("probdd", 4, correct=True, timeout_s=15),
+        run("probdd", 13, repeat=2, **slow),
+    )
+    table = tables.everyday(results)
+    assert [row[-2] for row in table.rows] == ["timed out", "1 of 1; 1 timed out", "1 of 1"]
+    assert "15 s for dd, probdd; 60 s for rowsift" in table.caption
+
+
+def test_the_legend_explains_a_hollow_mark(runs):
+    (legend,) = plots.everyday(runs(run("dd", 8, correct=False))).legends
+    assert any("hollow" in text.get_text() for text in legend.get_texts())
+
+
+@pytest.mark.parametrize("seed", [None, 5])
+def test_only_generated_data_is_said_to_have_seeds(runs, seed):
+    caption = tables.everyday(runs(run("rowsift", 3, repeat=2, data_seed=seed))).caption
+    assert ("seed" in caption) == bool(seed)
