@@ -38,7 +38,7 @@ class TrialInput(TypedDict):
     folders: list[str]
     label: str
     """Its settings, which tell it from the subject's other inputs."""
-    scale: float
+    scale: float | None
     sweep: str | None
 
 
@@ -188,7 +188,7 @@ class StudyDesign:
         return None
 
     def _lines(self, subject: str, data: dict[str, Any]) -> int:
-        lines: int = round(subjects.find(subject).lines * data["scale"])
+        lines: int = round(subjects.find(subject).lines * data.get("scale", 1))
         return max(lines, int(self._config["min_lines"]))
 
     def _trial(self, name: str, subject: str, cluster: str) -> Trial:
@@ -209,7 +209,7 @@ class StudyDesign:
                 TrialInput(
                     folders=[self._dataset(subject, data, seed) for seed in seeds],
                     label=", ".join(f"{key} {data[key]}" for key in _OF_DATA if key in data),
-                    scale=data["scale"],
+                    scale=data.get("scale"),
                     sweep=data.get("sweep"),
                 )
                 for data in _inputs_of(program, experiment)
@@ -252,6 +252,8 @@ def _inputs_of(
     subject: subjects.Subject | subjects.Pipeline, experiment: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """Each once, since a subject whose fault has no size to set ignores `cause_size`."""
+    if subject.data is None:  # Files of your own have no settings.
+        return [{}]
     ignored = () if _has_cause_size(subject) else ("cause_size",)
     inputs = [{k: v for k, v in data.items() if k not in ignored} for data in experiment["data"]]
     return [data for place, data in enumerate(inputs) if data not in inputs[:place]]

@@ -64,3 +64,19 @@ def test_only_a_subject_with_a_cause_size_gets_an_input_for_each():
         for name in chosen["subjects"]
     ]
     assert labels == [["scale 0, cause_size 3", "scale 0, cause_size 5"], ["scale 0"]]
+
+
+def test_a_file_of_your_own_is_one_input_with_no_scale(tmp_path, monkeypatch):
+    (tmp_path / "ninth.py").write_text(
+        "from datagen import Input\n"
+        f"INPUTS = {{'weather': Input('csv', path='{ROOT}/examples/flights/weather.csv')}}\n"
+        "KEY, job, faulty = ['origin'], 'SELECT * FROM weather', 'wind_speed > 150'\n"
+    )
+    monkeypatch.setattr(subjects, "__path__", [*subjects.__path__, str(tmp_path)])
+    everyday = {"data": [{"scale": 0.1}, {"scale": 1}]}
+    config = {"size": "smoke", "subjects": ["ninth"], "experiments": {"everyday": everyday}}
+    try:
+        (only,) = StudyDesign(load_config(config)).trials["everyday", "ninth", "local"]["inputs"]
+    finally:
+        sys.modules.pop("subjects.ninth", None)
+    assert (only["label"], only["scale"]) == ("", None)
