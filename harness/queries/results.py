@@ -7,7 +7,8 @@ from harness.tables.statistics import Statistic
 
 ANSWER_TIME = (
     "The time runs from the end of the first run until the cause is confirmed and"
-    " guilt is decided. The query's time is that of the faster of two runs, before and after debugging."
+    " guilt is decided. The query's time is that of the faster of two runs, before and after"
+    " debugging."
 )
 
 

@@ -23,7 +23,8 @@ def clusters(runs: Runs) -> ResultTable:
                 [runs.title_of(subject), cluster, *(fill(subject, own) for _, fill in measures)]
             )
     return ResultTable(
-        f"Time of the job, and debug time of each method, by cluster. {medians_caption(runs)} {BOTH_WAYS}"
+        f"Time of the job, and debug time of each method, by cluster. {medians_caption(runs)}"
+        f" {BOTH_WAYS}"
         f" {means_caption(runs)}",
         [TableColumn("Subject"), TableColumn("Cluster"), *(column for column, _ in measures)],
         rows,

@@ -8,7 +8,7 @@ from harness.plots.marks import groups, target_line
 from harness.plots.style import legend, log_scale, look, page, panels
 from harness.tables.agreement import rank_correlation, speedup_pairs
 from harness.tables.measures import SPEEDUP_FORMS, cause_finders
-from harness.tables.runs import ANSWER, ANSWER_ALONE, Runs, title
+from harness.tables.runs import ANSWER, ANSWER_ALONE, Runs
 
 
 def debugging_time(runs: Runs) -> Figure:
@@ -43,7 +43,7 @@ def agreement(runs: Runs) -> Figure:
             name: [pair[side] for pair in pairs.values()]
             for side, name in enumerate(["paper", ROLES.published])
         }
-        groups(axes, list(map(title, pairs)), series)
+        groups(axes, list(map(runs.of_the_paper().title_of, pairs)), series)
         axes.set_ylabel(f"Speed-up, {form}")
         if not pairs:
             axes.set_title("This run has none of the paper's subjects.")

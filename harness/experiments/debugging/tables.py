@@ -103,7 +103,8 @@ def summary(runs: Runs) -> ResultTable:
     headings += ["Speed-up, debug only", *["Answer / our engine"] * has_engine]
     engine = f" Our engine is the job alone, run by {ROLES.engine}." * has_engine
     return ResultTable(
-        f"Means over {counted(subject_count(averaged(runs.by_name())), 'subject')}. {BOTH_WAYS}{engine}"
+        f"Means over {counted(subject_count(averaged(runs.by_name())), 'subject')}."
+        f" {BOTH_WAYS}{engine}"
         f" The paper's rows come from the times of Gulzar et al., SoCC 2017. {_PAPERS_FIRST_RUN}",
         [TableColumn("Method"), *map(mean_ratio, headings)],
         rows,

@@ -101,7 +101,8 @@ def _repeats_caption(runs: Runs) -> str:
     if not unseeded:
         return caption
     return (
-        f"{caption} Every repeat of {', '.join(unseeded)} reads the same files, so there an interval"
+        f"{caption} Every repeat of {', '.join(unseeded)} reads the same files, so there an"
+        " interval"
         " shows only the noise of timing."
     )
 

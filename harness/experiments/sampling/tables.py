@@ -141,7 +141,8 @@ def _times(runs: Runs, label: str, groups: dict[str, Runs]) -> ResultTable:
             shares = time / own.job(), time / own.of(ROLES.ours, "total_s")
             rows.append([name, method, _found(all_runs), read, own.job(), time, *shares])
     return ResultTable(
-        f"Debugging on a sample. {_SEEDS} {ROLES.ours}'s time includes its first run. {medians_caption(runs)}",
+        f"Debugging on a sample. {_SEEDS} {ROLES.ours}'s time includes its first run."
+        f" {medians_caption(runs)}",
         [
             *(
                 TableColumn(label),

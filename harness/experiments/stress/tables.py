@@ -58,7 +58,8 @@ def stress(runs: Runs) -> ResultTable:
     return ResultTable(
         "Debugging jobs with so many bad rows among so many, or with so many columns or steps."
         " Spark jobs are those after the first run. The time is that of the whole call, first run"
-        f" and report included. A target is met only if every answer is right. {medians_caption(runs)}",
+        f" and report included. A target is met only if every answer is right."
+        f" {medians_caption(runs)}",
         [
             TableColumn("Case"),
             count("Bad rows found", ranged=True),

@@ -134,7 +134,8 @@ def tuning_pushdown(runs: Runs) -> ResultTable:
     return ResultTable(
         "Filters on Parquet, each followed by its twin with a literal of the column's type. The"
         " first is the talk's example, a date column against a string. Other pairs are shown with"
-        f" ANSI mode off only if that changes the pushed filters. {medians_caption(runs)} {_SPREAD}",
+        f" ANSI mode off only if that changes the pushed filters. {medians_caption(runs)}"
+        f" {_SPREAD}",
         [
             *map(TableColumn, ("Filter", "ANSI", "PushedFilters")),
             count("Rows read"),
@@ -165,7 +166,8 @@ def tuning_variants(runs: Runs) -> ResultTable:
                 ]
             )
     return ResultTable(
-        f"Each job without a piece of common advice, and then with it. {medians_caption(runs)} {_SPREAD} Spark"
+        f"Each job without a piece of common advice, and then with it. {medians_caption(runs)}"
+        f" {_SPREAD} Spark"
         " counts cached blocks as bytes read, and gives a task's size only from 1000 KiB on.",
         [
             *map(TableColumn, ("Pair", "Variant")),
