@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -36,8 +37,9 @@ def mark(
     point = [estimate.value], [place]
     if estimate.low < estimate.high:
         axes.plot(*(span if sideways else span[::-1]), color=colour, linewidth=0.8)
-    face = "white" if hollow else colour
-    axes.plot(*(point if sideways else point[::-1]), marker, color=colour, markerfacecolor=face)
+    # The usual edge would fill a narrow marker, such as a star.
+    face: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 0.5} if hollow else {}
+    axes.plot(*(point if sideways else point[::-1]), marker, color=colour, **face)
 
 
 def curve(axes: Axes, style: Look, points: Mapping[float, Statistic]) -> None:

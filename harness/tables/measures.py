@@ -19,7 +19,7 @@ SPEEDUP_FORMS = {"debug_s": "debug only", ANSWER: "with first run"}
 
 def medians_caption(runs: Runs) -> str:
     bound = "> marks a bound set by a time-out."
-    if runs.rows["repeat"].nunique() < 2:
+    if not runs.has("repeat") or runs.rows["repeat"].nunique() < 2:
         return f"There is one repeat, so times have no range; {bound}"
     return f"Times are medians, with the range over repeats; {bound}"
 

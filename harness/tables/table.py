@@ -160,7 +160,7 @@ class ResultTable:
 
 def _count(value: float) -> str:
     """A median may lie between two counts. That half matters only beside a small one."""
-    return f"{value:,.{int(value < 100)}f}".removesuffix(".0")
+    return f"{value:,.{int(value < 1000)}f}".removesuffix(".0")
 
 
 def _sign(estimate: Statistic) -> str:

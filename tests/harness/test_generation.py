@@ -69,6 +69,7 @@ def test_only_a_subject_with_a_cause_size_gets_an_input_for_each():
 def test_a_file_of_your_own_is_one_input_with_no_scale(tmp_path, monkeypatch):
     (tmp_path / "ninth.py").write_text(
         "from datagen import Input\n"
+        "TITLE = 'Ninth'\n"
         f"INPUTS = {{'weather': Input('csv', path='{ROOT}/examples/flights/weather.csv')}}\n"
         "KEY, job, faulty = ['origin'], 'SELECT * FROM weather', 'wind_speed > 150'\n"
     )
