@@ -3,11 +3,15 @@
 import math
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from harness.plots.style import Look, log_scale, look
 from harness.tables.statistics import Statistic
+
+_LETTERS_ACROSS = 48
+"""So many letters of the labels fit under the narrowest axes."""
 
 
 def mark(
@@ -33,8 +37,9 @@ def mark(
     point = [estimate.value], [place]
     if estimate.low < estimate.high:
         axes.plot(*(span if sideways else span[::-1]), color=colour, linewidth=0.8)
-    face = "white" if hollow else colour
-    axes.plot(*(point if sideways else point[::-1]), marker, color=colour, markerfacecolor=face)
+    # The usual edge would fill a narrow marker, such as a star.
+    face: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 0.5} if hollow else {}
+    axes.plot(*(point if sideways else point[::-1]), marker, color=colour, **face)
 
 
 def curve(axes: Axes, style: Look, points: Mapping[float, Statistic]) -> None:
@@ -65,7 +70,8 @@ def shifts(count: int) -> list[float]:
 def bands(axes: Axes, names: Sequence[str]) -> None:
     for band in range(1, len(names)):
         axes.axvline(band - 0.5, color="#BBBBBB", linewidth=0.5)
-    labels = [textwrap.fill(name, 10, break_long_words=False) for name in names]
+    width = max(_LETTERS_ACROSS // max(len(names), 1), 10)
+    labels = [textwrap.fill(name, width, break_long_words=False) for name in names]
     axes.set_xticks(range(len(names)), labels)
     axes.tick_params(axis="x", length=0)
     axes.set_xlim(-0.5, max(len(names), 1) - 0.5)

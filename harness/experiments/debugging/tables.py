@@ -8,20 +8,21 @@ from harness.experiments.debugging.differences import differences
 from harness.methods import PLAIN_JOB, ROLES
 from harness.tables import published
 from harness.tables.agreement import averaged, mean_over_subjects, paper_per_job, paper_speedup
+from harness.tables.inputs import subject_count
 from harness.tables.measures import (
     BOTH_WAYS,
-    MEDIANS,
     SPEEDUP_FORMS,
     Measure,
     answer_caption,
     cause_finders,
     challengers,
     means_caption,
+    medians_caption,
     per_job,
     speedups,
     times,
 )
-from harness.tables.runs import ANSWER, ANSWER_ALONE, Runs, title
+from harness.tables.runs import ANSWER, ANSWER_ALONE, Runs
 from harness.tables.statistics import Statistic
 from harness.tables.table import (
     TIMES,
@@ -102,7 +103,8 @@ def summary(runs: Runs) -> ResultTable:
     headings += ["Speed-up, debug only", *["Answer / our engine"] * has_engine]
     engine = f" Our engine is the job alone, run by {ROLES.engine}." * has_engine
     return ResultTable(
-        f"Means over {counted(len(averaged(runs.by_name())), 'subject')}. {BOTH_WAYS}{engine}"
+        f"Means over {counted(subject_count(averaged(runs.by_name())), 'subject')}."
+        f" {BOTH_WAYS}{engine}"
         f" The paper's rows come from the times of Gulzar et al., SoCC 2017. {_PAPERS_FIRST_RUN}",
         [TableColumn("Method"), *map(mean_ratio, headings)],
         rows,
@@ -118,7 +120,7 @@ def paper(runs: Runs) -> ResultTable:
     ]
     return ResultTable(
         "Time of the job, and of debugging from the end of the first run to the first cause."
-        f" {MEDIANS} {means_caption(runs)} {published.credit()}",
+        f" {medians_caption(runs)} {means_caption(runs)} {published.credit()}",
         [TableColumn("Subject"), *(column for column, _ in measures)],
         _subject_rows(runs, measures),
     )
@@ -178,7 +180,7 @@ def overheads(runs: Runs) -> ResultTable:
         " reader and shuffle with lineage off, so only that column shows what lineage costs. Debug"
         " time, probes and Spark jobs are counted up to the first cause. Explain all is the debug"
         " time for every failing output, which the methods without lineage do not attempt."
-        f" {answer_caption(runs)} {means_caption(runs)} {MEDIANS}",
+        f" {answer_caption(runs)} {means_caption(runs)} {medians_caption(runs)}",
         runs.debuggers(),
         measures,
     )
@@ -207,7 +209,7 @@ def _subject_rows(runs: Runs, measures: list[Measure]) -> list[list[Cell]]:
         else ""
         for index, (column, _) in enumerate(measures)
     ]
-    rows: list[list[Cell]] = [[title(name), *row] for name, row in values.items()]
+    rows: list[list[Cell]] = [[runs.title_of(name), *row] for name, row in values.items()]
     rows.insert(len(averaged(values)), [_MEAN, *means])
     return rows
 

@@ -2,8 +2,10 @@
 
 from harness.methods import ROLES
 from harness.queries.results import right_answers
-from harness.tables.runs import Runs, title
-from harness.tables.statistics import Statistic, geomean, smallest
+from harness.tables.inputs import mean_by_subject
+from harness.tables.measures import means_caption
+from harness.tables.runs import Runs
+from harness.tables.statistics import CONFIDENCE, Statistic, smallest
 from harness.tables.table import DASH, Cell, ResultTable, TableColumn, count, mean_ratio, seconds
 from harness.tables.targets import TARGET_COLUMNS_WITH_INTERVAL, all_of, at_least, at_most
 
@@ -16,7 +18,7 @@ _ANSWER = (
 
 def by_subject(runs: Runs) -> dict[str, Runs]:
     local = runs.headline()
-    return {title(name): local.where(subject=name) for name in local.distinct("subject")}
+    return {local.title_of(name): local.where(subject=name) for name in local.distinct("subject")}
 
 
 def everyday(runs: Runs) -> ResultTable:
@@ -35,9 +37,8 @@ def everyday(runs: Runs) -> ResultTable:
         for method in own.debuggers()
     ]
     return ResultTable(
-        f"Each method on each everyday job. {_ANSWER} Times are medians over seeds. Ratios are"
-        " geometric means over seeds, with their 95% intervals. > marks a time-out, after which a"
-        " method gets no further seed."
+        f"Each method on each everyday job. {_ANSWER} {_repeats_caption(runs)}"
+        f" {_limits_caption(runs)} > marks a time-out, after which a method is not repeated."
         " Precision is the share of the blamed"
         " records that were planted, and recall the share of the planted ones that are blamed; both"
         " are means over the runs that ended. A baseline blames all records of its cause, and is"
@@ -58,30 +59,26 @@ def everyday(runs: Runs) -> ResultTable:
 
 
 def everyday_targets(runs: Runs) -> ResultTable:
-    subjects = list(by_subject(runs).values())
+    subjects, apart = runs.where(cluster="local").by_name().values(), runs.headline()
     verdicts = [right_answers(own) for own in subjects]
-    leads = [lead for own in subjects for lead in _leads(own)]
+    leads = [lead for own in apart.by_name().values() for lead in _leads(own)]
     faster = at_least(f"A baseline's time / {ROLES.ours}'s, least", 1, _least(leads))
     if not leads and set(runs.debuggers()) - {ROLES.ours}:
         faster[2:] = "no baseline is right", "yes"
     return ResultTable(
         f"{ROLES.ours} against its targets, which are set for the standard size. {_ANSWER} A wrong"
         " or missing answer has no time, and leaves a mean unknown. The last row sets each"
-        f" baseline's right answers and time-outs against {ROLES.ours} on the same seeds. It is"
+        f" baseline's right answers and time-outs against {ROLES.ours} in the same repeats. It is"
         f" unknown if a baseline was stopped before {ROLES.ours} had answered.",
         TARGET_COLUMNS_WITH_INTERVAL,
         [
             all_of(
-                "Subjects with a right answer on every seed",
+                "Subjects with a right answer in every run",
                 sum(right == total > 0 for right, total in verdicts),
                 len(subjects),
             ),
-            at_most("After the first run / job, geometric mean", MOST_MEAN, _mean(subjects)),
-            at_most(
-                "Answer / job, geometric mean",
-                MOST_MEAN,
-                _mean(list(map(_with_first_run, subjects))),
-            ),
+            at_most("After the first run / job, geometric mean", MOST_MEAN, _mean(apart)),
+            at_most("Answer / job, geometric mean", MOST_MEAN, _mean(_with_first_run(apart))),
             faster,
         ],
     )
@@ -92,10 +89,38 @@ def has_missed(runs: Runs, method: str) -> bool:
     return bool(runs.where(method=method, status="ok").rows["correct"].ne(True).any())
 
 
-def _mean(subjects: list[Runs]) -> Statistic:
-    if any(has_missed(own, ROLES.ours) for own in subjects):
+def _repeats_caption(runs: Runs) -> str:
+    if runs.rows["repeat"].nunique() < 2:
+        return means_caption(runs)
+    unseeded = [name for name, own in by_subject(runs).items() if not own.has("data_seed")]
+    over = "repeats" if unseeded else "seeds"
+    caption = (
+        f"Times are medians over {over}. Ratios are geometric means over {over}, with their"
+        f" {CONFIDENCE:.0%} intervals."
+    )
+    if not unseeded:
+        return caption
+    return (
+        f"{caption} Every repeat of {', '.join(unseeded)} reads the same files, so there an"
+        " interval"
+        " shows only the noise of timing."
+    )
+
+
+def _limits_caption(runs: Runs) -> str:
+    methods: dict[float, list[str]] = {}
+    for method in runs.debuggers():
+        methods.setdefault(runs.where(method=method).rows["timeout_s"].max(), []).append(method)
+    limits = "; ".join(f"{limit:g} s for {', '.join(own)}" for limit, own in methods.items())
+    return f"The limit on a run, with its first run, is {limits}." if limits else ""
+
+
+def _mean(runs: Runs) -> Statistic:
+    if has_missed(runs, ROLES.ours):
         return Statistic()
-    return geomean([own.mean_per_job(ROLES.ours, "answer_s") for own in subjects])
+    return mean_by_subject(
+        {name: own.mean_per_job(ROLES.ours, "answer_s") for name, own in runs.by_name().items()}
+    )
 
 
 def _with_first_run(runs: Runs) -> Runs:
@@ -108,9 +133,16 @@ def _scores(runs: Runs, can_fall_back: bool) -> list[Cell]:
     right, fell_back = (int(rows[column].eq(True).sum()) for column in ("correct", "black_box"))
     return [
         *(_share(values.mean()) if len(values) else DASH for values in means),
-        f"{right} of {len(rows)}",
+        _right_of_ended(right, len(rows), int(rows["status"].eq("timeout").sum())),
         f"{fell_back} of {len(rows)}" if can_fall_back else DASH,
     ]
+
+
+def _right_of_ended(right: int, total: int, timed_out: int) -> str:
+    """A time-out gave no answer, and must not read as a wrong one."""
+    if timed_out == total:
+        return "timed out"
+    return f"{right} of {total - timed_out}" + f"; {timed_out} timed out" * bool(timed_out)
 
 
 def _share(value: float) -> str:
