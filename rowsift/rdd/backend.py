@@ -12,6 +12,7 @@ from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedDeath, ObservedFailure, Outcome
 from rowsift.core.fields import Field
 from rowsift.core.subset import Subset
+from rowsift.core.survey import LaterCopies
 from rowsift.inputs.records import RecordSource
 from rowsift.rdd.in_process import InProcess
 from rowsift.rdd.lineage import backward, refolding
@@ -48,6 +49,7 @@ class RddBackend(Backend):
     _is_deadly: bool = field(default=False, init=False)
     _capture: Capture | None = field(default=None, init=False)
     _tracer: BlockTracer | None = field(default=None, init=False)
+    _copies: dict[int, LaterCopies] = field(default_factory=dict, init=False)
 
     def run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
         self._excluded, failures = excluded, self._run(excluded, lineage)
@@ -56,6 +58,7 @@ class RddBackend(Backend):
 
     def _run(self, excluded: Subset, lineage: Granularity | None) -> list[ObservedFailure]:
         self._capture = self._tracer = None
+        self._copies = {}
         if lineage is None or self._plan is None:
             return self.runner.first_run(excluded)
         engine = Capture if lineage.is_kept else UntracedRun
@@ -87,7 +90,7 @@ class RddBackend(Backend):
     def survey(self, origin: int) -> LineSurvey:
         others = list(self._sources)
         sandbox = None if self._plan is None else self._sandbox(self._plan)
-        return LineSurvey(others.pop(origin), others, sandbox, self._excluded)
+        return LineSurvey(others.pop(origin), others, sandbox, self._excluded, self._copies)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:

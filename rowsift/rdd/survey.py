@@ -42,8 +42,11 @@ class LineSurvey(InputSurvey):
         others: Sequence[RecordSource],
         sandbox: Sandbox | None,
         excluded: Subset,
+        copies: dict[int, LaterCopies] | None = None,
     ) -> None:
+        """`copies` keeps each input's for later surveys, since finding them takes a shuffle."""
         self._source, self._others = source, others
+        self._copies = {} if copies is None else copies
         self._sandbox, self._excluded = sandbox, excluded
         self._layout: LineFormat | None = None
         self.attributes = []
@@ -88,16 +91,21 @@ class LineSurvey(InputSurvey):
         return Matches(rows - self._excluded, " and ".join(where), rule)
 
     def later_copies(self, identifier: int | None, among: Subset | None = None) -> LaterCopies:
-        """A copy's name is mostly the original's with something added."""
         if identifier is not None or (len({*self._files.values()}) < 2 and among is None):
             return LaterCopies(Subset(), {})
+        if (origin := self._source.origin) not in self._copies:
+            self._copies[origin] = self._all_copies()
+        rows, originals = self._copies[origin]
+        return LaterCopies(rows if among is None else rows & among, originals)
+
+    def _all_copies(self) -> LaterCopies:
+        """A copy's name is mostly the original's with something added."""
         ranks = {n: (len(file or ""), file or "") for n, file in self._files.items()}
         order = {n: place for place, n in enumerate(sorted(ranks, key=ranks.__getitem__))}
         groups = self._source.blocks().flatMap(addressed).groupByKey()
         found = groups.mapPartitions(partial(_all_but_the_first, order)).collect()
         rows = sum((Subset(own) for own, _ in found), Subset()) - self._excluded
-        originals = dict(pair for _, pairs in found for pair in pairs)
-        return LaterCopies(rows if among is None else rows & among, originals)
+        return LaterCopies(rows, dict(pair for _, pairs in found for pair in pairs))
 
     def seems_common(
         self, failure: ObservedFailure, candidates: CandidateSet, culprit: Subset
