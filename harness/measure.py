@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -22,6 +23,8 @@ from rowsift import Report
 from subjects import Pipeline, Subject
 
 S = TypeVar("S", Subject, Pipeline)
+_HEADROOM = 1.25
+"""So that the noise of a first run does not leave the comparison open."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,7 @@ class InputBench(DebuggingBench, Generic[S]):
     """Decides the order in which a sampling method reads the blocks."""
     plain_runs: list[list[str]] = field(init=False, default_factory=list)
     """The failures of each run of the plain job so far."""
+    our_seconds: list[float] = field(init=False, default_factory=list)
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -133,13 +137,17 @@ class InputBench(DebuggingBench, Generic[S]):
     def measure(self, variant: MethodVariant) -> Measurement:
         measurement = super().measure(variant)
         measurement.row["timeout_s"] = self._limit(variant.method)
+        if variant.method == ROLES.ours:
+            self.our_seconds.append(measurement.seconds)
         measurement.row["explain_all"] = variant.method in self.explain_all
         measurement.row["stored_bytes"] = sum(file.stat().st_size for file in self.files)
         return measurement
 
     def _limit(self, method: str) -> float:
-        is_ours = method in (ROLES.ours, ROLES.ours_sampled)
-        return self.timeout_s if is_ours else self.baseline_timeout_s or self.timeout_s
+        """A baseline that was stopped sooner than our method ended might have been the faster."""
+        if method in (ROLES.ours, ROLES.ours_sampled) or not self.baseline_timeout_s:
+            return self.timeout_s
+        return max(self.baseline_timeout_s, ceil(_HEADROOM * max(self.our_seconds, default=0)))
 
     def failing_keys(self) -> list[str]:
         self.plain_runs.append(self._run_plainly())

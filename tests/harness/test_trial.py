@@ -160,3 +160,11 @@ def test_recorded_settings_hold_no_secret_or_path():
         "spark.cores.max": "4",
     }
     assert list(public_settings(settings).values()) == ["...", "...", "4"]
+
+
+def test_a_baseline_has_at_least_as_long_as_our_method_took(spark, trial):
+    folder = Path(trial["inputs"][0]["folders"][0])
+    bench = SubjectBench(spark, SUBJECT, folder, 2, (), 60, baseline_timeout_s=0.001)
+    ours = bench.measure(MethodVariant("rowsift"))
+    assert ours.row["timeout_s"] == 60
+    assert bench.measure(MethodVariant("dd-fast")).row["timeout_s"] > ours.seconds

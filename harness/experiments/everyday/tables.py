@@ -108,10 +108,12 @@ def _repeats_caption(runs: Runs) -> str:
 
 
 def _limits_caption(runs: Runs) -> str:
-    methods: dict[float, list[str]] = {}
+    methods: dict[str, list[str]] = {}
     for method in runs.debuggers():
-        methods.setdefault(runs.where(method=method).rows["timeout_s"].max(), []).append(method)
-    limits = "; ".join(f"{limit:g} s for {', '.join(own)}" for limit, own in methods.items())
+        own = runs.where(method=method).rows["timeout_s"]
+        span = " to ".join(dict.fromkeys([f"{own.min():g}", f"{own.max():g}"]))
+        methods.setdefault(span, []).append(method)
+    limits = "; ".join(f"{span} s for {', '.join(names)}" for span, names in methods.items())
     return f"The limit on a run, with its first run, is {limits}." if limits else ""
 
 

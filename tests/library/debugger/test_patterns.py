@@ -9,6 +9,7 @@ import pytest
 from pyspark.sql import functions as F
 
 import rowsift
+from rowsift.rdd.backend import RddBackend
 from rowsift.render.files import write_quarantine
 from rowsift.sql.survey import TableSurvey
 
@@ -268,3 +269,19 @@ def test_guests_of_every_page_are_no_bot(debug_tables):
 
     rows = ["id,page,name,app", *hits(1_000, name), *hits(100, name, lambda _: 3, 1_000)]
     assert debug_tables(HITS, {"t": rows}, "n > 250").causes == []
+
+
+def test_lines_are_shuffled_for_copies_once_for_all_failures(spark, write, monkeypatch):
+    seen, trace = [], RddBackend.trace
+
+    def with_a_survey(backend, failure):
+        before = backend.meter.cost().spark_jobs
+        copies = backend.survey(0).later_copies(None, backend.runner.everything())
+        seen.append((len(copies.rows), backend.meter.cost().spark_jobs > before))
+        return trace(backend, failure)
+
+    monkeypatch.setattr(RddBackend, "trace", with_a_survey)
+    lines = payments(200)[0]
+    pay = rowsift.lines(write("pay.txt", [*lines, lines[5], "a,n,web,1,-9e6", "b,s,web,1,-9e6"]))
+    rowsift.debug(rdd_totals, {"pay": pay}, lambda out: out[1] < 0, spark=spark, explain_all=True)
+    assert seen == [(1, True), (1, False)]
