@@ -11,6 +11,7 @@ from rowsift.core.code import Code
 from rowsift.core.failures import Identity, ObservedCrash, ObservedFailure, Outcome
 from rowsift.core.fields import Field
 from rowsift.core.meter import Meter
+from rowsift.core.near_keys import NearKey
 from rowsift.core.options import Options
 from rowsift.core.oracle import Oracle, Test
 from rowsift.core.report import StepValues
@@ -184,6 +185,10 @@ class Backend(ABC):
     def spoiling(self, failure: ObservedFailure, failing: Subset, tried: Subset) -> Subset:
         """Of some records of a failing set, those with whose fields mended the set passes."""
         return Subset()
+
+    def near_keys(self, failure: ObservedFailure, candidates: CandidateSet) -> list[NearKey]:
+        """If rows fail for want of a partner: the partners that spell their key otherwise."""
+        return []
 
     def crashes_in_full_run(self, crash: ObservedFailure, cause: Subset) -> bool:
         """Where no cure was found: false if these records may crash only for want of others."""

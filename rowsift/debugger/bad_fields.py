@@ -47,11 +47,16 @@ class BadFields:
 
     def point_to(self, records: Subset) -> None:
         for address in records[:2]:
-            source = self.problem.sources[origin_of(address)]
-            [(file, line, text, _)] = source.places(Subset([address]))
-            place = (short_path(file) if file else source.name) + f":{line}" * bool(line)
-            self.problem.results.note(
-                f"Look at {place}, {text[:200]}: its "
-                "values stand out. It is not marked a culprit, since taking it out is no cure, or "
-                "no better than taking out others. It may need mending."
+            point_at(
+                self.problem,
+                address,
+                "its values stand out. It is not marked a culprit, since taking it out is no cure, "
+                "or no better than taking out others.",
             )
+
+
+def point_at(problem: Problem, address: int, reason: str) -> None:
+    source = problem.sources[origin_of(address)]
+    [(file, line, text, _)] = source.places(Subset([address]))
+    place = (short_path(file) if file else source.name) + f":{line}" * bool(line)
+    problem.results.note(f"Look at {place}, {text[:200]}: {reason} It may need mending.")

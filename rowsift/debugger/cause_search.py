@@ -19,6 +19,7 @@ from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem
 from rowsift.debugger.results import Explanation
 from rowsift.debugger.single_cures import GuiltDecision
+from rowsift.debugger.stranded import spares_stranded_rows
 from rowsift.search import TooMany, bisect, ddmin, focus
 
 _LARGEST_CHEAP_CAUSE = 200
@@ -54,6 +55,8 @@ class CauseSearch:
         guilt = Guilt(problem, self._prober, self._failure, self._suspect)
         for candidates in candidate_sets:
             problem.meter.search_begins(len(candidates.records))
+            if spares_stranded_rows(problem, self._failure, candidates):
+                return
             units = self._failing_prefix(candidates)
             is_dear = units is None and not self._prober.is_fast_for(candidates.records)
             if is_dear and self._answers_by_removal(guilt, candidates):

@@ -62,6 +62,8 @@ class CheckSearch:
         gone = sum((each.to_drop for each in found), Subset())
         for rule in self.guess.rules[:_MOST_TRIED]:
             results.note(f"The rule that fails is {rule}.")
+        if not gone and results.stranded:
+            return is_count or self._passes_without(results.stranded)
         if not gone:
             return is_count and bool(results.failures)  # A black box would find no more.
         self.problem.meter.enter("confirm")

@@ -140,7 +140,7 @@ class Debugging:
         first = self._reporter.rounds[0]
         if not first.sources:
             raise UsageError("the query reads no table, and was given none")
-        self._reporter.is_stopped = until_clean and not self._until_clean()
+        self._reporter.is_stopped = not self._add_rounds(until_clean)
         sources = [] if self._seen else first.sources  # A script reads its files as it sees fit.
         for warning in misreadings(self._spark, sources, bool(first.results.explanations)):
             first.results.note(warning)
@@ -165,10 +165,10 @@ class Debugging:
         problem.meter.first_run_resumed()
         solve_patiently(problem, self._method)
 
-    def _until_clean(self) -> bool:
-        """Add rounds without the culprits until the job passes. False if it takes too many."""
+    def _add_rounds(self, until_clean: bool) -> bool:
+        """Go on without stranded rows, and if asked without culprits. False after too many."""
         rounds = self._reporter.rounds
-        while (last := rounds[-1]).results.explanations and not last.results.blames_code:
+        while (last := rounds[-1]).results.calls_for_a_round(until_clean):
             if len(rounds) > _MOST_ROUNDS:
                 note = f"The job still fails without the culprits of {_MOST_ROUNDS} rounds."
                 last.results.note(note)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from rowsift.core.backend import Backend, FastProbes, Granularity
-from rowsift.core.failures import ObservedFailure, Outcome
+from rowsift.core.failures import Identity, ObservedFailure, Outcome
 from rowsift.core.meter import Meter
 from rowsift.core.options import Options
 from rowsift.core.subset import Subset
@@ -31,6 +31,8 @@ class Problem:
     results: Results
     excluded: Subset = field(default_factory=Subset)
     """The culprits of earlier rounds, which the job no longer gets."""
+    only: frozenset[Identity] | None = None
+    """Once innocent rows are excluded too: the failures that did not come of their absence."""
 
     @property
     def meter(self) -> Meter:
@@ -69,7 +71,10 @@ class Problem:
 
     def without_culprits(self) -> Problem:
         """The next round: the same job, without the culprits that this round found."""
-        return replace(self, results=Results(), excluded=self.excluded + self.results.to_drop())
+        results = self.results
+        only = frozenset(f.identity for f in results.failures) if results.stranded else self.only
+        excluded = self.excluded + results.to_drop() + results.stranded
+        return replace(self, results=Results(), excluded=excluded, only=only)
 
     def on(self, sources: list[Source], options: Options) -> Problem:
         """The same job on other inputs of the same kind, such as a sample."""
@@ -81,6 +86,7 @@ class Problem:
         """Make the first run, and put its distinct failures into the results."""
         failures = self.backend.run(self.excluded, lineage)
         failures = failures if self.excluded else self.runner.seen.among(failures)
+        failures = [each for each in failures if self.only is None or each.identity in self.only]
         self.meter.first_run_ended()
         distinct: dict[Any, ObservedFailure] = {}
         for number, failure in enumerate(failures):

@@ -166,6 +166,9 @@ class Reporter:
             return "partial"
         if last.verdicts and (last is not first or not self._confirmed):
             return last.verdicts[0]
+        is_stranded = any(each.results.stranded for each in self.rounds)
+        if is_stranded and (self.rounds[0].options.explain_all or not self._confirmed):
+            return "unexplained"  # The job still fails without all culprits.
         return "found" if self._confirmed or first.traces else "no_fault"
 
 

@@ -77,10 +77,12 @@ class Results:
     """The failures, by their `id`, and the inputs in whose lineage copies were looked for."""
     shared_rows: dict[Hashable, Subset] = field(default_factory=dict)
     """What `shared_row_at_fault` has answered."""
+    stranded: Subset = field(default_factory=Subset)
+    """Innocent rows whose partner has a misspelt key. The next round goes on without them."""
     lacks_only_pattern: bool = False
     """Whether the search has its answer, even if it is stopped now."""
     is_settled: bool = False
-    """Whether a pattern is the answer to the failures that are left."""
+    """Whether the failures that are left have a pattern for answer, or wait for the next round."""
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
@@ -91,6 +93,10 @@ class Results:
         """Whether each failure has an answer. One may have several."""
         answered = {id(found.failure) for found in self.explanations + self.traces}
         return len(answered) == len(self.failures) or any(p.cures_all for p in self.patterns)
+
+    def calls_for_a_round(self, until_clean: bool) -> bool:
+        has_culprits = bool(self.explanations) and not self.blames_code
+        return bool(self.stranded) or (until_clean and has_culprits)
 
     def pattern_of(self, explanation: Explanation) -> Pattern | None:
         culprits = explanation.culprits

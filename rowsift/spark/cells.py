@@ -44,12 +44,14 @@ class HeldCells:
         return [Cell(row.place, (), "struct", "", row.parts[1:]) for row in rows if row.parts]
 
     @contextmanager
-    def grafted(self, leaf: int, grafts: Iterable[tuple[Cell, Cell]]) -> Iterator[None]:
+    def grafted(
+        self, leaf: int, grafts: Iterable[tuple[Cell, Cell]], donors_leaf: int | None = None
+    ) -> Iterator[None]:
         """Meanwhile, the first cell of each pair has the value of the second."""
         lines = (" ".join(",".join(map(str, cell.place)) for cell in pair) for pair in grafts)
         try:
             if text := "\n".join(lines):
-                self._cells.graft(leaf, text)
+                self._cells.graft(leaf, leaf if donors_leaf is None else donors_leaf, text)
             yield
         finally:
             self._cells.restore()

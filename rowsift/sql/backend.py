@@ -19,6 +19,7 @@ from rowsift.core.failures import (
     WrongOutput,
 )
 from rowsift.core.fields import Field
+from rowsift.core.near_keys import NearKey
 from rowsift.core.subset import Subset
 from rowsift.inputs.source import SMALL
 from rowsift.inputs.table import TableSource
@@ -29,6 +30,7 @@ from rowsift.sql.candidates import candidate_set, twins_in
 from rowsift.sql.crashsite import CrashSite
 from rowsift.sql.fields import FieldSearch
 from rowsift.sql.lineage import Lineage, LineageTracer
+from rowsift.sql.near_keys import NearKeySearch
 from rowsift.sql.oddity import AnyNumbers
 from rowsift.sql.operators import RECURSION
 from rowsift.sql.oracle import FrameOracle
@@ -56,6 +58,7 @@ class _Traceable:
     may_be_random: bool
     probes: LocalProbes | None = None
     fields: FieldSearch | None = None
+    near_keys: NearKeySearch | None = None
     shows_crash: bool = False
     """Whether the plan is known to crash as the job did, and not the reader or a write."""
 
@@ -216,6 +219,12 @@ class SqlBackend(Backend):
             if job and job.probes
             else Subset()
         )
+
+    def near_keys(self, failure: ObservedFailure, candidates: CandidateSet) -> list[NearKey]:
+        if (job := self._job) is None or job.probes is None:
+            return []
+        job.near_keys = job.near_keys or NearKeySearch(job.query, job.probes)
+        return job.near_keys.behind(failure, candidates, len(self._failures) == 1)
 
     def can_be_mended(self, failure: ObservedFailure, failing: Subset, address: int) -> bool:
         job = self._job

@@ -53,6 +53,8 @@ class SqlOperator:
         """What brings rows together: each column's id in the results, and in the members."""
         if self.kind in LIMITS:
             self.keys = {c: c for c in self.identifying(self.output)[:_TELLING]}
+        self.equal_pairs: list[list[int]] = described["equal"] + described["equalOrNull"]
+        """The columns by which a join finds partners, each with the left side's first."""
         self.equated = {column for pair in described["equal"] for column in pair}
         """The columns that a join holds equal to one of its other side."""
         self.grouped_by: list[int] = described["groupedBy"] or [*self.keys.values()]

@@ -24,13 +24,13 @@ public class Cells extends Trees {
   }
 
   /** Each line has two places, "address,ordinal,ordinal...": the first gets the second's value. */
-  public void graft(int leaf, String lines) {
-    DataType type = rowType(leaf);
+  public void graft(int leaf, int donorsLeaf, String lines) {
+    DataType type = rowType(leaf), donorsType = rowType(donorsLeaf);
     for (String line : lines.split("\n")) {
       List to = numbers(line.split(" ")[0]), from = numbers(line.split(" ")[1]);
       Object address = to.remove(0), donor = from.remove(0), row = rewriter.held.get(address);
       Object value = originals.containsKey(donor) ? originals.get(donor) : rewriter.held.get(donor);
-      DataType kind = type;
+      DataType kind = donorsType;
       for (Object ordinal : from) {
         value = parts(value, kind)[((Long) ordinal).intValue()];
         kind = partType(kind, ((Long) ordinal).intValue());

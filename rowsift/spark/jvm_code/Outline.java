@@ -108,6 +108,7 @@ public class Outline extends Trees {
     addComputed(node, about);
     about.put("keys", keys(node));
     about.put("equal", node instanceof Join ? equalColumns((Join) node) : new ArrayList());
+    about.put("equalOrNull", node instanceof Join ? equalOrNull((Join) node) : new ArrayList());
     Object grouping = field(node, "groupingAttributes");
     about.put("groupedBy", grouping == null ? null : ids(list(grouping)));
     about.put("heedsOrder", Boolean.valueOf(heedsOrder(node)));
@@ -212,6 +213,16 @@ public class Outline extends Trees {
   private List equalColumns(Join join) {
     List pairs = new ArrayList(), left = ids(output(join.left()));
     for (Object test : list(join.expressions())) addEqual(test, left, pairs);
+    return pairs;
+  }
+
+  /** The same for NOT IN, whose condition is `a = b OR isnull(a = b)`. */
+  private List equalOrNull(Join join) {
+    List pairs = new ArrayList(), left = ids(output(join.left()));
+    for (Object test : list(join.expressions())) {
+      List parts = children(test);
+      if (test instanceof Or && parts.get(1) instanceof IsNull) addEqual(parts.get(0), left, pairs);
+    }
     return pairs;
   }
 

@@ -14,12 +14,12 @@ from rowsift.spark.catalyst import Node
 from rowsift.spark.editing import PlanEditor, Scalar, blanks
 from rowsift.spark.flow import WrittenOperator
 from rowsift.sql.absence.gathering import DroppedRecords, StepGathering
-from rowsift.sql.absence.keys import tidied
 from rowsift.sql.absence.lost import LostRows
 from rowsift.sql.absence.parts import QueryPart
 from rowsift.sql.absence.rewriting import QueryRewriter
 from rowsift.sql.absence.rows import DroppingStep, Requirement
 from rowsift.sql.oracle import collected, shown
+from rowsift.sql.spelling import tidied
 
 _FEW_BYTES = 1 << 18
 _MOST_COLUMNS = 12

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from rowsift.spark.editing import Scalar, blanks
 from rowsift.spark.flow import WrittenOperator
 from rowsift.sql.absence.keys import (
-    TRIMMED,
     JoinKey,
     exactly,
     in_any_spelling,
@@ -27,6 +26,7 @@ from rowsift.sql.absence.rows import (
     conditions,
     parted,
 )
+from rowsift.sql.spelling import TRIMMED
 
 _FEW_PAIRS_BYTES = 1 << 16
 

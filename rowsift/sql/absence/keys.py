@@ -8,14 +8,9 @@ from rowsift.sql.absence.rows import (
     JoinSide,
     Requirement,
 )
+from rowsift.sql.spelling import tidied
 
-TRIMMED = "trim(BOTH ' \t\r\n\u00a0\ufeff' FROM {})"
 _EQUALITIES = {"EqualTo": "=", "EqualNullSafe": "<=>"}
-
-
-def tidied(text: str) -> str:
-    """SQL for a text without its case, the spaces around it, and leading zeros."""
-    return f"trim(LEADING '0' FROM lower({TRIMMED.format(text)}))"
 
 
 class JoinKey(NamedTuple):

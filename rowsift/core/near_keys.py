@@ -1,0 +1,15 @@
+"""A row whose misspelt key leaves many others without their join partner."""
+
+from typing import NamedTuple
+
+from rowsift.core.subset import Subset
+
+
+class NearKey(NamedTuple):
+    address: int
+    """The row that no other joins."""
+    key: str
+    """Its key, as text for people to read: `shop = 's05'`."""
+    stranded: Subset
+    """The rows that would join it, if it spelt the key as they do."""
+    their_key: str
