@@ -157,9 +157,8 @@ class SqlBackend(Backend):
         if isinstance(case.failure, ObservedDeath) or (job := self._job) is None:
             return {}
         if job.fields is None:
-            job.fields = FieldSearch(
-                job.query, job.probes or LocalProbes(job.query, self.runner, SMALL)
-            )
+            probes = job.probes or LocalProbes(job.query, self.runner, SMALL)
+            job.fields = FieldSearch(job.query, probes, job.is_replayable)
         return job.fields.fields(case, job.reach.twins)
 
     def survey(self, origin: int) -> TableSurvey | None:

@@ -37,6 +37,8 @@ Cures = Callable[[Sequence[Compared], int], bool]
 class FieldSearch:
     query: Query
     probes: LocalProbes
+    is_whole_job: bool
+    """False if the plan may hold values that the job fetched, as constants."""
     _first: dict[tuple[int, int], Subset] = field(default_factory=dict)
 
     def fields(self, case: ConfirmedCause, twins: Subset) -> dict[int, list[Field]]:
@@ -64,7 +66,7 @@ class FieldSearch:
         self, case: ConfirmedCause, row: Compared, rows: list[Compared], is_twin: bool
     ) -> list[Field]:
         values, choosing, joining = self._tiers(case, row)
-        if (failing := case.failing) is None or not self._shows(case, failing):
+        if (failing := case.failing) is None or not self._can_tell(case, failing):
             return _far_out(case, values)
         if is_twin:
             keys = _fields(joining, self._cures(case, failing, [row]))
@@ -117,7 +119,7 @@ class FieldSearch:
     def _of_many(self, case: ConfirmedCause, rows: list[Compared]) -> dict[int, list[Field]]:
         """Columns, mended in all of the rows at once."""
         values = self._tiers(case, rows[0])[0]
-        if (failing := case.failing) is None or not self._shows(case, failing):
+        if (failing := case.failing) is None or not self._can_tell(case, failing):
             return {row.address: _far_out(case, self._tiers(case, row)[0]) for row in rows}
         needed = _needed(values, self._cures(case, failing, rows))
         places = [rows[0].parts.index(column) for column in needed]
@@ -165,6 +167,15 @@ class FieldSearch:
             return seen[key]
 
         return cures
+
+    def _can_tell(self, case: ConfirmedCause, failing: Subset) -> bool:
+        """Not if the plan fails without the culprits too: their harm is then in its constants.
+
+        No other value in a row changes those, while another key may hide the failure by chance.
+        """
+        if not self._shows(case, failing):
+            return False
+        return self.is_whole_job or not self._shows(case, failing - case.culprits)
 
     def _shows(self, case: ConfirmedCause, records: Subset) -> bool:
         is_few = len(records) <= self.probes.limit

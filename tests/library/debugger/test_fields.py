@@ -215,3 +215,16 @@ def test_a_step_that_leaves_the_value_as_it_is_is_not_the_line(explain):
 
     [cause] = explain(job, "value > 500", t=[*SALES, "120,1,paid,9999"]).causes
     assert cause.code.text.startswith("return filled.select")
+
+
+@pytest.mark.parametrize("is_stored", [False, True], ids=["plain", "checkpoint"])
+def test_a_value_that_harms_through_the_driver_is_marked_and_not_its_key(explain, is_stored):
+    def job(sales):
+        mean = sales.agg(F.avg("amount")).first()[0]
+        centred = sales.withColumn("off", F.col("amount") - F.lit(mean))
+        centred = centred.localCheckpoint() if is_stored else centred
+        return centred.groupBy("shop").agg(F.avg("off").alias("off"))
+
+    report = explain(job, "off < -200", sales=[*SALES, "120,1,paid,900000"])
+    marked = [(r.text, r.fields) for r in report.causes[0].records if r.role == "culprit"]
+    assert [(text, list(fields)) for text, fields in marked] == [("120,1,paid,900000", ["amount"])]
