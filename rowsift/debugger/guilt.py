@@ -51,6 +51,7 @@ class Guilt:
         suspect, searched, fallback = self._with_the_odd(suspect or _NOBODY), Subset(), None
         crashes = self.failure.is_crash and suspect.stands_out and len(suspect.likely) == 1
         bad_fields, unusual = BadFields(self.problem, self.prober, self.failure), Subset()
+        traced = CandidateSet(Subset())
         for place, candidates in enumerate(pools):
             # A traced row crashed in the full run. A death is too dear to repeat.
             is_traced = candidates.alike is not None or (candidates.peers and not suspect.witnesses)
@@ -60,6 +61,7 @@ class Guilt:
             if (place and not is_new) or (scope := self._scopes.of(candidates)) is None:
                 continue
             search = self._search(scope, candidates)
+            traced = traced if unusual else candidates
             unusual = unusual or Subset(candidates.unusual[: 4 * _MOST_UNUSUAL])
             if shared := self._confirmed(self._of_shared_row(search), scope, search):
                 return shared
@@ -85,7 +87,8 @@ class Guilt:
         if is_open and self.problem.backend.crashes_in_full_run(self.failure, suspect.records):
             return GuiltDecision(suspect.likely)  # Too many records crash to take them all out.
         if fallback is None:
-            bad_fields.point_to(self._odd(suspect.records) or self._odd(unusual))
+            odd = self._odd(suspect.records) or self._odd(unusual)
+            bad_fields.point_to(odd or bad_fields.of_shared_rows(traced))
         return fallback
 
     def of_unusual(self, candidates: CandidateSet) -> GuiltDecision | None:

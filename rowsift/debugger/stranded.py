@@ -34,8 +34,8 @@ def spares_stranded_rows(
             problem,
             near.address,
             f"no row joins its key {near.key}, and {counted(len(near.stranded), 'record')} of "
-            f"{name} with {near.their_key} lack a partner. They are not blamed, and the search "
-            "went on without them.",
+            f"{name} with {near.their_key} lack a partner. The key may need mending. Those "
+            "records are not blamed, and the search went on without them.",
         )
     results = problem.results
     if others := len(found[_MOST_NAMED:]):

@@ -90,13 +90,19 @@ def test_of_records_that_each_cure_the_odd_one_is_blamed(
             "other.csv:3",
         ),
         (
+            "SELECT shop, sum(n * rate) x FROM t LEFT JOIN other USING (shop) GROUP BY shop",
+            ["shop,rate", "0,1.1", "1,", "2,1.2"],
+            "x IS NULL",
+            "other.csv:3",
+        ),
+        (
             "SELECT shop, sum(paid) - sum(n) gap FROM t FULL JOIN other USING (id) GROUP BY shop",
             ["id,paid", "0,200", *(f"{n},{2 + n % 4}" for n in range(1, 36))],
             "gap <> 0",
             "other.csv:2",
         ),
     ],
-    ids=["a null under an outer join", "books that must balance"],
+    ids=["a null under an outer join", "a null in a sum", "books that must balance"],
 )
 def test_a_record_that_needs_mending_is_named_and_nobody_is_blamed(
     debug_tables, query, other, faulty, bad
