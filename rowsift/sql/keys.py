@@ -19,13 +19,13 @@ WRAPPERS = {
 
 
 def key_positions(root: Node, left_out: set[int]) -> list[int] | None:
-    """The positions of the key's columns, or None. A global aggregate has the empty key."""
+    """The positions of the key's columns, or None. The key of the only group is empty."""
     keys = key_ids(root)
     positions = [n for n, column in enumerate(root.output) if catalyst.id_of(column) in keys]
     if positions := [n for n in positions if n not in left_out]:
         return positions
     chain = down_to_aggregate(root)
-    return [] if chain and not chain[-1].grouping else None
+    return [] if chain and not any(map(catalyst.reads, chain[-1].grouping or ())) else None
 
 
 def key_ids(node: Node) -> set[int]:

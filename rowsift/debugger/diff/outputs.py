@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import NumericType
+from pyspark.sql.types import NumericType, StringType
 
 from rowsift.core.errors import UsageError
 from rowsift.core.meter import Meter
@@ -90,7 +90,11 @@ class Outputs:
             return float(result.agg(F.sum(value)).collect()[0][0] or 0)
 
         own = dict(zip(names, most.key, strict=True))
-        label = "".join(f"{name}={shown(text)}, " for name, text in own.items())
+        quotes = {f.name for f in after.schema if isinstance(f.dataType, StringType)}
+        label = "".join(
+            f"{name}={shown(text) if name in quotes or text is None else text}, "
+            for name, text in own.items()
+        )
         return Moved(label + (self.value or numbers[-1]), own, most.old, most.new, value_in)
 
     def _of_records(self, before: RDD[Any], after: RDD[Any]) -> Moved | None:

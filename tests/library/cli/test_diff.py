@@ -142,3 +142,11 @@ def test_of_a_file_loaded_twice_the_copy_is_named(spark, write, is_new):
     assert is_new or report.total.probes == 2
     with pytest.raises(rowsift.UsageError, match="before must name"):
         rowsift.diff(query, {"pay": rowsift.table(after)}, {"other": rowsift.table(before)})
+
+
+@pytest.mark.parametrize(("option", "label"), [("", "total"), ("--key-by k", "k=1, total")])
+def test_a_grouping_by_a_constant_has_one_output(diff, option, label):
+    query = "SELECT 1 AS k, sum(amount) AS total FROM pay GROUP BY k"
+    cause, _, out = diff(with_typo, f"--sql '{query}' --table pay=new.csv {option}")
+    assert [record["line"] for record in cause["records"]] == [99]
+    assert f"Changed output: {label} from" in out
