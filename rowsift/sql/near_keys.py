@@ -18,7 +18,7 @@ from rowsift.inputs.table import ADDRESS
 from rowsift.search.patterns import MANY
 from rowsift.spark.cells import Cell, HeldCells
 from rowsift.spark.expressions import quoted
-from rowsift.sql.bitmaps import words_of
+from rowsift.sql.bitmaps import from_words, words_of
 from rowsift.sql.optional_joins import InputKey, OptionalJoin, optional_joins
 from rowsift.sql.oracle import shown
 from rowsift.sql.probes import LocalProbes
@@ -154,7 +154,7 @@ class NearKeySearch:
             words[hashed].append(word)
         for row in found:
             key, theirs = self._named(join.other, row.near.key), self._named(join.own, row.key)
-            yield NearKey(row.near.address, key, Subset.of_words(words[row.hash]), theirs)
+            yield NearKey(row.near.address, key, from_words(words[row.hash]), theirs)
 
     def _misspelt(self, join: OptionalJoin) -> list[Row]:
         """Each `key` that many rows have and no partner has, with the `near` row of the others."""
