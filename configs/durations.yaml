@@ -4,18 +4,18 @@ quick:
   debugging: 6
 
 standard:
-  debugging: 27
+  debugging: 24
   clusters: 3.5
   ablation: 5.5
-  scaling: 5.5
-  sampling: 2
-  tpch: 5
-  everyday: 28
-  sql: 27
+  scaling: 5
+  sampling: 1.5
+  tpch: 4.5
+  everyday: 25.5
+  sql: 20
   sql_scaling: 20
-  tracing: 10
+  tracing: 10.5
   stress: 7
-  questions: 4.5
+  questions: 3.5
   approx: 9
   workflows: 9
   tuning: 3.5
