@@ -1,4 +1,4 @@
-"""A row whose misspelt key leaves many others without their join partner."""
+"""A row whose misspelt key leaves others without their join partner."""
 
 from typing import NamedTuple
 

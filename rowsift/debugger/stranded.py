@@ -1,4 +1,4 @@
-"""Spare the many rows whose one join partner has a misspelt key, and point to that partner.
+"""Spare the rows whose one join partner has a misspelt key, and point to that partner.
 
 Taking them out is a cure, and taking the partner out is none. Yet it is the partner that is wrong.
 """
@@ -33,9 +33,9 @@ def spares_stranded_rows(
         point_at(
             problem,
             near.address,
-            f"no row joins its key {near.key}, and {counted(len(near.stranded), 'record')} of "
-            f"{name} with {near.their_key} lack a partner. The key may need mending. Those "
-            "records are not blamed, and the search went on without them.",
+            f"no row joins its key {near.key}, which leaves {counted(len(near.stranded), 'record')}"
+            f" of {name} with {near.their_key} without a partner. The key may need mending. "
+            "Records that it leaves alone are not blamed, and the search went on without them.",
         )
     results = problem.results
     if others := len(found[_MOST_NAMED:]):

@@ -1,8 +1,8 @@
-"""Find rows that no row joins, while many lack a partner for a key that is spelt nearly alike."""
+"""Find rows that no row joins, while others lack a partner for a key that is spelt nearly alike."""
 
 from ast import literal_eval
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -23,10 +23,10 @@ from rowsift.sql.optional_joins import InputKey, OptionalJoin, optional_joins
 from rowsift.sql.oracle import shown
 from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
-from rowsift.sql.spelling import TRIMMED, tidied
+from rowsift.sql.spelling import TRIMMED, style_of, tidied
 
 _FIRST_ROWS, _STAND_INS, _KEYS_TRIED = 32, 3, 3
-_MOST_LISTED, _MOST_FOUND = 200, 1_000
+_MOST_LISTED, _MOST_FOUND, _MOST_JOINED = 200, 1_000, 1_000
 
 Key = tuple[Cell, ...]
 """The cells of one row that a join reads."""
@@ -157,7 +157,7 @@ class NearKeySearch:
             yield NearKey(row.near.address, key, from_words(words[row.hash]), theirs)
 
     def _misspelt(self, join: OptionalJoin) -> list[Row]:
-        """Each `key` that many rows have and no partner has, with the `near` row of the others."""
+        """Each `key` that lacks a partner, with the `near` row of the others that is at fault."""
         names, texts = _names(join.own), self._texts(join.own)
         own, other = (
             self._keyed(side).withColumn("is_own", F.lit(side is join.own)) for side in join
@@ -170,16 +170,22 @@ class NearKeySearch:
             .where(filled)
             .groupBy(*names)
             .agg(*map(F.expr, counts), *(F.min(c).alias(c) for c in (ADDRESS, "hash")))
-            .where(f"own = 0 OR (other = 0 AND own >= {MANY})")
         )
         key = f"struct({', '.join(names)})"
         alike = ", ".join(tidied(name) if n in texts else name for n, name in enumerate(names))
         unjoined = f"if(own = 0, struct(other, {ADDRESS} AS address, {key} AS key), NULL)"
         near = f"min({unjoined}) OVER (PARTITION BY {alike}) AS near"
-        found = keys.selectExpr(f"{key} AS key", "hash", "own", near).where("own > near.other")
-        self.query.meter.acted()
+        alone = keys.where("own = 0 OR other = 0").selectExpr(f"{key} AS key", "hash", "own", near)
+        pairs = alone.where("own > 0 AND near IS NOT NULL").orderBy(F.desc("own"), "key")
+        joined = keys.where("own > 0 AND other > 0").orderBy("hash").select(*names)
         with self.query.for_few_outputs():
-            return found.orderBy(F.desc("own"), "key").limit(_MOST_FOUND).collect()
+            self.query.meter.acted()
+            if not (found := pairs.limit(_MOST_FOUND).collect()):
+                return []
+            self.query.meter.acted()
+            usual = joined.limit(_MOST_JOINED).collect()
+        styles = {n: {style_of(key[n]) for key in usual} for n in texts}
+        return [pair for pair in found if _is_partners_fault(pair, styles)]
 
     def _keyed(self, side: InputKey) -> DataFrame:
         """The whole input: its keys, their `hash`, and its addresses."""
@@ -210,6 +216,18 @@ class NearKeySearch:
     @cached_property
     def _cells(self) -> HeldCells:
         return HeldCells(self.query.plans)
+
+
+def _is_partners_fault(pair: Row, styles: dict[int, set[Hashable]]) -> bool:
+    """The side that spells unlike the keys that do join is wrong. Failing that, the many win."""
+    own, near = pair.key, pair.near.key
+    is_own_usual, is_near_usual = (
+        all(style_of(key[n]) in usual for n, usual in styles.items() if own[n] != near[n])
+        for key in (own, near)
+    )
+    if is_own_usual != is_near_usual:
+        return is_own_usual
+    return bool(pair.own >= MANY and pair.own > pair.near.other)
 
 
 def _names(side: InputKey) -> list[str]:

@@ -1,4 +1,4 @@
-"""Many rows lack a partner because one row of the other table misspells their key."""
+"""Rows lack a partner because one row of the other table misspells their key."""
 
 import pytest
 from pyspark.sql import functions as F
@@ -104,6 +104,44 @@ def test_rows_that_misspell_a_key_which_others_join_are_blamed(debug_tables, cou
     typos = [f"{n},s1,1,3" for n in range(200, 200 + count)]
     report = debug_tables(BY_TOWN, {"t": [*SALES, *typos], "shops": shops()}, "town IS NULL")
     assert (blamed(report), pointers(report)) == (typos, [])
+
+
+def with_one_more_shop(keys, in_sales, in_shops, count):
+    sales = [f"{n},{keys[n % len(keys)]},1,3" for n in range(60)]
+    own = [f"{n},{in_sales},1,3" for n in range(200, 200 + count)]
+    towns = [f"{key},Town {n},1.0" for n, key in enumerate([in_shops, *keys])]
+    return {"t": [SALES[0], *sales, *own], "shops": [shops()[0], *towns]}, own
+
+
+SPELLINGS = [
+    (["S0", "S2"], "S1", "s1"),
+    (["ayr", "cork"], "bath", "bath "),
+    (["Ayr", "Fort William"], "Port Talbot", "Port talbot"),
+    (["0A", "0B"], "0C", "C"),
+]
+
+
+@pytest.mark.parametrize(("keys", "usual", "odd"), SPELLINGS)
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_few_rows_that_spell_as_usual_are_spared(debug_tables, keys, usual, odd, count):
+    tables, _ = with_one_more_shop(keys, usual, odd, count)
+    report = debug_tables(BY_TOWN, tables, "town IS NULL")
+    assert report.causes == []
+    assert "shops.csv:2" in pointers(report)[0]
+
+
+@pytest.mark.parametrize("count", [1, 12])
+def test_rows_that_spell_oddly_are_blamed_however_many(debug_tables, count):
+    tables, own = with_one_more_shop(["S0", "S2"], "s1", "S1", count)
+    report = debug_tables(BY_TOWN, tables, "town IS NULL")
+    assert (blamed(report), pointers(report)) == (own, [])
+
+
+@pytest.mark.parametrize(("count", "are_blamed"), [(2, True), (12, False)])
+def test_where_both_spellings_are_usual_many_rows_outvote_one(debug_tables, count, are_blamed):
+    tables, own = with_one_more_shop(["S0", "s2"], "s1", "S1", count)
+    report = debug_tables(BY_TOWN, tables, "town IS NULL")
+    assert (blamed(report), len(pointers(report))) == ((own, 0) if are_blamed else ([], 1))
 
 
 def test_true_orphans_are_blamed_without_another_pass(debug_tables, scans):
