@@ -91,7 +91,9 @@ class CopiesAmongMany:
         if not is_large or self.failure.is_crash or not problem.options.uses("guilt"):
             return False
         origins = sorted((s.origin for s in problem.sources), key=lambda o: -len(pool.of_origin(o)))
-        for origin in origins if only_if_plain else origins[:_MOST_INPUTS]:
+        if not only_if_plain:  # Each takes a pass over all its columns, so the smaller goes first.
+            origins = sorted(origins[:_MOST_INPUTS], key=lambda o: problem.sources[o].count())
+        for origin in origins:
             own, attempt = pool.of_origin(origin), (id(self.failure), origin)
             if len(own) < MANY or attempt in problem.results.compared:
                 continue

@@ -71,6 +71,7 @@ class LineageTracer:
     seeks_all_extremes: bool = False
     """Of too many rows, keep the extremes also in numbers that do not reach the oracle."""
     _earlier: dict[Hashable, list[Traced]] = field(default_factory=dict)
+    _whole: dict[int, Subset] = field(default_factory=dict)
 
     def of_outputs(self, demand: Demand, limit: int = MOST_DERIVATIONS) -> Lineage:
         return self.behind([Wanted(self.query.root, demand)], self.query.root, limit)
@@ -108,7 +109,7 @@ class LineageTracer:
         return is_large and not is_telling and not lineage.is_complete
 
     def seeking_all_extremes(self) -> "LineageTracer":
-        return LineageTracer(self.query, True, self._earlier)
+        return LineageTracer(self.query, True, self._earlier, self._whole)
 
     def all_records(self, lineage: Lineage) -> Subset:
         """At least the whole of an incomplete lineage, as addresses alone."""
@@ -120,11 +121,17 @@ class LineageTracer:
             for origin in set().union(*(member.origins for member in members)):
                 found += self.query.tables[origin].everything() - self.query.excluded
             if block.inputs:
-                slots = F.array(*map(self.query.plans.address_in, block.inputs))
-                rows = self.query.plans.frame(block.plan).select(F.explode(slots).alias("address"))
-                self.query.meter.acted()
-                found += addresses_in(rows, "address")
+                found += self._all_in(block)
         return found
+
+    def _all_in(self, block: Block) -> Subset:
+        """One pass serves each of the block's inputs."""
+        if block.plan not in self._whole:
+            slots = F.array(*map(self.query.plans.address_in, block.inputs))
+            rows = self.query.plans.frame(block.plan).select(F.explode(slots).alias("address"))
+            self.query.meter.acted()
+            self._whole[block.plan] = addresses_in(rows, "address")
+        return self._whole[block.plan]
 
     def _traced(self, wanted: Wanted, limit: int) -> Traced:
         top, demand, _, own = wanted

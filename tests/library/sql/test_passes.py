@@ -9,6 +9,7 @@ from rowsift.sql import lineage, sideways
 from rowsift.sql.backend import SqlBackend
 from rowsift.sql.provenance import Block
 from rowsift.sql.query import Query
+from rowsift.sql.survey import TableSurvey
 
 SALES = ["id,shop,n", *(f"{n},{n % 4},{2 + n % 5}" for n in range(40))]
 BAD = "40,1,9000"
@@ -130,6 +131,24 @@ def test_a_partner_that_is_there_many_times_is_blamed_before_any_sale(debug_tabl
     report = debug_tables(query, {"t": sales, "shops": shops}, "x > 1810")
     assert [(cause.size, cause.repetition[1].line) for cause in report.causes] == [(300, 7)]
     assert report.total.spark_jobs <= 12
+
+
+def test_copies_that_a_sample_misses_are_sought_in_the_smaller_input_first(
+    debug_tables, monkeypatch
+):
+    sought, later_copies = [], TableSurvey.later_copies
+
+    def noting(survey, identifier, among=None):
+        sought.extend([len(among)] if among else [])
+        return later_copies(survey, identifier, among)
+
+    monkeypatch.setattr(TableSurvey, "later_copies", noting)
+    sales = ["id,shop", *(f"{n},{n // 2}" for n in range(12_000))]
+    shops = ["shop,town", *(f"{n},t{n % 7}" for n in [*range(6_000), *[5_999] * 300])]
+    query = "SELECT count(*) AS x FROM t JOIN shops USING (shop)"
+    report = debug_tables(query, {"t": sales, "shops": shops}, "x > 12010")
+    assert [(cause.size, cause.repetition[1].line) for cause in report.causes] == [(300, 6_001)]
+    assert sought == [6_300]
 
 
 def test_totals_in_the_second_part_of_a_union_are_traced(debug_tables):
