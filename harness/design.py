@@ -198,6 +198,8 @@ class StudyDesign:
         program, methods = self._usable[subject], experiment["methods"]
         if isinstance(program, subjects.Pipeline) and program.reads_tables:
             methods = [m for m in methods if m not in (ROLES.tracer, *SAMPLING)]  # They need RDDs.
+        if experiment.get("baseline_timeout_s"):  # A baseline's limit depends on our method's time.
+            methods = sorted(methods, key=lambda method: method not in ("original", ROLES.ours))
         warm_up = None
         if seconds := experiment.get("warm_up_s"):
             warm_up = WarmUp(folder=self._dataset(subject, {"scale": 0}, first), seconds=seconds)

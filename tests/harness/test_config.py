@@ -34,6 +34,13 @@ def test_a_mistake_gets_one_line_that_names_the_key(overrides, key):
     assert "\n" not in str(mistake.value)
 
 
+def test_our_method_runs_before_the_baselines_whose_limit_depends_on_its_time():
+    everyday = {"methods": ["dd", "original", "probdd", "rowsift"]}
+    design = StudyDesign(load_config({"size": "smoke", "experiments": {"everyday": everyday}}))
+    trial = design.trials["everyday", "taxi_zones", "local"]
+    assert trial["methods"] == ["original", "rowsift", "dd", "probdd"]
+
+
 def test_nested_values_from_the_command_line_get_their_types():
     config = load_config({"experiments": {"ablation": {"repeats": "5", "ablate": "false"}}})
     ablation = config["experiments"]["ablation"]

@@ -14,7 +14,7 @@ quick:
 # Each further baseline adds two minutes or more. On tables, bigsift has no lineage to use.
 standard:
   suite: everyday
-  methods: [original, rowsift, dd, dd-fast, probdd]  # A baseline's limit depends on rowsift's time.
+  methods: [original, rowsift, dd, dd-fast, probdd]
   repeats: 5
   timeout_s: 90
   warm_up_s: 5
