@@ -13,7 +13,7 @@ standard:
   explain_all: true
   repeats: 5
   warm_up_s: 2
-  data: [{scale: 0.04, faults: 3}]
+  data: [{scale: 0.02, faults: 3}]
 
 paper:
   subjects: [weather_analysis, rating_frequency]
