@@ -38,6 +38,10 @@ class CandidateSet:
     """For a crash, if they are known: the records of the other rows that raise in the full run."""
     ordinary: Sequence[Subset] = ()
     """Those of some rows that do not."""
+    sampled: Sequence[Sequence[int]] = ()
+    """Where the records are too many to be `ranked`: some of those that belong together."""
+    twins: Sequence[Subset] = ()
+    """Each set of rows that share a join key which is otherwise unique in their input."""
 
     def towers(self, address: int, times: float) -> bool:
         """Whether its score is so many times that of any other row of its input, of a dozen."""

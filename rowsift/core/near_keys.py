@@ -8,6 +8,8 @@ from rowsift.core.subset import Subset
 class NearKey(NamedTuple):
     address: int
     """The row that no other joins."""
+    rows: int
+    """How many rows of its input spell the key so."""
     key: str
     """Its key, as text for people to read: `shop = 's05'`."""
     stranded: Subset

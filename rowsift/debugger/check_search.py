@@ -63,7 +63,10 @@ class CheckSearch:
         for rule in self.guess.rules[:_MOST_TRIED]:
             results.note(f"The rule that fails is {rule}.")
         if not gone and results.stranded:
-            return is_count or self._passes_without(results.stranded)
+            if self._passes_without(results.stranded):
+                results.stranded = Subset()  # The check allows the other rows, so none is sought.
+                return True
+            return is_count
         if not gone:
             return is_count and bool(results.failures)  # A black box would find no more.
         self.problem.meter.enter("confirm")

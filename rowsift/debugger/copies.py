@@ -3,10 +3,11 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import comb, prod
 
 from rowsift.core.addresses import origin_of
+from rowsift.core.candidates import CandidateSet
 from rowsift.core.subset import Subset
 from rowsift.inputs.source import Place, Source
 
@@ -21,25 +22,32 @@ def copies_among(sources: Sequence[Source], records: Subset) -> list[Subset]:
     return [same for source in sources for same in _by_text(source, records)[0] if same[1:]]
 
 
-def unlikely_copies(sources: Sequence[Source], records: Subset) -> list[Subset]:
+def unlikely_copies(
+    sources: Sequence[Source], records: Subset, multiplying: Collection[int] = ()
+) -> list[Subset]:
     """Of few kinds of record, such as a shop and a price, many are alike with no fault."""
     found = []
     for source in sources:
         groups, distinct = _by_text(source, records)
-        if _expected_copies(list(map(_fields, distinct))) < _BY_CHANCE:
+        rows = list(map(_fields, distinct))
+        is_keyed = source.origin in multiplying and _have_a_key(rows)
+        if is_keyed or _expected_copies(rows) < _BY_CHANCE:
             found += [same for same in groups if same[1:]]
     return found
 
 
-def have_identity(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether a sample's rows have an ID of some kind, so that a copy is no accident."""
+def have_identity(rows: Sequence[Sequence[str]], multiplies: bool) -> bool:
+    """Whether a sample's rows have an ID of some kind, so that a copy is no accident.
+
+    In an input that `multiplies` the rows of a join, a key is evidence enough.
+    """
     distinct = [*map(list, {*map(tuple, rows)})]
-    is_unique = (len(set(field)) == len(field) for field in zip(*distinct, strict=True))
-    return any(is_unique) and _expected_copies(distinct) < _BY_CHANCE
+    return _have_a_key(distinct) and (multiplies or _expected_copies(distinct) < _BY_CHANCE)
 
 
-def inputs_that_multiply(derivations: Sequence[Sequence[int]]) -> list[int]:
+def inputs_that_multiply(candidates: CandidateSet) -> list[int]:
     """Those, but for the largest, of which several rows join the same rows of the others."""
+    derivations = candidates.ranked or candidates.sampled
     sizes = Counter(map(origin_of, {address for rows in derivations for address in rows}))
     found = []
     for origin, _ in sizes.most_common()[1:]:
@@ -68,3 +76,7 @@ def _expected_copies(rows: list[list[str]]) -> float:
     pairs = comb(len(rows), 2) or 1
     alike = (sum(comb(n, 2) for n in Counter(field).values()) for field in zip(*rows, strict=False))
     return pairs * prod(max(count, 1) / pairs for count in alike)
+
+
+def _have_a_key(distinct: list[list[str]]) -> bool:
+    return any(len(set(field)) == len(field) for field in zip(*distinct, strict=False))

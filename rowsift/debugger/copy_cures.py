@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
+from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet
 from rowsift.core.failures import ObservedFailure
 from rowsift.core.subset import Subset
 from rowsift.core.survey import InputSurvey, LaterCopies
 from rowsift.debugger.copies import (
     MOST_COMPARED,
+    copies_among,
     have_identity,
     inputs_that_multiply,
     unlikely_copies,
@@ -36,27 +38,48 @@ class CopyCures:
     failure: ObservedFailure
     search: CureSearch
 
-    def in_place_of(self, other: GuiltDecision | None) -> GuiltDecision | None:
+    def preferred_to(self, other: GuiltDecision | None) -> GuiltDecision | None:
+        """`other`, unless copies or twins are the better answer."""
+        if copies := self._in_place_of(other):
+            return copies
+        return other if other and other.culprits else self.of_twins() or other
+
+    def _in_place_of(self, other: GuiltDecision | None) -> GuiltDecision | None:
         """Copies go before no answer, and before several records that do not stand out."""
         candidates, rivals = self.search.candidates, other.culprits if other else Subset()
         if not candidates.complete or 0 < len(rivals) <= 2 or self._has_a_fault(rivals[:FEW]):
             return None
         if len(candidates.records) > MOST_COMPARED:
             return None  # They are for `CopiesAmongMany`.
-        groups = unlikely_copies(self.problem.sources, candidates.records)
+        multiplying = inputs_that_multiply(candidates)
+        groups = unlikely_copies(self.problem.sources, candidates.records, multiplying)
         originals = {copy: min(same) for same in groups for copy in same[1:]}
         if len(originals) == 1 and self._cures(Subset(originals)):
             return GuiltDecision(groups[0], True)
-        for copies in chain([LaterCopies(Subset(originals), originals)], self._repeated_partners()):
+        for copies in chain(
+            [LaterCopies(Subset(originals), originals)], self._repeated_partners(multiplying)
+        ):
             if len(copies.rows) > 1 and self._cures(copies.rows):
                 self.problem.results.originals |= copies.originals
                 return GuiltDecision(copies.rows)
         return None
 
-    def _repeated_partners(self) -> Iterator[LaterCopies]:
+    def of_twins(self) -> GuiltDecision | None:
+        """They need no control: without any other partner, a total is lower too, and wrongly so."""
+        twins = self.search.candidates.twins
+        surplus = Subset.united(own[1:] for own in twins)
+        if self.failure.is_crash or not surplus or not self._cures(surplus):
+            return None
+        if len(surplus) == 1 and self._cures(twins[0][:1]):
+            return GuiltDecision(twins[0], True)
+        alike = copies_among(self.problem.sources, Subset.united(twins))
+        self.problem.results.originals |= {copy: min(same) for same in alike for copy in same[1:]}
+        return GuiltDecision(surplus)
+
+    def _repeated_partners(self, multiplying: list[int]) -> Iterator[LaterCopies]:
         """Rows with another's ID and all that is read of it, so that a join doubles its sales."""
         problem, candidates = self.problem, self.search.candidates
-        for origin in inputs_that_multiply(candidates.ranked):
+        for origin in multiplying:
             everything = problem.everything.of_origin(origin)
             with suppress(*SPARK_ERRORS):
                 survey = problem.backend.survey(origin)
@@ -117,7 +140,8 @@ class CopiesAmongMany:
         rows = [tuple(str(row[n]) for n in places) for row in values]
         if must_show and len({*rows}) == len(rows):
             return None
-        if not have_identity(rows):
+        multiplies = origin_of(min(own[:1])) in inputs_that_multiply(self.candidates)
+        if not have_identity(rows, multiplies):
             return none
         if not self.candidates.complete and survey.labels_by_lineage:
             labels = survey.failing_alone([self.failure], self.candidates, Subset())

@@ -69,7 +69,7 @@ class Guilt:
             verdict = verdict or self._verdict(search, suspect, has_fallback=fallback is not None)
             if verdict and verdict.is_pattern:
                 return verdict
-            verdict = CopyCures(self.problem, self.failure, search).in_place_of(verdict) or verdict
+            verdict = CopyCures(self.problem, self.failure, search).preferred_to(verdict)
             bad = bad_fields.behind(verdict.culprits, search, suspect) if verdict else Subset()
             if bad and not (verdict := self._of_few_with(bad, search, suspect)):
                 bad_fields.point_to(bad)
@@ -107,6 +107,7 @@ class Guilt:
             odd = self.problem.odd_among(self.failure, unusual, FAR_OUT) or odd
         right = search.singles(odd)[0] if len(odd) <= 2 else Subset()
         verdict = SingleCures(self.problem, self.failure, search, _NOBODY).mending(right, odd)
+        verdict = verdict or CopyCures(self.problem, self.failure, search).of_twins()
         return self._confirmed(verdict, scope, search)
 
     def _of_shared_row(self, search: CureSearch) -> GuiltDecision | None:

@@ -30,12 +30,13 @@ def spares_stranded_rows(
         return False
     for near in found[:_MOST_NAMED]:
         name = problem.sources[origin_of(min(near.stranded[:1]))].name
+        shared = f" ({near.rows:,} records have it)" * (near.rows > 1)
         point_at(
             problem,
             near.address,
-            f"no row joins its key {near.key}, which leaves {counted(len(near.stranded), 'record')}"
-            f" of {name} with {near.their_key} without a partner. The key may need mending. "
-            "Records that it leaves alone are not blamed, and the search went on without them.",
+            f"no row joins its key {near.key}{shared}, which leaves "
+            f"{counted(len(near.stranded), 'record')} of {name} with {near.their_key} without a "
+            "partner. One of the two spellings may need mending. No record is blamed for that.",
         )
     results = problem.results
     if others := len(found[_MOST_NAMED:]):

@@ -101,7 +101,8 @@ def _fault(cause: Cause) -> list[Phrase]:
     """What is wrong with the records, where the subject does not say."""
     if cause.repetition:
         comma = "," * (_subject(cause)[-1].text != ",")
-        return [Phrase(f"{comma} which repeat other records,")]
+        what = "repeats another" if cause.size == 1 else "repeat other records"
+        return [Phrase(f"{comma} which {what},")]
     marked = (own for record in cause.records for own in record.marked)
     if cause.pattern and (own := next(marked, None)) and own.name not in cause.pattern.where:
         return [Phrase(", such as one with "), Phrase(_with_value(own), "value"), Phrase(",")]

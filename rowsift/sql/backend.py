@@ -120,7 +120,7 @@ class SqlBackend(Backend):
             lineage = tracer.of_outputs(demand)
             twins = twins_in(lineage, job.reach.reaching_inputs)
             candidates = candidate_set(lineage, twins, job.is_faithful(lineage, failure))
-            job.reach.near, job.reach.twins = list(candidates.unusual)[::-1], twins
+            job.reach.near, job.reach.twins = list(candidates.unusual)[::-1], Subset.united(twins)
             if (others := lineage.not_giving(job.query.tested)) and candidates.records - others:
                 job.reach.bystanders = others
             yield candidates
@@ -129,7 +129,8 @@ class SqlBackend(Backend):
                     yield CandidateSet(candidates.records + unplanned)
                 return
         records, job.reach.bystanders = tracer.all_records(lineage), Subset()
-        yield replace(candidates, records=records, ranked=(), complete=True, most_needed=None)
+        unranked = replace(candidates, ranked=(), sampled=candidates.ranked, most_needed=None)
+        yield replace(unranked, records=records, complete=True)
 
     def _unplanned_rows(self, job: _Traceable) -> Subset:
         """Of inputs that may reach the plan through the driver, as a collected dictionary does."""

@@ -17,7 +17,7 @@ _FEW_TWINS = 32
 _MOST_NEEDED = 10
 
 
-def candidate_set(lineage: Lineage, twins: Subset, is_faithful: bool) -> CandidateSet:
+def candidate_set(lineage: Lineage, twins: list[Subset], is_faithful: bool) -> CandidateSet:
     """`is_faithful` says that these rows alone give the output as the whole input does."""
     ranked: list[list[list[int]]] = []
     weights: dict[int, float] = defaultdict(float)
@@ -39,7 +39,7 @@ def candidate_set(lineage: Lineage, twins: Subset, is_faithful: bool) -> Candida
         by_input[origin_of(address)].append(address)
     # An input with one row here only names the group.
     inputs = sorted(by_input.values(), key=len, reverse=True)
-    unusual = [*twins, *_in_turn([own for own in inputs if own[1:]] or inputs)]
+    unusual = [*Subset.united(twins), *_in_turn([own for own in inputs if own[1:]] or inputs)]
     records, is_complete = lineage.records(), lineage.is_complete
     unstable = records.of_origins(lineage.unstable)
     return CandidateSet(
@@ -52,19 +52,19 @@ def candidate_set(lineage: Lineage, twins: Subset, is_faithful: bool) -> Candida
         stands_for_input=is_faithful and not lineage.unstable,
         exact_for=records - unstable if is_faithful else Subset(),
         most_needed=_MOST_NEEDED + len(lineage.blocks),
+        twins=twins,
     )
 
 
-def twins_in(lineage: Lineage, measured: set[int]) -> Subset:
-    """Rows that share a join key which is otherwise unique in their input.
+def twins_in(lineage: Lineage, measured: set[int]) -> list[Subset]:
+    """Each set of rows that share a join key which is otherwise unique in their input.
 
     `measured` are the inputs whose values reach the oracle.
     """
-    return sum((_twins(traced, measured) for traced in lineage.blocks), Subset())
+    return [own for traced in lineage.blocks for own in _twins(traced, measured)]
 
 
-def _twins(traced: Traced, measured: set[int]) -> Subset:
-    found = Subset()
+def _twins(traced: Traced, measured: set[int]) -> Iterator[Subset]:
     inputs = enumerate(traced.block.inputs.items())
     slots = {place: origin for place, (slot, origin) in inputs if slot not in traced.block.sought}
     sizes = {slot: len({row.addresses[slot] for row in traced.rows}) for slot in slots}
@@ -79,10 +79,8 @@ def _twins(traced: Traced, measured: set[int]) -> Subset:
             if (address := row.addresses[slot]) is not None:
                 matches[*row.addresses[:slot], *row.addresses[slot + 1 :], *row.keys].add(address)
         shared = {frozenset(own) for own in matches.values() if len(own) > 1}
-        twins = Subset(list(chain.from_iterable(shared)))
-        if len(twins) <= min(_FEW_TWINS, max(2, sizes[slot] // 2)):
-            found += twins
-    return found
+        if len(frozenset().union(*shared)) <= min(_FEW_TWINS, max(2, sizes[slot] // 2)):
+            yield from (Subset(list(own)) for own in sorted(shared, key=min))
 
 
 def _in_turn(lists: Iterable[Sequence[T]]) -> Iterator[T]:

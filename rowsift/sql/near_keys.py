@@ -2,7 +2,7 @@
 
 from ast import literal_eval
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,7 +15,6 @@ from rowsift.core.failures import ObservedFailure
 from rowsift.core.near_keys import NearKey
 from rowsift.core.subset import Subset
 from rowsift.inputs.table import ADDRESS
-from rowsift.search.patterns import MANY
 from rowsift.spark.cells import Cell, HeldCells
 from rowsift.spark.expressions import quoted
 from rowsift.sql.bitmaps import from_words, words_of
@@ -23,7 +22,7 @@ from rowsift.sql.optional_joins import InputKey, OptionalJoin, optional_joins
 from rowsift.sql.oracle import shown
 from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query
-from rowsift.sql.spelling import TRIMMED, style_of, tidied
+from rowsift.sql.spelling import TRIMMED, Convention, tidied
 
 _FIRST_ROWS, _STAND_INS, _KEYS_TRIED = 32, 3, 3
 _MOST_LISTED, _MOST_FOUND, _MOST_JOINED = 200, 1_000, 1_000
@@ -154,10 +153,12 @@ class NearKeySearch:
             words[hashed].append(word)
         for row in found:
             key, theirs = self._named(join.other, row.near.key), self._named(join.own, row.key)
-            yield NearKey(row.near.address, key, from_words(words[row.hash]), theirs)
+            yield NearKey(
+                row.near.address, row.near.other, key, from_words(words[row.hash]), theirs
+            )
 
     def _misspelt(self, join: OptionalJoin) -> list[Row]:
-        """Each `key` that lacks a partner, with the `near` row of the others that is at fault."""
+        """Each `key` that lacks a partner, with the `near` row that may be at fault."""
         names, texts = _names(join.own), self._texts(join.own)
         own, other = (
             self._keyed(side).withColumn("is_own", F.lit(side is join.own)) for side in join
@@ -184,8 +185,8 @@ class NearKeySearch:
                 return []
             self.query.meter.acted()
             usual = joined.limit(_MOST_JOINED).collect()
-        styles = {n: {style_of(key[n]) for key in usual} for n in texts}
-        return [pair for pair in found if _is_partners_fault(pair, styles)]
+        conventions = {n: Convention(key[n] for key in usual) for n in texts}
+        return [pair for pair in found if _may_be_partners_fault(pair, conventions)]
 
     def _keyed(self, side: InputKey) -> DataFrame:
         """The whole input: its keys, their `hash`, and its addresses."""
@@ -218,16 +219,14 @@ class NearKeySearch:
         return HeldCells(self.query.plans)
 
 
-def _is_partners_fault(pair: Row, styles: dict[int, set[Hashable]]) -> bool:
-    """The side that spells unlike the keys that do join is wrong. Failing that, the many win."""
+def _may_be_partners_fault(pair: Row, conventions: dict[int, Convention]) -> bool:
+    """The side that spells unlike the keys that do join is wrong. Failing that, the fewer are."""
     own, near = pair.key, pair.near.key
     is_own_usual, is_near_usual = (
-        all(style_of(key[n]) in usual for n, usual in styles.items() if own[n] != near[n])
+        all(usual.fits(key[n]) for n, usual in conventions.items() if own[n] != near[n])
         for key in (own, near)
     )
-    if is_own_usual != is_near_usual:
-        return is_own_usual
-    return bool(pair.own >= MANY and pair.own > pair.near.other)
+    return is_own_usual if is_own_usual != is_near_usual else bool(pair.own >= pair.near.other)
 
 
 def _names(side: InputKey) -> list[str]:

@@ -1,6 +1,6 @@
 """When two keys are a near miss: they differ only in case, outer spaces or leading zeros."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 TRIMMED = "trim(BOTH ' \t\r\n\u00a0\ufeff' FROM {})"
 
@@ -10,8 +10,23 @@ def tidied(text: str) -> str:
     return f"trim(LEADING '0' FROM lower({TRIMMED.format(text)}))"
 
 
-def style_of(text: str) -> Hashable:
-    """What `tidied` takes away. The keys of one column mostly agree in it."""
-    bare = text.replace("\ufeff", " ").strip()
+class Convention:
+    """How the keys of one column are written, in what `tidied` takes away."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        keys = list(keys)
+        self._styles = set(map(_style, keys))
+        widths = {len(key) if key.isdigit() else None for key in keys}
+        self._digits = widths.pop() if len(widths) == 1 else None
+
+    def fits(self, key: str) -> bool:
+        """Codes of one width, such as postcodes, may begin with a zero, however few do."""
+        if self._digits and key.isdigit():
+            return len(key) == self._digits
+        return _style(key) in self._styles
+
+
+def _style(key: str) -> Hashable:
+    bare = key.replace("\ufeff", " ").strip()
     width = len(bare) if bare.isdigit() else None
-    return bare == text, bare.islower(), bare.isupper(), bare.istitle(), bare[:1] == "0", width
+    return bare == key, bare.islower(), bare.isupper(), bare.istitle(), bare[:1] == "0", width

@@ -24,6 +24,7 @@ from rowsift.inputs.opening import JobLike, as_function, opened
 from rowsift.inputs.source import Source
 from rowsift.inputs.spec import Input
 from rowsift.inputs.table import TableSource
+from rowsift.search.patterns import MANY
 from rowsift.spark import jvm
 from rowsift.spark.crashes import crash_of
 from rowsift.spark.errors import SPARK_ERRORS
@@ -153,6 +154,10 @@ class Comparison:
         search = MoverSearch(share)
         guesses = chain.from_iterable(kinds(own, weight) for own in versions)
         search.find(weight, guesses)
+        if (best := search.best) and not best.pattern and len(best.changes) >= MANY:
+            are_added = best.changes[0].old is None
+            what = "repeat earlier records" if are_added else "are all that the input had"
+            self._notes.append(f"The records that moved the output {what}.")
         return search.best
 
 

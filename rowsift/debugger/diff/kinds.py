@@ -19,7 +19,8 @@ _LEAST_RECALL = 0.3
 
 
 class Kind(NamedTuple):
-    pattern: Pattern
+    pattern: Pattern | None
+    """None for copies, and for all of an input's rows: no predicate sets those apart."""
     changes: list[Change]
 
 
@@ -74,6 +75,9 @@ def kinds(versions: Versions, weight: Mapping[Change, float]) -> Iterator[Kind]:
         )
         if fitting:
             yield from _kind(versions, source.origin, fitting, is_exact=True)
+        is_emptied = source is versions.before and len(rows) == len(source.everything())
+        if is_emptied or not rows - copies:
+            yield Kind(None, list(own))
 
 
 def _signatures(versions: Versions, change: Change, copies: Subset) -> Iterator[Hashable]:

@@ -3,6 +3,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.expressions.*;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
 import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.plans.logical.*;
 import org.apache.spark.sql.classic.SparkSession;
@@ -173,9 +174,13 @@ public class Outline extends Trees {
       sources.addAll(ids(output(((SubqueryExpression) value).plan())));
     }
     if (value instanceof AggregateExpression) {
-      for (Object argument : children(((AggregateExpression) value).aggregateFunction())) {
-        if (category(argument).matches("float|number") && !((Expression) argument).foldable()) {
-          Long id = numbered(argument);
+      AggregateExpression call = (AggregateExpression) value;
+      boolean countsFilled = call.aggregateFunction() instanceof Count && !call.isDistinct();
+      for (Object each : children(call.aggregateFunction())) {
+        Expression argument = (Expression) each;
+        boolean isNumber = category(argument).matches("float|number");
+        if (!argument.foldable() && (isNumber || countsFilled && argument.nullable())) {
+          Long id = numbered(isNumber ? argument : oneIfNull(argument));
           ((List) about.get("arguments")).add(id);
           sources.add(id);
         }
@@ -185,6 +190,11 @@ public class Outline extends Trees {
     boolean isWindow = value instanceof WindowSpecDefinition;
     List parts = isWindow ? list(((WindowSpecDefinition) value).orderSpec()) : children(value);
     for (Object part : parts) addSources(part, sources, about);
+  }
+
+  /** All that a count reads of a value. */
+  private static Expression oneIfNull(Expression value) {
+    return new Cast(new IsNull(value), DataTypes.IntegerType, scala.Option.empty());
   }
 
   private boolean heedsOrder(Object tree) {

@@ -121,6 +121,20 @@ def test_no_change_and_bad_usage(spark, write, tmp_path, monkeypatch, capsys):
         assert main(["diff", *shlex.split(TOTALS), "--before", before]) == 2
 
 
+@pytest.mark.parametrize(
+    ("kept", "moved"), [([*range(300), *range(100, 160)], (60, 0)), ([], (0, 300))]
+)
+def test_copies_and_an_emptied_input_need_no_predicate(spark, write, kept, moved):
+    header, *rows = ["id,amount", *(f"{row[0]},{row[3]}" for row in payments(300))]
+    before, after = (
+        {"pay": rowsift.table(write(name, [header, *own]))}
+        for name, own in [("old.csv", rows), ("new.csv", [rows[n] for n in kept])]
+    )
+    [cause] = rowsift.diff("SELECT sum(amount) AS x FROM pay", after, before, spark=spark).causes
+    assert (cause.movement.added, cause.movement.removed) == moved
+    assert cause.movement.share == pytest.approx(1)
+
+
 @pytest.mark.parametrize("is_new", [False, True], ids=["an old file", "a new one"])
 def test_of_a_file_loaded_twice_the_copy_is_named(spark, write, is_new):
     def day(folder, name, first):

@@ -67,6 +67,12 @@ def test_one_crashing_row_is_found_in_one_pass(debug_tables, parse):
     assert report.total.spark_jobs <= 6
 
 
+def test_a_rate_of_filled_values_names_the_nulls_under_its_limit_too(debug_tables):
+    rows = ["id,email", *(f"{n},{'' if n in BAD else f'u{n}@example.com'}" for n in range(2000))]
+    report = debug_tables("SELECT count(email) / count(*) AS x FROM t", {"t": rows}, "x < 0.99")
+    assert culprit_lines(report) == [n + 2 for n in BAD]
+
+
 def test_a_crash_on_every_row_names_the_column_and_a_value(debug_tables):
     rows = ["id,price", *(f"{n},{n} EUR" for n in range(50))]
     query = "SELECT CAST(id AS long), CAST(price AS int) FROM t"

@@ -4,6 +4,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from rowsift.sql.near_keys import NearKeySearch
+from rowsift.sql.spelling import Convention
 
 SALES = ["id,shop,day,n", *(f"{n},S{n % 4},{n % 3},{2 + n % 5}" for n in range(120))]
 BY_TOWN = "SELECT town, sum(n) total FROM t LEFT JOIN shops USING (shop) GROUP BY town"
@@ -137,11 +138,29 @@ def test_rows_that_spell_oddly_are_blamed_however_many(debug_tables, count):
     assert (blamed(report), pointers(report)) == (own, [])
 
 
-@pytest.mark.parametrize(("count", "are_blamed"), [(2, True), (12, False)])
-def test_where_both_spellings_are_usual_many_rows_outvote_one(debug_tables, count, are_blamed):
-    tables, own = with_one_more_shop(["S0", "s2"], "s1", "S1", count)
+def test_where_both_spellings_are_usual_both_are_named_and_nobody_is_blamed(debug_tables):
+    tables, _ = with_one_more_shop(["S0", "s2"], "s1", "S1", 2)
     report = debug_tables(BY_TOWN, tables, "town IS NULL")
-    assert (blamed(report), len(pointers(report))) == ((own, 0) if are_blamed else ([], 1))
+    [note] = pointers(report)
+    assert (report.causes, "'s1'" in note, "'S1'" in note) == ([], True, True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "usual", "odd"),
+    [(["10115", "94103"], "02121", "2121"), (["7", "12"], "5", "05"), (["07", "12"], "05", "5")],
+)
+def test_a_code_of_digits_has_its_zeros_where_the_others_have_one_width(keys, usual, odd):
+    assert (Convention(keys).fits(usual), Convention(keys).fits(odd)) == (True, False)
+
+
+def test_orphans_that_a_check_allows_are_not_blamed(debug_tables):
+    def job(t, shops):
+        joined = t.join(shops, "shop", "left")
+        assert joined.where("town IS NULL").count() / joined.count() < 0.05
+        return joined
+
+    tables = {"t": [*SALES, "200,S9,1,3"], "shops": shops("s1")}
+    assert_points_to_the_shop(debug_tables(job, tables))
 
 
 def test_true_orphans_are_blamed_without_another_pass(debug_tables, scans):
