@@ -90,6 +90,10 @@ class InputSurvey(ABC):
         records are given `among` which to look.
         """
 
+    def repeated_keys(self) -> list[Subset]:
+        """The rows of each join key that several share, where nearly all keys are unique."""
+        return []
+
     def may_have_repeats(self, attribute: int, least: int) -> bool:
         """False if fewer records repeat an earlier one's value. Far cheaper than finding copies."""
         return True

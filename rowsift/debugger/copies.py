@@ -12,6 +12,7 @@ from rowsift.core.subset import Subset
 from rowsift.inputs.source import Place, Source
 
 MOST_COMPARED = 2_000
+_OF_A_KEY = 8
 
 _BY_CHANCE = 0.2
 """The most copies that independent fields may be expected to give."""
@@ -20,6 +21,12 @@ _BY_CHANCE = 0.2
 def copies_among(sources: Sequence[Source], records: Subset) -> list[Subset]:
     """Each set of records with the same text."""
     return [same for source in sources for same in _by_text(source, records)[0] if same[1:]]
+
+
+def exact_copies(sources: Sequence[Source], twins: Sequence[Subset]) -> dict[int, int]:
+    """Of the first rows of each key, those that repeat another to the letter, and that other."""
+    alike = copies_among(sources, Subset.united(own[:_OF_A_KEY] for own in twins))
+    return {copy: min(same) for same in alike for copy in same[1:]}
 
 
 def unlikely_copies(

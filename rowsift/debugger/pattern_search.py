@@ -11,8 +11,8 @@ from rowsift.core.report import Pattern
 from rowsift.core.subset import Subset
 from rowsift.core.survey import InputSurvey
 from rowsift.debugger.blame import Suspect
-from rowsift.debugger.copy_cures import CopiesAmongMany
 from rowsift.debugger.explaining import explanation
+from rowsift.debugger.many_copies import CopiesAmongMany
 from rowsift.debugger.pattern_guesses import Guess, Guesses
 from rowsift.debugger.prober import Prober
 from rowsift.debugger.problem import Problem

@@ -77,6 +77,8 @@ class Results:
     """The failures, by their `id`, and the inputs in whose lineage copies were looked for."""
     shared_rows: dict[Hashable, Subset] = field(default_factory=dict)
     """What `shared_row_at_fault` has answered."""
+    keys_sought: set[int] = field(default_factory=set)
+    """The ids of the failures for which repeated join keys have been looked for."""
     stranded: Subset = field(default_factory=Subset)
     """Innocent rows whose partner has a misspelt key. The next round goes on without them."""
     lacks_only_pattern: bool = False

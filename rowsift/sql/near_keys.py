@@ -18,7 +18,7 @@ from rowsift.inputs.table import ADDRESS
 from rowsift.spark.cells import Cell, HeldCells
 from rowsift.spark.expressions import quoted
 from rowsift.sql.bitmaps import from_words, words_of
-from rowsift.sql.optional_joins import InputKey, OptionalJoin, optional_joins
+from rowsift.sql.join_keys import InputKey, OptionalJoin, optional_joins
 from rowsift.sql.oracle import shown
 from rowsift.sql.probes import LocalProbes
 from rowsift.sql.query import Query

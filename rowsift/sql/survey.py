@@ -25,6 +25,7 @@ from rowsift.sql.outputs import demand_for
 from rowsift.sql.predicates import as_sql, testables
 from rowsift.sql.provenance import Block, Demand
 from rowsift.sql.query import Query
+from rowsift.sql.repeated_keys import repeated_keys
 
 _MOST_ATTRIBUTES = 80
 _LONGEST_VALUE = 101
@@ -128,6 +129,9 @@ class TableSurvey(InputSurvey):
         if identifier is None and among is None:
             self.whole_copies = copies
         return copies
+
+    def repeated_keys(self) -> list[Subset]:
+        return repeated_keys(self._query, self._table.origin) if self._query else []
 
     def may_have_repeats(self, attribute: int, least: int) -> bool:
         """Whole numbers that lie close together, as IDs do, shuffle as a small bitmap."""

@@ -133,22 +133,15 @@ def test_a_partner_that_is_there_many_times_is_blamed_before_any_sale(debug_tabl
     assert report.total.spark_jobs <= 12
 
 
-def test_copies_that_a_sample_misses_are_sought_in_the_smaller_input_first(
-    debug_tables, monkeypatch
-):
-    sought, later_copies = [], TableSurvey.later_copies
-
-    def noting(survey, identifier, among=None):
-        sought.extend([len(among)] if among else [])
-        return later_copies(survey, identifier, among)
-
-    monkeypatch.setattr(TableSurvey, "later_copies", noting)
+def test_copies_that_a_sample_misses_are_found_by_their_key_alone(debug_tables, monkeypatch):
+    sought = []
+    monkeypatch.setattr(TableSurvey, "later_copies", lambda *given: sought.append(given))
     sales = ["id,shop", *(f"{n},{n // 2}" for n in range(12_000))]
     shops = ["shop,town", *(f"{n},t{n % 7}" for n in [*range(6_000), *[5_999] * 300])]
     query = "SELECT count(*) AS x FROM t JOIN shops USING (shop)"
     report = debug_tables(query, {"t": sales, "shops": shops}, "x > 12010")
     assert [(cause.size, cause.repetition[1].line) for cause in report.causes] == [(300, 6_001)]
-    assert sought == [6_300]
+    assert sought == []
 
 
 def test_totals_in_the_second_part_of_a_union_are_traced(debug_tables):

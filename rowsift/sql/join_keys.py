@@ -1,4 +1,4 @@
-"""The joins of a query that keep rows without a partner, and their keys in the inputs."""
+"""The keys of a query's joins, as columns of its inputs."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class OptionalJoin(NamedTuple):
 
 
 def optional_joins(root: SqlOperator) -> Iterator[OptionalJoin]:
-    """Those whose keys are columns of two inputs, as they were read."""
+    """Those that keep rows without a partner, and compare two inputs' columns as they were read."""
     for join in root.walk():
         for side in _KEPT_SIDES.get(join.join_type.partition("(")[0], ()):
             owns, others = (
@@ -35,6 +35,13 @@ def optional_joins(root: SqlOperator) -> Iterator[OptionalJoin]:
                 for n in (side, 1 - side)
             )
             yield from (OptionalJoin(a, b) for a in owns for b in others if a.origin != b.origin)
+
+
+def multiplying_keys(root: SqlOperator) -> Iterator[InputKey]:
+    """Those of which a second row gives each partner a second row too."""
+    for join in (o for o in root.walk() if o.kind == "Join" and not o.seeks_partners):
+        for side, child in enumerate(join.children):
+            yield from _keys(child, [pair[side] for pair in join.equal_pairs])
 
 
 def _keys(operator: SqlOperator, columns: list[int]) -> list[InputKey]:
