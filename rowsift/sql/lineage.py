@@ -9,6 +9,8 @@ from typing import NamedTuple
 from pyspark.sql import functions as F
 
 from rowsift.core.subset import Subset
+from rowsift.spark import settings
+from rowsift.spark.crashes import crash_of
 from rowsift.spark.errors import SPARK_ERRORS
 from rowsift.sql.bitmaps import addresses_in
 from rowsift.sql.descent import Wanted, blocks_at, groups_behind
@@ -21,6 +23,7 @@ MOST_DERIVATIONS = 5_000
 _MOST_MEASURES = 8
 _MOST_JOINED = 2_000_000
 """Once a task has joined so many rows to partners that are only sought, these are deferred."""
+_NO_BROADCAST = {"spark.sql.autoBroadcastJoinThreshold": "-1"}
 
 
 class Traced(NamedTuple):
@@ -154,12 +157,15 @@ class LineageTracer:
                     plan = with_listed_keys(self.query, block.plan, top, demand)
                     plan = bounded(plan) if block.sought else plan
                     rows = block.collect(plan, limit + 1, measures, by_size, own)
-                except SPARK_ERRORS:
+                except SPARK_ERRORS as error:
                     self.query.meter.check()
-                    if not block.sought:
+                    # Traced rows are wider than Spark reckons, so a side may not fit the driver.
+                    is_too_wide = "broadcast" in crash_of(error).summary
+                    if not (block.sought or is_too_wide):
                         raise
                     block = Block(self.query, top, demand, lambda _: True)
-                    rows = block.collect(block.plan, limit + 1, measures, by_size, own)
+                    with settings.using(self.query.spark, _NO_BROADCAST if is_too_wide else {}):
+                        rows = block.collect(block.plan, limit + 1, measures, by_size, own)
         else:
             rows = [Derivation(codes, [], [], [()] * len(block.groups)) for codes in demand.values]
         asked_for = [row for row in rows if row.columns in demand.values]

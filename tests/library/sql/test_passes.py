@@ -4,6 +4,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from rowsift.core.subset import Subset
+from rowsift.spark import settings
 from rowsift.spark.plans import PlanTable
 from rowsift.sql import lineage, sideways
 from rowsift.sql.backend import SqlBackend
@@ -142,6 +143,22 @@ def test_copies_that_a_sample_misses_are_found_by_their_key_alone(debug_tables, 
     report = debug_tables(query, {"t": sales, "shops": shops}, "x > 12010")
     assert [(cause.size, cause.repetition[1].line) for cause in report.causes] == [(300, 6_001)]
     assert sought == []
+
+
+@pytest.mark.since_spark(4, 1)
+def test_a_trace_that_is_too_large_to_broadcast_is_shuffled(spark, debug_tables, monkeypatch):
+    thresholds, collect = [], Block.collect
+
+    def with_no_room(*given):
+        thresholds.append(spark.conf.get("spark.sql.autoBroadcastJoinThreshold"))
+        with settings.using(spark, {"spark.sql.maxBroadcastTableSize": "1b"}):
+            return collect(*given)
+
+    monkeypatch.setattr(Block, "collect", with_no_room)
+    monkeypatch.setattr(settings, "_SMALL_BYTES", 0)  # A small input is never broadcast.
+    query = "SELECT town, sum(n) x FROM t JOIN shops USING (shop) GROUP BY town"
+    report = debug_tables(query, {"t": [*SALES, BAD], "shops": SHOPS}, "x > 500")
+    assert (culprits(report), report.notes, thresholds[1:]) == ([BAD], [], ["-1"])
 
 
 def test_totals_in_the_second_part_of_a_union_are_traced(debug_tables):
