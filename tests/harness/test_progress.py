@@ -29,12 +29,7 @@ def test_a_run_that_measures_nothing_promises_no_time():
     assert progress_line(steps, ["plot"], 0) == "Progress: 0 of 1 steps done in 0 min."
 
 
-TOO_LONG = pytest.mark.xfail(strict=True, reason="the standard run has to be shortened")
-
-
-@pytest.mark.parametrize(
-    ("size", "most"), [("quick", 10), pytest.param("standard", 150, marks=TOO_LONG)]
-)
+@pytest.mark.parametrize(("size", "most"), [("quick", 10), ("standard", 150)])
 def test_the_planned_length_is_within_its_target(size, most):
     minutes = expected_minutes(size)
     assert 0 < sum(minutes.values()) <= most
