@@ -9,6 +9,7 @@ from rowsift.core.addresses import origin_of
 from rowsift.core.candidates import CandidateSet, peers_within
 from rowsift.core.subset import Subset
 from rowsift.search.ranking import unusualness
+from rowsift.sql.join_keys import multiplying_keys
 from rowsift.sql.lineage import Lineage, Traced
 
 T = TypeVar("T")
@@ -42,6 +43,9 @@ def candidate_set(lineage: Lineage, twins: list[Subset], is_faithful: bool) -> C
     unusual = [*Subset.united(twins), *_in_turn([own for own in inputs if own[1:]] or inputs)]
     records, is_complete = lineage.records(), lineage.is_complete
     unstable = records.of_origins(lineage.unstable)
+    # Where ranges or shapes overlap, one of them is too large, and its neighbour is innocent.
+    joins = (traced.wanted.operator for traced in lineage.blocks if twins)
+    keyed = {key.origin for top in joins for key in multiplying_keys(top)}
     return CandidateSet(
         records,
         list(_in_turn(ranked)),
@@ -52,7 +56,7 @@ def candidate_set(lineage: Lineage, twins: list[Subset], is_faithful: bool) -> C
         stands_for_input=is_faithful and not lineage.unstable,
         exact_for=records - unstable if is_faithful else Subset(),
         most_needed=_MOST_NEEDED + len(lineage.blocks),
-        twins=twins,
+        twins=[own for own in twins if origin_of(min(own)) in keyed],
     )
 
 
