@@ -1,7 +1,8 @@
 """Bring a column of addresses to the driver as a bitmap, in words of 64 bits."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -12,6 +13,13 @@ from rowsift.core.subset import Subset
 
 def addresses_in(rows: DataFrame, column: str) -> Subset:
     return from_words(words_of(rows, column).collect())
+
+
+def addresses_by(key: str, rows: DataFrame, column: str) -> dict[Hashable, Subset]:
+    words = defaultdict(list)
+    for value, *word in words_of(rows, column, key).collect():
+        words[value].append(word)
+    return {value: from_words(own) for value, own in words.items()}
 
 
 def from_words(words: Iterable[Sequence[int]]) -> Subset:

@@ -17,7 +17,7 @@ from rowsift.core.subset import Subset
 from rowsift.inputs.table import ADDRESS
 from rowsift.spark.cells import Cell, HeldCells
 from rowsift.spark.expressions import quoted
-from rowsift.sql.bitmaps import from_words, words_of
+from rowsift.sql.bitmaps import addresses_by
 from rowsift.sql.join_keys import InputKey, OptionalJoin, optional_joins
 from rowsift.sql.oracle import shown
 from rowsift.sql.probes import LocalProbes
@@ -147,15 +147,11 @@ class NearKeySearch:
         if not (found := self._scanned[join]):
             return
         rows = self._keyed(join.own).where(F.col("hash").isin([row.hash for row in found]))
-        words = defaultdict(list)
         self.query.meter.acted()
-        for hashed, *word in words_of(rows, ADDRESS, "hash").collect():
-            words[hashed].append(word)
+        stranded = addresses_by("hash", rows, ADDRESS)
         for row in found:
             key, theirs = self._named(join.other, row.near.key), self._named(join.own, row.key)
-            yield NearKey(
-                row.near.address, row.near.other, key, from_words(words[row.hash]), theirs
-            )
+            yield NearKey(row.near.address, row.near.other, key, stranded[row.hash], theirs)
 
     def _misspelt(self, join: OptionalJoin) -> list[Row]:
         """Each `key` that lacks a partner, with the `near` row that may be at fault."""

@@ -1,13 +1,11 @@
 """Find the rows of an input that share a join key, where nearly all others have their own."""
 
-from collections import defaultdict
-
 from pyspark.sql import functions as F
 
 from rowsift.core.subset import Subset
 from rowsift.inputs.table import ADDRESS
 from rowsift.spark.expressions import quoted
-from rowsift.sql.bitmaps import from_words, words_of
+from rowsift.sql.bitmaps import addresses_by
 from rowsift.sql.join_keys import multiplying_keys
 from rowsift.sql.query import Query
 
@@ -30,10 +28,7 @@ def repeated_keys(query: Query, origin: int) -> list[Subset]:
             unique = table.count() - sum(count for _, count in counts)
             if not 0 < len(counts) <= min(_MOST_KEYS, unique // _UNIQUE_FOR_EACH):
                 continue
-            words = defaultdict(list)
             rows = rows.where(F.col("hash").isin([hashed for hashed, _ in counts]))
             query.meter.acted()
-            for hashed, *word in words_of(rows, ADDRESS, "hash").collect():
-                words[hashed].append(word)
-        found += map(from_words, words.values())
+            found += addresses_by("hash", rows, ADDRESS).values()
     return sorted(found, key=lambda same: min(same[:1]))
